@@ -1,0 +1,43 @@
+SHELL := bash
+
+# What .venv was made for. The name changes with the ROS 2 that is sourced.
+ENVIRONMENT := .venv/ready-for-$(or $(ROS_DISTRO),wheels)
+BUILT := .venv/built
+FOOTAGE := .cache/footage
+IN_VENV := source .venv/bin/activate && source .venv/setup.bash &&
+
+.PHONY: setup footage demo test lint clean
+
+setup: $(BUILT)
+
+footage: $(FOOTAGE)/vtest.avi
+
+# SOURCE reaches the demo through the environment, so any file name is safe.
+export SOURCE
+demo: setup $(if $(SOURCE),,footage)
+	@$(IN_VENV) exec python -m demo $${SOURCE:+"$$SOURCE"}
+
+test: setup footage
+	$(IN_VENV) pytest
+
+lint: setup
+	$(IN_VENV) ruff check && ruff format --check && mypy && lint-imports
+
+clean:
+	rm -rf .venv .cache out
+
+$(ENVIRONMENT): setup.py bootstrap/environment.sh $(wildcard bootstrap/*.txt)
+	@for other in $(filter-out $@,$(wildcard .venv/ready-for-*)); do \
+	  echo ".venv was made for ROS 2 $${other##*-}. Use that again, or run: make clean" >&2; exit 1; \
+	done
+	bootstrap/environment.sh
+	@touch $@
+
+# Sources are installed as links, so only a new file, which changes its folder, needs a build.
+$(BUILT): $(ENVIRONMENT) CMakeLists.txt package.xml bootstrap/build.sh $(wildcard msg/* srv/*) \
+		$(shell find novelty_ros launch config -type d -not -name __pycache__)
+	bootstrap/build.sh
+	@touch $@
+
+$(FOOTAGE)/vtest.avi:
+	bootstrap/footage.sh $(FOOTAGE)

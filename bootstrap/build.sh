@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Build the package with colcon and install it into .venv, linked to the sources.
+set -eo pipefail
+cd "$(dirname "$0")/.."
+source .venv/bin/activate
+export AMENT_PREFIX_PATH=$VIRTUAL_ENV${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH}
+export CMAKE_PREFIX_PATH=$VIRTUAL_ENV${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+
+packages=(.)
+python -c 'import vision_msgs.msg' 2>/dev/null || packages+=(bootstrap/vision_msgs)
+
+colcon --log-base .venv/colcon/log --log-level error build --paths "${packages[@]}" \
+  --build-base .venv/colcon/build --install-base .venv --merge-install --symlink-install \
+  --cmake-args -DPython3_EXECUTABLE="$VIRTUAL_ENV/bin/python" -DBUILD_TESTING=OFF \
+  --no-warn-unused-cli -Wno-dev

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Put OpenCV's sample clips into the given folder, from the opencv-doc package. Needs no root.
+set -euo pipefail
+mkdir -p "$1"
+footage=$(realpath "$1")
+
+command -v apt-get >/dev/null || {
+  echo "The sample clips come from Debian's or Ubuntu's opencv-doc package, and there is no apt" \
+    "here. Put its cup.mp4, box.mp4 and vtest.avi into $footage, or run: make demo SOURCE=..." >&2
+  exit 1
+}
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+mkdir -p lists/partial cache
+# Package lists of our own, since a fresh machine has none and only root may renew the system's.
+apt=(apt-get -qq -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/cache"
+  -o "APT::Sandbox::User=$(id -un)")
+echo "Fetching the sample clips (96 MB)."
+"${apt[@]}" update || echo "Some package lists could not be read; trying with the others." >&2
+"${apt[@]}" download opencv-doc
+dpkg -x opencv-doc_*.deb .
+
+docs=usr/share/doc/opencv-doc
+gunzip $docs/opencv4/html/{cup,box}.mp4.gz
+mv $docs/opencv4/html/{cup,box}.mp4 $docs/examples/data/vtest.avi "$footage"

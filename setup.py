@@ -1,0 +1,45 @@
+"""For `pip install`: the library and the `novelty` command. colcon uses CMakeLists.txt."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from setuptools import find_packages, setup
+
+manifest = ElementTree.parse(Path(__file__).with_name("package.xml"))
+
+setup(
+    name="novelty_ros",
+    version=manifest.findtext("version"),
+    description=" ".join(manifest.findtext("description").split()),
+    license=manifest.findtext("license"),
+    python_requires=">=3.10",
+    packages=find_packages(include=["novelty_ros", "novelty_ros.*"]),
+    install_requires=[
+        "huggingface_hub>=0.24",
+        "numpy>=1.26",
+        "opencv-python-headless>=4.9",
+        "pydantic>=2.7",
+        "pyyaml>=6",
+        "rich>=13",
+        "rosbags>=0.10",
+        "safetensors>=0.4",
+        "scipy>=1.11",
+        "timm>=1.0.16",
+        "torch>=2.3",
+        "torchvision",
+        "typer>=0.16",
+    ],
+    extras_require={
+        "dev": [
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "ruff",
+            "scikit-learn",
+            "scipy-stubs",
+            "types-PyYAML",
+        ]
+    },
+    entry_points={"console_scripts": ["novelty = novelty_ros.cli:main"]},
+)
