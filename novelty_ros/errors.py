@@ -1,0 +1,14 @@
+"""The errors that users are meant to read."""
+
+
+class NoveltyError(Exception):
+    """Bad input. The message names the cause, and is shown with no traceback."""
+
+
+class BrokenFrameError(NoveltyError):
+    """One frame is unusable. It is skipped and counted, and the next one is tried."""
+
+
+def printable(text: str) -> str:
+    """Escape whatever a terminal would obey instead of showing, line breaks included."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,33 @@
+"""What a label may be, and when two spellings are one label."""
+
+import unicodedata
+
+from novelty_ros.errors import NoveltyError
+
+MAX_LENGTH = 100
+# In `novelty/detections` these stand where a label would.
+RESERVED = ("unknown", "pending", "untrained")
+
+
+def label_key(text: str) -> str:
+    """The same for spellings that differ only in case, spacing or Unicode composition."""
+    return _tidy(text).casefold()
+
+
+def checked_label(text: str) -> str:
+    """Return the label as it is stored, or say why it cannot be one."""
+    label = _tidy(text)
+    if len(label) > MAX_LENGTH:
+        raise NoveltyError(f"the label has {len(label)} characters; use at most {MAX_LENGTH}")
+    kinds = {unicodedata.category(character) for character in label}
+    if kinds <= {"Cf", "Zs"}:
+        raise NoveltyError("the label is empty; give a name such as 'mug'")
+    if kinds & {"Cc", "Cs"}:
+        raise NoveltyError(f"the label {label!r} has an unprintable character; use plain text")
+    if label_key(label) in RESERVED:
+        raise NoveltyError(f"{label!r} names a state and cannot be a label; choose another word")
+    return label
+
+
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(text.split()))

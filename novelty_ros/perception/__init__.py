@@ -1,0 +1,1 @@
+"""Frames in, scenes out. The only part that loads neural networks."""

@@ -1,0 +1,62 @@
+"""The frozen network that turns a box of an image into an embedding."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch.nn.functional import interpolate, normalize
+
+from novelty_ros.errors import BrokenFrameError
+from novelty_ros.perception.cropping import CROP_RULE, crop_jpeg, crop_window
+from novelty_ros.perception.device import choose_device, choose_precision
+from novelty_ros.perception.radius import object_radius
+from novelty_ros.perception.weights import load_network
+from novelty_ros.scene import Box, EmbeddingSpace, Floats, Pixels, View
+
+BATCH_SIZE = 32
+
+
+class Backbone:
+    def __init__(self, name: str, device: str = "auto") -> None:
+        self.device = choose_device(device)
+        self.precision = choose_precision(self.device)
+        network = load_network(name)
+        self._module = network.module.to(self.device, self.precision)
+        self._size = network.input_size
+        self._mean = 255 * torch.tensor(network.mean, device=self.device).view(3, 1, 1)
+        self._std = 255 * torch.tensor(network.std, device=self.device).view(3, 1, 1)
+        radius = object_radius(network.weights_hash, self.embed_whole)
+        self.space = EmbeddingSpace(network.weights_hash, self._size, CROP_RULE, name, radius)
+
+    @torch.inference_mode()
+    def embed(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
+        """Unit-length embeddings, (boxes, dimensions), of one or more visible boxes.
+
+        The image goes to the device once. Crops are cut and resized there.
+        """
+        try:
+            pixels = torch.tensor(np.ascontiguousarray(image), device=self.device)
+            crops = torch.cat([self._resized(pixels[crop_window(box, image)]) for box in boxes])
+            inputs = ((crops - self._mean) / self._std).to(self.precision)
+            features = torch.cat([self._module(batch) for batch in inputs.split(BATCH_SIZE)])
+        except torch.cuda.OutOfMemoryError as error:
+            raise BrokenFrameError(f"the GPU has no memory for {len(boxes)} boxes") from error
+        if not features.isfinite().all():
+            raise BrokenFrameError("the backbone gave an embedding that is not a number")
+        return normalize(features.float()).cpu().numpy()
+
+    def embed_whole(self, image: Pixels) -> Floats:
+        """The embedding, (dimensions,), of all of an image."""
+        return self.embed(image, [Box.around(image)]).ravel()
+
+    def views(self, image: Pixels, boxes: Sequence[Box]) -> list[View]:
+        embeddings = self.embed(image, boxes) if boxes else ()
+        return [
+            View(embedding, crop_jpeg(box, image, self._size))
+            for box, embedding in zip(boxes, embeddings, strict=True)
+        ]
+
+    def _resized(self, crop: torch.Tensor) -> torch.Tensor:
+        planes = crop.permute(2, 0, 1)[None].float()
+        resized: torch.Tensor = interpolate(planes, self._size, mode="bicubic", antialias=True)
+        return resized.clamp(0, 255)

@@ -1,0 +1,91 @@
+"""Load a timm network by name or from a folder. Only safetensors are read, never a pickle."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import timm
+import torch
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from timm.models import get_pretrained_cfg
+
+from novelty_ros.errors import NoveltyError
+
+WEIGHTS_FILE = "model.safetensors"
+LARGEST_NATIVE_SIZE = 256
+REDUCED_SIZE = 224
+"""For networks trained on larger pictures, which a robot's processor could not keep up with."""
+
+
+@dataclass(frozen=True)
+class Network:
+    module: torch.nn.Module
+    weights_hash: str
+    input_size: int
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+
+
+def load_network(backbone: str) -> Network:
+    """The network with no classifier, in evaluation mode."""
+    folder = Path(backbone).expanduser()
+    try:
+        name, config, weights = _in_folder(folder) if folder.is_dir() else _by_name(backbone)
+        weights_hash = _hash(weights)
+        native_size = config["input_size"][-1]
+        size = native_size if native_size <= LARGEST_NATIVE_SIZE else REDUCED_SIZE
+        sizing: dict[str, Any] = {"img_size": size} if config.get("fixed_input_size") else {}
+        module = timm.create_model(
+            name,
+            pretrained=True,
+            pretrained_cfg_overlay=None if folder.is_dir() else {"file": str(weights)},
+            num_classes=0,
+            **sizing,
+        )
+        return Network(module.eval(), weights_hash, size, config["mean"], config["std"])
+    except (OSError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
+        cause = str(error).partition("\n")[0]
+        raise NoveltyError(f"cannot load the backbone {backbone}: {cause}") from error
+
+
+def _in_folder(folder: Path) -> tuple[str, dict[str, Any], Path]:
+    for file in ("config.json", WEIGHTS_FILE):
+        if not (folder / file).is_file():
+            raise NoveltyError(f"the backbone folder {folder} has no {file}")
+    config = json.loads((folder / "config.json").read_bytes())
+    return f"local-dir:{folder}", config.get("pretrained_cfg", config), folder / WEIGHTS_FILE
+
+
+def _by_name(backbone: str) -> tuple[str, dict[str, Any], Path]:
+    name = backbone.removeprefix("timm/")
+    config = get_pretrained_cfg(name) if timm.is_model(name) else None
+    if config is None or not config.hf_hub_id:
+        raise NoveltyError(
+            f"the backbone {backbone} is neither a folder nor a pretrained timm model; "
+            "names look like resnet18.a1_in1k"
+        )
+    # The cache comes first: asking the hub for news would stall a robot that has no network.
+    cached = try_to_load_from_cache(config.hf_hub_id, WEIGHTS_FILE)
+    try:
+        path = (
+            cached if isinstance(cached, str) else hf_hub_download(config.hf_hub_id, WEIGHTS_FILE)
+        )
+    except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
+        raise NoveltyError(
+            f"the weights of {backbone} are not cached, and cannot be fetched from huggingface.co "
+            f"({type(error).__name__}); run once with a network, or name a local folder"
+        ) from error
+    return name, config.to_dict(), Path(path)
+
+
+def _hash(weights: Path) -> str:
+    """Of the tensors, not of the file, so that weights saved anew are still the same weights."""
+    digest = hashlib.sha256()
+    for name, tensor in sorted(load_file(weights).items()):
+        digest.update(name.encode())
+        digest.update(tensor.flatten().view(torch.uint8).numpy().data)
+    return digest.hexdigest()

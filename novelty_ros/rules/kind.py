@@ -1,0 +1,140 @@
+"""What a kind of rule is, and the pieces that kinds are built from."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+
+from novelty_ros.labels import label_key
+from novelty_ros.scene import Regions, Scene, SceneObject, State
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class CannotJudgeError(Exception):
+    """The scene does not say whether the rule holds. The message is the `no_data` reason."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    holds: bool
+    why: str
+    objects: tuple[SceneObject, ...] = ()
+
+
+class Part(BaseModel):
+    """Any mapping in a rule file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Kind(Part):
+    """A kind's fields are its keys in the rule file."""
+
+    @abstractmethod
+    def check(self, scene: Scene) -> Finding:
+        """Judge one scene, or raise CannotJudgeError."""
+
+
+class Selector(Part):
+    """Picks the objects that match every key given. With none, it picks all."""
+
+    label: Text | None = None
+    detected: Text | None = None
+    state: Literal["known", "unknown"] | None = None
+
+    @model_validator(mode="after")
+    def _can_match(self) -> "Selector":
+        if self.label and self.state == "unknown":
+            raise ValueError("an unknown object has no label, so this matches nothing")
+        return self
+
+    def pick(self, scene: Scene) -> tuple[list[SceneObject], list[SceneObject]]:
+        """The objects that match, and those that may once they have been examined."""
+        objects = list(scene.objects)
+        if self.detected:
+            if scene.regions is Regions.FRAME:
+                raise CannotJudgeError("`detected` needs a detector, and this is a whole frame")
+            if any(found.detected is None for found in objects):
+                raise CannotJudgeError("`detected` needs a class, and the detector gave none")
+            objects = [found for found in objects if _same(found.detected, self.detected)]
+        if not (self.label or self.state):
+            return objects, []
+        require_taught([self.label] if self.label else [], scene)
+        return (
+            [found for found in objects if self._is_recognised(found)],
+            [found for found in objects if found.recognition.state is State.PENDING],
+        )
+
+    @property
+    def subject(self) -> str:
+        """What is picked, for sentences: "unknown person"."""
+        words = [self.state, self.label or self.detected or "objects"]
+        return " ".join(word for word in words if word)
+
+    def _is_recognised(self, found: SceneObject) -> bool:
+        if self.label:
+            return _same(found.recognition.label, self.label)
+        return found.recognition.state.value == self.state
+
+
+class Bounds(Part):
+    """The values that a number may take, ends included."""
+
+    min: float | None = None
+    max: float | None = None
+    equals: float | None = None
+
+    @model_validator(mode="after")
+    def _is_a_range(self) -> "Bounds":
+        if (self.equals is None) == (self.min is None and self.max is None):
+            raise ValueError("give either `equals`, or `min`, `max` or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise ValueError("`min` is above `max`, so this can never hold")
+        return self
+
+    def allows(self, value: float) -> bool:
+        # Decimal fractions add up inexactly, and 0.1 + 0.2 has to equal 0.3.
+        if any(
+            end is not None and math.isclose(value, end, rel_tol=1e-12, abs_tol=1e-12)
+            for end in (self.min, self.max, self.equals)
+        ):
+            return True
+        above = self.min is None or value > self.min
+        below = self.max is None or value < self.max
+        return self.equals is None and above and below
+
+    @property
+    def expected(self) -> str:
+        if self.equals is not None:
+            return f"expected {number(self.equals)}"
+        ends = {"at least": self.min, "at most": self.max}
+        limits = [f"{words} {number(end)}" for words, end in ends.items() if end is not None]
+        return f"expected {' and '.join(limits)}"
+
+
+def require_taught(labels: Iterable[str], scene: Scene) -> None:
+    if not scene.taught:
+        raise CannotJudgeError("nothing has been taught yet")
+    taught = set(map(label_key, scene.taught))
+    if missing := [label for label in labels if label_key(label) not in taught]:
+        raise CannotJudgeError(f"never taught: {', '.join(missing)}")
+
+
+def not_examined(objects: Iterable[SceneObject]) -> CannotJudgeError:
+    return CannotJudgeError(f"not examined yet: {names(objects)}")
+
+
+def names(objects: Iterable[SceneObject]) -> str:
+    return ", ".join(found.name for found in objects)
+
+
+def number(value: float) -> str:
+    return f"{value:.12g}"
+
+
+def _same(text: str | None, wanted: str) -> bool:
+    return text is not None and label_key(text) == label_key(wanted)

@@ -1,0 +1,96 @@
+"""Read a rule file, or say on which line it is wrong."""
+
+from difflib import get_close_matches
+from itertools import count
+from pathlib import Path
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.rules.rule import Rule, RuleFile
+
+MAX_BYTES = 256 * 1024
+MAX_VALUES = 100_000
+"""With aliases written out, so that a small file cannot unfold into a huge one."""
+
+Place = tuple[str | int, ...]
+"""The keys and indices that lead to a value."""
+
+
+def load_rules(path: Path) -> list[Rule]:
+    document = _Document(path)
+    try:
+        return RuleFile.model_validate(document.content).rules
+    except ValidationError as invalid:
+        # A misspelt key also leaves the right one missing. The misspelling is the cause.
+        first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        raise document.mistake(first["loc"], _explained(first)) from invalid
+
+
+class _Document:
+    """YAML in which every value is text, so that labels such as `no` and `007` stay as typed."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lines: dict[Place, int] = {(): 1}
+        self._values = count()
+        try:
+            with path.open("rb") as file:
+                source = file.read(MAX_BYTES + 1)
+            if len(source) > MAX_BYTES:
+                raise NoveltyError(f"{path} is over {MAX_BYTES // 1024} KiB, the limit for rules")
+            root = yaml.compose(source, yaml.BaseLoader)
+            self.content = self._plain(root, ()) if root else {}
+        except OSError as error:
+            raise NoveltyError(f"cannot read the rule file {path}: {error.strerror}") from error
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise NoveltyError(f"{path}:{line}: not valid YAML: {error.problem}") from error
+        except yaml.YAMLError as error:
+            raise NoveltyError(f"{path} is not UTF-8 text; save it as that") from error
+        except RecursionError as error:
+            raise NoveltyError(f"{path} is nested too deeply to be a rule file") from error
+
+    def mistake(self, place: Place, problem: str) -> NoveltyError:
+        while place not in self._lines:
+            place = place[:-1]
+        return NoveltyError(f"{self._path}:{self._lines[place]}: {problem}")
+
+    def _plain(self, node: yaml.Node, place: Place) -> object:
+        if next(self._values) > MAX_VALUES:
+            raise NoveltyError(f"{self._path} has over {MAX_VALUES} values, the limit for rules")
+        if isinstance(node, yaml.ScalarNode):
+            return node.value
+        if isinstance(node, yaml.SequenceNode):
+            entries = [(index, item, item) for index, item in enumerate(node.value)]
+        else:
+            entries = [(key.value, key, value) for key, value in node.value]
+        content: dict[str | int, object] = {}
+        for key, start, value in entries:
+            if not isinstance(key, str | int):
+                raise self.mistake(place, "a key must be plain text")
+            self._lines[(*place, key)] = start.start_mark.line + 1
+            if key in content:
+                raise self.mistake((*place, key), f"`{key}` is given twice")
+            content[key] = self._plain(value, (*place, key))
+        return list(content.values()) if isinstance(node, yaml.SequenceNode) else content
+
+
+def _explained(error: ErrorDetails) -> str:
+    key = next((step for step in reversed(error["loc"]) if isinstance(step, str)), "the file")
+    match error["type"]:
+        case "extra_forbidden":
+            schema = RuleFile.model_json_schema()
+            keys = {k for part in (schema, *schema["$defs"].values()) for k in part["properties"]}
+            guesses = [] if key in keys else get_close_matches(key.lower(), sorted(keys), n=1)
+            return f"`{key}` does not belong here" + "".join(f"; try `{k}`" for k in guesses)
+        case "missing":
+            return f"`{key}` is missing"
+        case "model_type":
+            return f"{key}: expected `key: value` pairs here"
+        case "value_error":
+            return str(error["ctx"]["error"])
+    typed = f" (it is {error['input'][:40]!r})" if isinstance(error["input"], str) else ""
+    return f"{key}: {error['msg']}{typed}"
