@@ -1,0 +1,15 @@
+# An example rule file. docs/rules.md describes every key.
+rules:
+  - name: nothing strange in view
+    count: {state: unknown, max: 0}
+
+  - name: at most three people
+    count: {detected: person, max: 3}
+    for: 1.0  # seconds that it must last
+
+  - name: the coins make a euro
+    sum: {values: {ten: 10, twenty: 20, fifty: 50}, equals: 100}
+    when: {count: {label: hand, max: 0}}
+
+  - name: walking pace
+    velocity: {detected: person, max: 150, unit: px/s}

@@ -1,0 +1,1 @@
+"""The parts wired to ROS 2. The only code that imports rclpy."""

@@ -1,0 +1,167 @@
+"""What the three nodes share: lifecycle, self-activation, diagnostics and a quiet exit."""
+
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import ExitStack
+from threading import Event
+from typing import Any, ClassVar, Generic
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.publisher import Publisher
+from rclpy.signals import SignalHandlerOptions
+
+from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.nodes.parameters import Parameters, S
+from novelty_ros.nodes.topics import Topic
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+
+Health = tuple[bytes, str, dict[str, object]]
+"""A diagnostic level, a sentence, and figures by name."""
+
+
+class NoveltyNode(LifecycleNode, Generic[S]):
+    """Subclasses load in `configure` and connect in `activate`.
+
+    Whatever they put on `while_configured` and `while_active` is undone when that state is left.
+    A node with bad settings says why once and stays unconfigured. It does not exit, because a
+    launch file would only start it again.
+    """
+
+    NAME: ClassVar[str]
+    SETTINGS: type[S]
+
+    def __init__(self) -> None:
+        super().__init__(self.NAME)
+        self.while_configured = ExitStack()
+        self.while_active = ExitStack()
+        self.active = False
+        self.failure: str | None = None
+        self._settings = Parameters(self, self.SETTINGS)
+        self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.create_timer(1.0, self._publish_diagnostics, clock=self._steady_clock)
+        self._refuse_impossible_transitions()
+
+    def configure(self, settings: S) -> None:
+        raise NotImplementedError
+
+    def activate(self) -> None:
+        raise NotImplementedError
+
+    def health(self) -> Health:
+        """Asked once a second while active."""
+        raise NotImplementedError
+
+    @classmethod
+    def main(cls) -> None:
+        # While a model loads there is nothing to save, so a signal may simply end the process.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        try:
+            rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            sys.exit(f"{cls.NAME}: bad ROS arguments or parameter file: {error}")
+        node = cls()
+        autostart = node.get_parameter("autostart").value is not False
+        if autostart and node.trigger_configure() == TransitionCallbackReturn.SUCCESS:
+            node.trigger_activate()
+
+        stopping = Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stopping.set())
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not stopping.is_set():
+            executor.spin_once()
+        node.on_shutdown(None)
+        node.destroy_node()
+        rclpy.shutdown()
+
+    def publisher(self, topic: Topic) -> Publisher:
+        """One that lasts until the node is cleaned up."""
+        publisher = self.create_publisher(*topic)
+        self.while_configured.callback(self.destroy_publisher, publisher)
+        return publisher
+
+    def subscribe(self, topic: Topic, callback: Callable[[Any], None]) -> None:
+        """Until the node is deactivated."""
+        subscription = self.create_subscription(topic.type, topic.name, callback, topic.qos)
+        self.while_active.callback(self.destroy_subscription, subscription)
+
+    def every(self, seconds: float, callback: Callable[[], None]) -> None:
+        """Until the node is deactivated, and also while simulated time stands still."""
+        timer = self.create_timer(seconds, callback, clock=self._steady_clock)
+        self.while_active.callback(self.destroy_timer, timer)
+
+    def now(self) -> int:
+        return int(self.get_clock().now().nanoseconds)
+
+    def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
+        result = self._attempt(lambda: self.configure(self._settings.read()), self.while_configured)
+        self._settings.in_use = self.failure is None
+        return result
+
+    def on_activate(self, _: LifecycleState) -> TransitionCallbackReturn:
+        result = self._attempt(self.activate, self.while_active)
+        self.active = self.failure is None
+        return result
+
+    def on_deactivate(self, _: LifecycleState) -> TransitionCallbackReturn:
+        self.active = False
+        self.while_active.close()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, _: LifecycleState) -> TransitionCallbackReturn:
+        self._settings.in_use = False
+        self.while_configured.close()
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.on_deactivate(state)
+        return self.on_cleanup(state)
+
+    def _attempt(self, step: Callable[[], None], undo: ExitStack) -> TransitionCallbackReturn:
+        self.failure = None
+        try:
+            step()
+        except NoveltyError as error:
+            self.failure = printable(str(error))
+        except Exception:  # A fault of ours, which rclpy would swallow without a word.
+            self.failure = traceback.format_exc()
+        if self.failure is None:
+            return TransitionCallbackReturn.SUCCESS
+        undo.close()
+        self.get_logger().error(self.failure)
+        return TransitionCallbackReturn.FAILURE
+
+    def _refuse_impossible_transitions(self) -> None:
+        """rclpy raises out of `spin` when asked, by id, for a transition that is not allowed."""
+        change_state = self._service_change_state.callback
+
+        def guarded(request: Any, response: Any) -> Any:
+            try:
+                return change_state(request, response)
+            except RuntimeError:
+                response.success = False
+                return response
+
+        self._service_change_state.callback = guarded
+
+    def _publish_diagnostics(self) -> None:
+        idle: Health = (ERROR, self.failure, {}) if self.failure else (WARN, "not active", {})
+        level, sentence, figures = self.health() if self.active else idle
+        status = DiagnosticStatus(
+            level=level,
+            name=self.get_fully_qualified_name(),
+            message=printable(sentence),
+            values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(message)

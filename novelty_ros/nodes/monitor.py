@@ -1,0 +1,43 @@
+"""The monitor node: scenes in; verdicts out."""
+
+from pathlib import Path
+
+from std_msgs.msg import Header
+
+import novelty_ros.msg as msg
+from novelty_ros.nodes import messages, topics
+from novelty_ros.nodes.lifecycle import OK, WARN, Health, NoveltyNode
+from novelty_ros.rules.loading import load_rules
+from novelty_ros.rules.monitor import Monitor
+from novelty_ros.settings import MonitorSettings
+
+
+class MonitorNode(NoveltyNode[MonitorSettings]):
+    NAME = "novelty_monitor"
+    SETTINGS = MonitorSettings
+
+    def configure(self, settings: MonitorSettings) -> None:
+        self._rules = load_rules(Path(settings.rules).expanduser()) if settings.rules else []
+        self._timeout = settings.timeout
+        self._verdicts = self.publisher(topics.VERDICTS)
+        self.get_logger().info(f"rules to check: {len(self._rules)}")
+
+    def activate(self) -> None:
+        self._monitor = Monitor(self._rules, self._timeout)
+        self.subscribe(topics.SCENE, self._on_scene)
+        self.every(0.25, self._on_tick)
+
+    def health(self) -> Health:
+        figures: dict[str, object] = {"rules": len(self._rules)}
+        silent = self._monitor.tick(self.now())
+        return (WARN, silent[0].why, figures) if silent else (OK, "running", figures)
+
+    def _on_scene(self, message: msg.Scene) -> None:
+        verdicts = self._monitor.check(messages.read_scene(message), self.now())
+        self._verdicts.publish(messages.verdicts_message(verdicts, message.header))
+
+    def _on_tick(self) -> None:
+        now = self.now()
+        if verdicts := self._monitor.tick(now):
+            header = Header(stamp=messages.stamp_message(now))
+            self._verdicts.publish(messages.verdicts_message(verdicts, header))

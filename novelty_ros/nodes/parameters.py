@@ -1,0 +1,66 @@
+"""Declare a part's settings as a node's parameters."""
+
+from difflib import get_close_matches
+from typing import Any, Generic, TypeVar
+
+from pydantic import ValidationError
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.settings import Settings
+
+S = TypeVar("S", bound=Settings)
+
+
+class Parameters(Generic[S]):
+    def __init__(self, node: Node, settings: type[S]) -> None:
+        self.in_use = False
+        """While they are, a change is refused, since it would have no effect."""
+        self._node = node
+        self._settings = settings
+        for name, default in settings().model_dump(mode="json").items():
+            # Typed by the settings and not by rclpy, so that `5` will do for `5.0`.
+            description = settings.model_fields[name].description
+            descriptor = ParameterDescriptor(description=description, dynamic_typing=True)
+            node.declare_parameter(name, default, descriptor)
+        node.add_on_set_parameters_callback(self._check_change)
+
+    def read(self) -> S:
+        # rclpy ignores a parameter that was not declared, and has no public list of them.
+        for given in self._node._parameter_overrides:
+            if not self._node.has_parameter(given):
+                self._report_stray(given)
+        names = self._settings.model_fields
+        return self._checked({name: self._node.get_parameter(name).value for name in names})
+
+    def _report_stray(self, given: str) -> None:
+        if meant := get_close_matches(given, self._settings.model_fields, n=1, cutoff=0.8):
+            raise NoveltyError(f"there is no parameter {given!r}; did you mean {meant[0]!r}?")
+        # No error: a file's /** section speaks to all of a robot's nodes.
+        self._node.get_logger().warning(f"ignoring {given!r}, which is not this node's parameter")
+
+    def _checked(self, values: dict[str, Any]) -> S:
+        try:
+            return self._settings.model_validate(values)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            name = str(error["loc"][0])
+            raise NoveltyError(
+                f"the parameter {name} cannot be {error['input']!r}: {error['msg']}. "
+                f"{self._settings.model_fields[name].description}"
+            ) from invalid
+
+    def _check_change(self, changes: list[Parameter]) -> SetParametersResult:
+        ours = {p.name: p.value for p in changes if p.name in self._settings.model_fields}
+        try:
+            self._checked(ours)
+        except NoveltyError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        if ours and self.in_use:
+            reason = (
+                "parameters are read when the node is configured; deactivate and clean up first"
+            )
+            return SetParametersResult(successful=False, reason=reason)
+        return SetParametersResult(successful=True)

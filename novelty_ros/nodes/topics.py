@@ -1,0 +1,27 @@
+"""The topics and the service, each with its type and quality of service, for both of its ends."""
+
+from typing import Any, NamedTuple
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from sensor_msgs.msg import Image
+from vision_msgs.msg import Detection2DArray
+
+import novelty_ros.msg as msg
+
+
+class Topic(NamedTuple):
+    type: Any
+    name: str
+    qos: QoSProfile
+
+
+# All are reliable, which suits reliable and best-effort subscribers alike.
+DETECTIONS = Topic(Detection2DArray, "novelty/detections", QoSProfile(depth=10))
+SCENE = Topic(msg.Scene, "novelty/scene", QoSProfile(depth=10))
+OVERLAY = Topic(Image, "novelty/overlay", QoSProfile(depth=1))
+VERDICTS = Topic(msg.Verdicts, "novelty/verdicts", QoSProfile(depth=10))
+VIEWS = Topic(msg.Sighting, "novelty/views", QoSProfile(depth=30))
+MODEL = Topic(
+    msg.Model, "novelty/model", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+)
+TEACH = "novelty/teach"
