@@ -1,0 +1,67 @@
+"""`novelty classify`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from novelty_ros.cli.options import (
+    BackboneOption,
+    DeviceOption,
+    StoreOption,
+    open_backbone,
+    read_model,
+)
+from novelty_ros.cli.terminal import Skipped, say, with_progress
+from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.learning.model import recognise
+from novelty_ros.perception.decoding import decode_file
+from novelty_ros.replay.recording import pictures_in
+from novelty_ros.replay.report import object_json
+from novelty_ros.scene import Box, Recognition, SceneObject
+from novelty_ros.settings import DEFAULT_BACKBONE
+
+
+def classify(
+    paths: Annotated[list[Path], typer.Argument(help="Pictures, or folders of them.")],
+    store: StoreOption,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a picture.")] = False,
+    backbone: BackboneOption = DEFAULT_BACKBONE,
+    device: DeviceOption = "auto",
+) -> None:
+    """Name each picture, whole, or call it unknown."""
+    pictures = [picture for path in paths for picture in _pictures(path)]
+    model = read_model(store)
+    network = open_backbone(backbone, device, store)
+    skipped = Skipped()
+    for number, path in enumerate(with_progress(pictures, "Classifying", len(pictures)), start=1):
+        try:
+            image = decode_file(path)
+            recognition = recognise(model, network.embed_whole(image))
+        except BrokenFrameError as error:
+            skipped.add(error)
+            continue
+        if as_json:
+            found = SceneObject(number, Box.around(image), recognition)
+            print(json.dumps({"path": str(path), **object_json(found, camera=None)}))
+        else:
+            print(printable(f"{path}: {_in_words(recognition)}"))
+    if skipped.count == len(pictures):
+        raise NoveltyError("none of the pictures could be read")
+    if skipped.count:
+        say(f"classified {len(pictures) - skipped.count} pictures{skipped}")
+
+
+def _pictures(path: Path) -> list[Path]:
+    if not path.exists():
+        raise NoveltyError(f"{path} does not exist")
+    pictures = pictures_in(path) if path.is_dir() else [path]
+    if not pictures:
+        raise NoveltyError(f"{path} has no pictures")
+    return pictures
+
+
+def _in_words(recognition: Recognition) -> str:
+    name = recognition.label or recognition.state.value
+    return name if recognition.novelty is None else f"{name} (novelty {recognition.novelty:.2f})"

@@ -1,0 +1,63 @@
+"""`novelty learn`"""
+
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from novelty_ros.cli.options import BackboneOption, DeviceOption, StoreOption, open_backbone
+from novelty_ros.cli.terminal import Skipped, say, with_progress
+from novelty_ros.errors import BrokenFrameError, NoveltyError
+from novelty_ros.labels import checked_label, label_key
+from novelty_ros.learning.store import Store
+from novelty_ros.perception.decoding import decode_file
+from novelty_ros.replay.recording import pictures_in
+from novelty_ros.scene import Box
+from novelty_ros.settings import DEFAULT_BACKBONE
+
+
+def learn(
+    folder: Annotated[Path, typer.Argument(help="Has a subfolder of pictures for each label.")],
+    store: StoreOption,
+    backbone: BackboneOption = DEFAULT_BACKBONE,
+    device: DeviceOption = "auto",
+) -> None:
+    """Learn from pictures. Each one, whole, is an example of its subfolder's name."""
+    examples = _labelled_pictures(folder)
+    network = open_backbone(backbone, device, store)
+    added, skipped, labels = 0, Skipped(), set()
+    with closing(Store(store)) as lessons:
+        for path, label in with_progress(examples.items(), "Learning", len(examples)):
+            try:
+                image = decode_file(path)
+                views = network.views(image, [Box.around(image)])
+            except BrokenFrameError as error:
+                skipped.add(error)
+                continue
+            added += lessons.add(label, views, network.space, time.time()).added
+            labels.add(label_key(label))
+    if not labels:
+        raise NoveltyError(f"none of the pictures in {folder} could be read")
+    held = len(examples) - added - skipped.count
+    again = f"; {held} were in the store already" if held else ""
+    say(f"learned {added} pictures of {len(labels)} labels into {store}{again}{skipped}")
+
+
+def _labelled_pictures(folder: Path) -> dict[Path, str]:
+    """Checks every label first, so that a bad one changes nothing."""
+    if not folder.is_dir():
+        raise NoveltyError(f"{folder} is not a folder")
+    examples: dict[Path, str] = {}
+    for entry in sorted(folder.iterdir()):
+        if entry.is_dir() and not entry.name.startswith(".") and (pictures := pictures_in(entry)):
+            try:
+                examples |= dict.fromkeys(pictures, checked_label(entry.name))
+            except NoveltyError as error:
+                raise NoveltyError(f"rename the folder {entry}: {error}") from error
+    if not examples:
+        raise NoveltyError(f"{folder} has no subfolder with pictures; use {folder}/LABEL/1.jpg")
+    if loose := [path for path in pictures_in(folder) if path.parent == folder]:
+        say(f"left out {len(loose)} pictures that are in no label's subfolder, such as {loose[0]}")
+    return examples

@@ -1,0 +1,48 @@
+"""`novelty teach`"""
+
+import re
+from decimal import Decimal
+from typing import Annotated
+
+import typer
+
+from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.labels import checked_label
+from novelty_ros.learning.recent import Target
+from novelty_ros.scene import SECOND
+
+
+def teach(
+    label: Annotated[str, typer.Argument(help="What to call it.")],
+    object_id: Annotated[
+        int | None,
+        typer.Option("--id", min=1, max=2**63, help="The object, as the overlay shows it."),
+    ] = None,
+    stamp: Annotated[
+        str | None, typer.Option(metavar="SECONDS", help="The header stamp of a frame.")
+    ] = None,
+    camera: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The camera, if there are several.")
+    ] = None,
+    namespace: Annotated[str, typer.Option(metavar="NAME", help="Of the nodes.")] = "/",
+    timeout: Annotated[
+        float, typer.Option(min=0, max=3600, help="Seconds to wait for the learner.")
+    ] = 10.0,
+) -> None:
+    """Teach the running learner the one object in view, or the one you name."""
+    label = checked_label(label)
+    target = Target(object_id, _nanoseconds(stamp) if stamp else None, camera)
+    try:
+        from novelty_ros.nodes.client import call_teach
+    except ImportError as error:
+        raise NoveltyError(
+            f"`teach` needs ROS 2 and this package's messages; source your workspace ({error})"
+        ) from error
+    print(printable(call_teach(label, target, namespace, timeout)))
+
+
+def _nanoseconds(seconds: str) -> int:
+    # Not through a float, which cannot hold today's date to the nanosecond.
+    if not re.fullmatch(r"\d{1,10}(\.\d*)?", seconds) or not 0 < Decimal(seconds) < 2**31:
+        raise NoveltyError(f"--stamp is {seconds!r}; give seconds above 0, as in 1767225600.25")
+    return int(Decimal(seconds) * SECOND)

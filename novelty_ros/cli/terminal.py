@@ -1,0 +1,48 @@
+"""What the commands show on standard error. Standard output is for results alone."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from novelty_ros.errors import BrokenFrameError, printable
+
+Item = TypeVar("Item")
+
+console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def say(text: str) -> None:
+    console.print(printable(text))
+
+
+def with_progress(items: Iterable[Item], doing: str, total: int | None) -> Iterator[Item]:
+    with Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+        # Results that share the terminal print above the bar. Piped ones must stay in the pipe.
+        redirect_stdout=sys.stdout.isatty(),
+    ) as progress:
+        yield from progress.track(items, total, description=doing)
+
+
+class Skipped:
+    """Counts broken frames, and names the first few."""
+
+    NAMED = 10
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def add(self, cause: BrokenFrameError | str) -> None:
+        self.count += 1
+        if self.count <= self.NAMED:
+            say(f"skipped {cause}")
+
+    def __str__(self) -> str:
+        return f"; {self.count} skipped as broken" if self.count else ""

@@ -1,0 +1,22 @@
+"""Open whatever the user wants replayed."""
+
+from pathlib import Path
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.replay.bag import is_bag, open_bag
+from novelty_ros.replay.recording import Recording, open_folder, open_video
+
+
+def open_recording(path: Path, topic: str | None = None, fps: float | None = None) -> Recording:
+    """A bag, a folder of frames or a video."""
+    if not path.exists():
+        raise NoveltyError(f"{path} does not exist")
+    if is_bag(path):
+        if fps is not None:
+            raise NoveltyError(f"{path} is a bag, which has its own stamps; leave out --fps")
+        return open_bag(path, topic)
+    if topic:
+        raise NoveltyError(f"{path} is not a bag, and has no topics; leave out --topic")
+    if fps is not None and not 0.001 <= fps <= 10_000:
+        raise NoveltyError(f"--fps is {fps:g}; give a rate between 0.001 and 10000")
+    return open_folder(path, fps) if path.is_dir() else open_video(path, fps)

@@ -1,0 +1,39 @@
+"""Boxes from a MOTChallenge file: `frame, id, left, top, width, height[, confidence, ...]`."""
+
+import csv
+import math
+from collections import defaultdict
+from pathlib import Path
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.scene import Box, Detection
+
+
+def load_detections(path: Path, detected: str) -> dict[int, list[Detection]]:
+    """Detections by frame number, from 1. The file's ids are not used.
+
+    A confidence of 0 is the format's mark for a row to ignore.
+    """
+    try:
+        rows = list(csv.reader(path.read_text(encoding="utf-8-sig").splitlines()))
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise NoveltyError(f"cannot read the detections in {path}: {error}") from error
+
+    frames = defaultdict(list)
+    for line, row in enumerate(rows, start=1):
+        if not "".join(row).strip():
+            continue
+        try:
+            frame, _, left, top, width, height, *confidence = map(float, row[:7])
+            box = Box(left, top, width, height)
+            valid = frame.is_integer() and frame >= 1 and math.isfinite(sum(box))
+        except ValueError:
+            valid = False
+        if not valid:
+            raise NoveltyError(
+                f"{path}:{line}: expected numbers, `frame,id,left,top,width,height` with frames "
+                f"counted from 1, but found {','.join(row)[:60]!r}"
+            )
+        if confidence != [0]:
+            frames[int(frame)].append(Detection(box, detected))
+    return dict(frames)
