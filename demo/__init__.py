@@ -1,0 +1,1 @@
+"""`make demo`: the three nodes, as processes, on real footage."""

@@ -1,0 +1,140 @@
+"""The nodes as processes, with a camera and a listener to drive them. The tests use it too."""
+
+import os
+import secrets
+import signal
+import subprocess
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import rclpy
+import yaml
+from ament_index_python import get_package_prefix
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.learning.recent import Target
+from novelty_ros.nodes import topics
+from novelty_ros.nodes.client import teach_request
+from novelty_ros.nodes.messages import image_message
+from novelty_ros.scene import Pixels
+from novelty_ros.srv import Teach
+
+Result = TypeVar("Result")
+
+
+def keep_dds_on_this_machine() -> None:
+    """For this process and its children, and on a domain of their own."""
+    for name in ("ROS_DISCOVERY_SERVER", "ROS_STATIC_PEERS", "ROS_LOCALHOST_ONLY"):
+        os.environ.pop(name, None)
+    for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
+        os.environ.pop(name, None)
+    os.environ["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"  # Zenoh would ignore the rest.
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"
+    taken = os.environ.get("ROS_DOMAIN_ID")
+    os.environ["ROS_DOMAIN_ID"] = secrets.choice([str(n) for n in range(1, 101) if str(n) != taken])
+
+
+class Rig:
+    """Everything that the nodes write stays in `folder`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+        keep_dds_on_this_machine()
+        os.environ["ROS_HOME"] = str(folder)
+        os.environ["ROS_LOG_DIR"] = str(folder / "log")
+        os.environ.pop("RCUTILS_CONSOLE_OUTPUT_FORMAT", None)  # The logs are read.
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        self.namespace = f"/rig_{secrets.token_hex(4)}"
+        self.node = rclpy.create_node("rig", namespace=self.namespace, context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self.teacher = self.node.create_client(Teach, topics.TEACH)
+        self.camera: Any = None
+
+    def close(self) -> None:
+        for name in list(self.processes):
+            self.stop(name)
+        self._executor.shutdown()
+        self.node.destroy_node()
+        rclpy.shutdown(context=self._context)
+
+    def start(self, name: str, **parameters: object) -> None:
+        """Start perception, learner or monitor, from where the package is installed."""
+        program = Path(get_package_prefix("novelty_ros"), "lib", "novelty_ros", name)
+        settings = self.folder / f"{name}.yaml"
+        settings.write_text(
+            yaml.safe_dump({"/**": {"ros__parameters": {"autostart": True} | parameters}})
+        )
+        arguments = ["--ros-args", "-r", f"__ns:={self.namespace}", "--params-file", str(settings)]
+        with (self.folder / f"{name}.log").open("wb") as log:
+            self.processes[name] = subprocess.Popen([program, *arguments], stdout=log, stderr=log)
+
+    def stop(self, name: str, how: signal.Signals = signal.SIGINT) -> int:
+        """Return the process's exit status."""
+        process = self.processes.pop(name)
+        process.send_signal(how)
+        try:
+            return process.wait(15)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            return process.wait()
+
+    def log(self, name: str) -> str:
+        return (self.folder / f"{name}.log").read_text()
+
+    def listen(self, topic: topics.Topic, keep: int | None = None) -> deque[Any]:
+        """The topic's messages, as they arrive."""
+        heard: deque[Any] = deque(maxlen=keep)
+        self.node.create_subscription(topic.type, topic.name, lambda m: heard.append(m), topic.qos)
+        return heard
+
+    def plug_in_camera(self, kind: Any = Image, qos: Any = 5) -> None:
+        """Publish on `image` from now on, once perception listens there."""
+        self.camera = self.node.create_publisher(kind, "image", qos)
+        self.until(self.camera.get_subscription_count, "perception to subscribe", 60)
+
+    def header(self) -> Header:
+        return Header(stamp=self.node.get_clock().now().to_msg(), frame_id="camera")
+
+    def show(self, image: Pixels) -> Header:
+        header = self.header()
+        self.camera.publish(image_message(image, header))
+        return header
+
+    def call(self, client: Any, request: Any) -> Any:
+        self.until(client.service_is_ready, f"the service {client.srv_name}")
+        reply = client.call_async(request)
+        self.until(reply.done, f"a reply from {client.srv_name}")
+        return reply.result()
+
+    def teach(self, label: str, **target: Any) -> Teach.Response:
+        return self.call(self.teacher, teach_request(label, Target(**target)))
+
+    def spin(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        self._executor.spin_once(timeout_sec=0)
+        while (left := end - time.monotonic()) > 0:
+            self._executor.spin_once(timeout_sec=left)
+
+    def until(
+        self, happened: Callable[[], Result | None], what: str, timeout: float = 30
+    ) -> Result:
+        """Spin until `happened` gives something true, and return that."""
+        deadline = time.monotonic() + timeout
+        while not (result := happened()):
+            if time.monotonic() > deadline or any(p.poll() for p in self.processes.values()):
+                logs = "".join(self.log(name) for name in self.processes)
+                raise NoveltyError(f"gave up waiting for {what}. The nodes said:\n{logs}")
+            self.spin(0.02)
+        return result

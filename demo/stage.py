@@ -1,0 +1,107 @@
+"""Plays footage to the nodes in real time, narrates, and films their overlay."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from demo.rig import Rig
+from novelty_ros.drawing.overlay import BLACK, WHITE, draw_text
+from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.nodes import topics
+from novelty_ros.nodes.messages import read_scene, read_stamp, read_verdicts
+from novelty_ros.perception.decoding import decode_message
+from novelty_ros.replay.recording import Shot
+from novelty_ros.scene import SECOND, Pixels, Scene, Verdict
+
+FILM_FPS = 25
+FILM_WIDTH = 640
+CAPTION_HEIGHT = 30
+
+
+class Stage:
+    def __init__(self, rig: Rig, film: Path) -> None:
+        self.ended = False
+        """Whether the last `play` ran out of footage."""
+        self._rig = rig
+        self._film_path = film
+        self._film: cv2.VideoWriter | None = None
+        self._film_size = (0, 0)
+        self._filmed = 0
+        self._played = 0.0
+        self._caption = ""
+        self._scenes = rig.listen(topics.SCENE)
+        self._verdicts = rig.listen(topics.VERDICTS)
+        self._overlay = rig.listen(topics.OVERLAY, keep=1)
+
+    def close(self) -> None:
+        if self._film:
+            self._film.release()
+
+    def tell(self, sentence: str) -> None:
+        """Say it in the terminal, and on the film from now on."""
+        self._caption = printable(sentence)
+        print(f"{self._played:5.1f} s  {self._caption}", flush=True)
+
+    def note(self, detail: str) -> None:
+        print(f"{'':11}{printable(detail)}", flush=True)
+
+    def wait_for_nodes(self, first: Pixels) -> None:
+        """Hold up a picture until the whole loop answers."""
+
+        def answered() -> bool:
+            self._rig.show(first)
+            self._rig.spin(0.2)
+            judged = any(v.camera for message in self._verdicts for v in message.verdicts)
+            return bool(judged and self._scenes and self._overlay)
+
+        self._rig.until(answered, "a first scene and verdict")
+
+    def teach(self, label: str) -> None:
+        reply = self._rig.teach(label)
+        if not reply.success:
+            raise NoveltyError(f"the learner refused: {reply.message}")
+        self.note(f"novelty/teach: {reply.message}")
+
+    def play(self, shots: Iterator[Shot], seconds: float) -> tuple[list[Scene], list[Verdict]]:
+        """Play on for so long, or to the end. Return what the nodes made of those frames."""
+        self._scenes.clear()
+        self._verdicts.clear()
+        start, began = read_stamp(self._rig.header().stamp), time.monotonic()
+        elapsed, before = 0.0, None
+        for shot in shots:
+            # A recording's gaps and jumps are not waited out.
+            step = 0.0 if before is None else min(max((shot.arrival - before) / SECOND, 0), 1)
+            elapsed, before = elapsed + step, shot.arrival
+            self._played += step
+            self._rig.spin(began + elapsed - time.monotonic())
+            try:
+                self._rig.show(shot.decode())
+            except BrokenFrameError as error:
+                self.note(f"skipped a broken frame: {error}")
+            self._record()
+            if elapsed >= seconds:
+                break
+        self.ended = elapsed < seconds
+        scenes = [s for s in map(read_scene, self._scenes) if s.stamp >= start]
+        judged = [m for m in self._verdicts if read_stamp(m.header.stamp) >= start]
+        return scenes, [verdict for message in judged for verdict in read_verdicts(message)]
+
+    def _record(self) -> None:
+        overlay = decode_message(self._overlay[-1])
+        if self._film is None:
+            height = 2 * round(FILM_WIDTH * overlay.shape[0] / overlay.shape[1] / 2)
+            self._film_size = (FILM_WIDTH, height)
+            self._film_path.parent.mkdir(exist_ok=True)
+            codec, size = cv2.VideoWriter.fourcc(*"mp4v"), (FILM_WIDTH, height + CAPTION_HEIGHT)
+            self._film = cv2.VideoWriter(str(self._film_path), codec, FILM_FPS, size)
+            if not self._film.isOpened():
+                raise NoveltyError(f"cannot write {self._film_path}")
+        strip = np.zeros((CAPTION_HEIGHT, FILM_WIDTH, 3), np.uint8)
+        draw_text(strip, self._caption, (0, 2), CAPTION_HEIGHT - 4, BLACK, WHITE)
+        picture = np.vstack([strip, cv2.resize(overlay, self._film_size)])
+        while self._filmed <= self._played * FILM_FPS:
+            self._film.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
+            self._filmed += 1
