@@ -41,8 +41,8 @@ def learn(
     if not labels:
         raise NoveltyError(f"none of the pictures in {folder} could be read")
     held = len(examples) - added - skipped.count
-    again = f"; {held} were in the store already" if held else ""
-    say(f"learned {added} pictures of {len(labels)} labels into {store}{again}{skipped}")
+    again = f"; {held} already in the store" if held else ""
+    say(f"pictures learned into {store}: {added}; labels: {len(labels)}{again}{skipped}")
 
 
 def _labelled_pictures(folder: Path) -> dict[Path, str]:

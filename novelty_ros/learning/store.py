@@ -62,14 +62,12 @@ class Store:
             if not read_only and not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.touch(mode=0o600)  # It will hold pictures of whatever the robot saw.
-            blank = not path.exists() or path.stat().st_size == 0
-            # Even a reader opens the file for writing, so that SQLite can roll back the journal
-            # of a writer that was killed.
-            self._db = sqlite3.connect(
-                ":memory:" if blank and read_only else path.absolute(), isolation_level=None
-            )
+            place = ":memory:" if read_only and _is_blank(path) else path.absolute()
+            self._db = sqlite3.connect(place, isolation_level=None)
             self._db.execute("PRAGMA synchronous = EXTRA")
-            if self._db.execute("PRAGMA page_count").fetchone() == (0,):
+            # A first read rolls back what a killed writer left, which may leave the file blank.
+            self._db.execute("PRAGMA page_count").fetchone()
+            if _is_blank(path):
                 self._db.executescript(SCHEMA)
             self._db.execute(f"PRAGMA query_only = {read_only}")
             self._check_format()
@@ -146,7 +144,7 @@ class Store:
 
     def _check_format(self) -> None:
         if self._db.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
-            raise NoveltyError(f"{self.path} is some other program's database, not a store")
+            raise NoveltyError(f"{self.path} is some other program's file, not a store")
         (version,) = self._db.execute("PRAGMA user_version").fetchone()
         if version != FORMAT_VERSION:
             raise NoveltyError(
@@ -160,3 +158,7 @@ class Store:
             yield
         except (sqlite3.Error, OSError) as error:
             raise NoveltyError(f"cannot use the store {self.path}: {error}") from error
+
+
+def _is_blank(path: Path) -> bool:
+    return not path.exists() or path.stat().st_size == 0

@@ -6,12 +6,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
 
-from novelty_ros.labels import label_key
+from novelty_ros.errors import NoveltyError
+from novelty_ros.labels import checked_label, label_key
 from novelty_ros.scene import Regions, Scene, SceneObject, State
 
+
+def _checked(label: str) -> str:
+    """A label that could never be taught is a mistake in the file."""
+    try:
+        checked_label(label)
+    except NoveltyError as error:
+        raise ValueError(str(error)) from error
+    return label
+
+
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Label = Annotated[str, AfterValidator(_checked)]
 
 
 class CannotJudgeError(Exception):
@@ -42,7 +54,7 @@ class Kind(Part):
 class Selector(Part):
     """Picks the objects that match every key given. With none, it picks all."""
 
-    label: Text | None = None
+    label: Label | None = None
     detected: Text | None = None
     state: Literal["known", "unknown"] | None = None
 

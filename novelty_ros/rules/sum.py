@@ -9,7 +9,7 @@ from novelty_ros.rules.kind import (
     Bounds,
     Finding,
     Kind,
-    Text,
+    Label,
     names,
     not_examined,
     number,
@@ -19,7 +19,7 @@ from novelty_ros.scene import Scene, State
 
 
 class Sum(Kind, Bounds):
-    values: dict[Text, float] = Field(min_length=1)
+    values: dict[Label, float] = Field(min_length=1)
 
     @field_validator("values")
     @classmethod
