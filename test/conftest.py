@@ -1,0 +1,63 @@
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from novelty_ros.cli import main
+from novelty_ros.perception.backbone import Backbone
+from novelty_ros.replay.inputs import open_recording
+from novelty_ros.settings import DEFAULT_BACKBONE
+
+FOOTAGE = Path(__file__).parents[1] / ".cache/footage"
+
+
+@pytest.fixture(scope="session")
+def footage():
+    assert (FOOTAGE / "cup.mp4").exists(), "the clips are missing: run `make footage`"
+    return FOOTAGE
+
+
+@pytest.fixture(scope="session")
+def cup(footage):
+    """The frames of a hand turning a flask."""
+    return [shot.decode() for shot in open_recording(footage / "cup.mp4").shots]
+
+
+@pytest.fixture(scope="session")
+def box(footage):
+    """The frames of a hand moving a box."""
+    return [shot.decode() for shot in open_recording(footage / "box.mp4").shots]
+
+
+@pytest.fixture(scope="session")
+def backbones():
+    return cache(Backbone)
+
+
+@pytest.fixture(scope="session")
+def backbone(backbones):
+    return backbones(DEFAULT_BACKBONE)
+
+
+@pytest.fixture
+def novelty(capfd):
+    """Run the command, and give its exit status, standard output and standard error."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as finished:
+            main([str(argument) for argument in arguments])
+        return finished.value.code, *capfd.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def rig(tmp_path):
+    from demo.rig import Rig
+
+    with closing(Rig(tmp_path)) as rig:
+        yield rig
+        names = list(rig.processes)
+        assert [rig.stop(name) for name in names] == [0] * len(names)
+        assert not any("Traceback" in rig.log(name) for name in names)

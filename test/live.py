@@ -1,0 +1,49 @@
+"""Ways to question the nodes while they run as processes on real DDS."""
+
+from diagnostic_msgs.msg import DiagnosticArray
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+
+from novelty_ros.nodes import topics
+
+
+def scene_of(rig, scenes, header):
+    return rig.until(lambda: [s for s in scenes if s.header == header], "the frame's scene")[0]
+
+
+def connect(rig, **camera):
+    """Plug in a camera, and return the list that scenes arrive in."""
+    scenes = rig.listen(topics.SCENE)
+    rig.plug_in_camera(**camera)
+    rig.spin(1)  # Perception finds its subscribers a moment after they find it.
+    return scenes
+
+
+def look(rig, scenes, image):
+    """Show one frame, and return the object in its scene."""
+    return scene_of(rig, scenes, rig.show(image)).objects[0]
+
+
+def diagnosis(rig, node, words):
+    """Wait for a diagnostic that has these words."""
+    heard = rig.listen(topics.Topic(DiagnosticArray, "/diagnostics", 10))
+    name = f"{rig.namespace}/novelty_{node}"
+    return rig.until(
+        lambda: [s for m in heard for s in m.status if s.name == name and words in s.message],
+        f"{node} to report {words!r}",
+        timeout=60,
+    )[-1]
+
+
+def transition(rig, node, number):
+    request = ChangeState.Request()
+    request.transition.id = number
+    client = rig.node.create_client(ChangeState, f"novelty_{node}/change_state")
+    return rig.call(client, request).success
+
+
+def set_parameter(rig, node, name, value):
+    request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
+    client = rig.node.create_client(SetParameters, f"novelty_{node}/set_parameters")
+    return rig.call(client, request).results[0]

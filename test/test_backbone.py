@@ -1,0 +1,102 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import timm
+import torch
+from safetensors.torch import save_file
+from samples import SMALL_BACKBONE
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.perception import backbone as backbone_module
+from novelty_ros.perception.backbone import Backbone
+from novelty_ros.perception.cropping import crop_window
+from novelty_ros.perception.decoding import decode_compressed
+from novelty_ros.scene import Box
+from novelty_ros.settings import DEFAULT_BACKBONE
+
+FLASK = Box(300, 120, 120, 270)
+
+
+def test_a_crop_is_the_box_and_its_margin_within_the_frame():
+    image = np.zeros((100, 200, 3), np.uint8)
+    assert crop_window(Box(50, 20, 100, 10), image) == (slice(19, 31), slice(40, 160))
+    assert crop_window(Box(-50, 90, 500, 50), image) == (slice(85, 100), slice(0, 200))
+
+
+def test_a_box_embeds_alike_alone_in_a_batch_and_from_its_kept_crop(backbone, cup):
+    batch = backbone.views(cup[0], [Box(0, 0, 1, 1), FLASK])
+    crop = decode_compressed(batch[1].jpeg)
+    assert min(crop.shape[:2]) == backbone.space.input_size
+    assert batch[1].embedding @ backbone.embed(cup[0], [FLASK])[0] > 0.999
+    assert batch[1].embedding @ backbone.embed_whole(crop) > 0.98
+    assert batch[1].embedding @ batch[0].embedding < 0.5
+
+
+@pytest.mark.parametrize("precision", [torch.float32, torch.float16, torch.bfloat16])
+def test_every_precision_shares_one_space(backbone, cup, monkeypatch, precision):
+    monkeypatch.setattr(backbone_module, "choose_precision", lambda _: precision)
+    other = Backbone(DEFAULT_BACKBONE)
+    assert other.space == backbone.space
+    assert other.embed_whole(cup[0]) @ backbone.embed_whole(cup[0]) > 0.995
+
+
+def test_a_folder_gives_the_same_backbone_as_its_name(backbones, cup, tmp_path):
+    network = timm.create_model(SMALL_BACKBONE, pretrained=True)
+    save_file(network.state_dict(), tmp_path / "model.safetensors", metadata={"saved": "anew"})
+    config = {"architecture": "resnet18", "pretrained_cfg": network.pretrained_cfg}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    local, named = Backbone(str(tmp_path)), backbones(SMALL_BACKBONE)
+    assert local.space == named.space
+    np.testing.assert_allclose(local.embed_whole(cup[0]), named.embed_whole(cup[0]), atol=1e-6)
+
+    (tmp_path / "model.safetensors").write_bytes(b"cut off")
+    with pytest.raises(NoveltyError, match="cannot load the backbone"):
+        Backbone(str(tmp_path))
+
+
+def test_cached_weights_load_without_touching_the_network(backbone):
+    program = (
+        "import os, sys; from novelty_ros.perception.backbone import Backbone\n"
+        "lookups = ('socket.getaddrinfo', 'socket.connect')\n"
+        "sys.addaudithook(lambda event, _: event in lookups and os._exit(3))\n"
+        f"Backbone({DEFAULT_BACKBONE!r})"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
+def test_weights_that_cannot_be_had_get_one_message(tmp_path, footage):
+    result = subprocess.run(
+        [
+            "novelty",
+            "replay",
+            footage / "cup.mp4",
+            "--store",
+            os.devnull,
+            "--out",
+            tmp_path / "out",
+        ],
+        env=os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    (message,) = result.stderr.splitlines()
+    assert (result.returncode, "are not cached" in message) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "device", "cause"),
+    [
+        ("no_such_model", "auto", "neither a folder nor a pretrained timm model"),
+        ("resnet18.no_such_tag", "auto", "no_such_tag"),
+        (os.curdir, "auto", "has no config.json"),
+        (DEFAULT_BACKBONE, "gpu", "no device 'gpu'"),
+        (DEFAULT_BACKBONE, "cuda:9", "torch sees"),
+    ],
+)
+def test_a_bad_choice_names_its_cause(name, device, cause):
+    with pytest.raises(NoveltyError, match=cause):
+        Backbone(name, device)

@@ -1,0 +1,111 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from samples import SMALL_BACKBONE, save
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "store.db"
+
+
+@pytest.fixture
+def lessons(tmp_path, cup):
+    return save(tmp_path / "lessons/flask/first.JPG", cup[0]).parents[1]
+
+
+def test_learn_then_classify(novelty, lessons, store, tmp_path, cup, box):
+    (lessons / "flask/.DS_Store").write_text("junk")
+    (lessons / "flask/._first.JPG").write_text("junk")
+    (lessons / "flask/broken.png").write_text("junk")
+    status, _, said = novelty("learn", lessons, "--store", store)
+    assert status == 0
+    assert "broken.png" in said
+    assert said.endswith("; 1 skipped as broken\n")
+    assert "1 already in the store" in novelty("learn", lessons, "--store", store)[2]
+
+    flask, other = save(tmp_path / "new/фляга.png", cup[120]), save(tmp_path / "box.png", box[0])
+    printed = novelty("classify", flask.parent, other, "--store", store, "--json")[1]
+    known, unknown = map(json.loads, printed.splitlines())
+    assert (known["path"], known["state"], known["label"]) == (str(flask), "known", "flask")
+    assert known["box"] == [0, 0, 640, 480]
+    assert known["candidates"] == [{"label": "flask", "probability": 1}]
+    assert (unknown["state"], unknown["label"], unknown["position"]) == ("unknown", None, None)
+    assert 0 < known["novelty"] < 0.5 < unknown["novelty"] < 1
+    assert f"{other}: unknown (novelty 0." in novelty("classify", other, "--store", store)[1]
+
+
+def test_a_missing_store_is_empty_and_says_so(novelty, lessons, store):
+    status, printed, said = novelty("classify", lessons, "--store", store, "--json")
+    assert (status, json.loads(printed)["state"]) == (0, "untrained")
+    assert "does not exist yet" in said
+    assert not store.exists()
+
+
+def test_another_backbone_works_but_not_with_this_store(novelty, lessons, store, tmp_path, box):
+    small = ["--store", store, "--backbone", SMALL_BACKBONE]
+    novelty("learn", lessons, *small)
+    printed = novelty("classify", lessons, save(tmp_path / "box.png", box[0]), *small, "--json")[1]
+    assert [json.loads(line)["label"] for line in printed.splitlines()] == ["flask", None]
+
+    before, out = store.read_bytes(), tmp_path / "out"
+    for command in (["learn"], ["classify"], ["replay", "--out", out]):
+        status, printed, said = novelty(*command, lessons, "--store", store)
+        assert (status, printed, said.count("\n")) == (1, "", 1)
+        assert f"made with another backbone, {SMALL_BACKBONE}" in said
+    assert (store.read_bytes(), out.exists()) == (before, False)
+
+
+def test_one_bad_label_stops_learn_before_it_changes_anything(novelty, lessons, store, cup):
+    save(lessons / "z\x1b[2J/1.png", cup[0])
+    status, _, said = novelty("learn", lessons, "--store", store)
+    assert (status, store.exists()) == (1, False)
+    assert "rename the folder" in said
+    assert "\x1b" not in said
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("learn missing", "missing is not a folder"),
+        ("learn lessons/flask", "no subfolder with pictures"),
+        ("classify missing", "missing does not exist"),
+        ("replay missing --out out", "missing does not exist"),
+        ("replay junk.mp4 --out out", "not a video"),
+        ("replay junk.bag --out out", "cannot read the bag"),
+        ("replay lessons --out out --rules missing", "cannot read the rule file"),
+        ("replay lessons --out out --rules junk.mp4", "junk.mp4:1"),
+        ("replay lessons --out out --detections junk.mp4", "junk.mp4:1: expected numbers"),
+        ("replay lessons --out out --regions detections", "--detections goes with"),
+        ("replay lessons --out out --fps 0", "--fps is 0"),
+    ],
+)
+def test_bad_input_gets_one_line(novelty, lessons, store, monkeypatch, tmp_path, command, cause):
+    monkeypatch.chdir(tmp_path)
+    for name in ("junk.mp4", "junk.bag"):
+        (tmp_path / name).write_text("junk")
+    status, printed, said = novelty(*command.split(), "--store", store)
+    assert (status, printed, said.count("\n")) == (1, "", 1)
+    assert cause in said
+    assert not store.exists()
+    assert not (tmp_path / "out").exists()
+
+
+def run_without(modules, *arguments):
+    program = f"import sys; sys.modules.update(dict.fromkeys({modules})); "
+    program += "from novelty_ros.cli import main; main()"
+    return subprocess.run(
+        [sys.executable, "-c", program, *arguments], capture_output=True, text=True
+    )
+
+
+def test_help_needs_no_torch():
+    assert "replay" in run_without(["torch"], "--help").stdout
+
+
+def test_only_teach_needs_ros(lessons, store, tmp_path):
+    ros = ["rclpy", "sensor_msgs", "novelty_ros.msg"]
+    assert run_without(ros, "replay", lessons, "--store", store, "--out", tmp_path).returncode == 0
+    assert "`teach` needs ROS 2" in run_without(ros, "teach", "mug").stderr

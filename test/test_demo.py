@@ -1,0 +1,61 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from novelty_ros.replay.inputs import open_recording
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def demo(tmp_path):
+    """Run the demo in a folder of its own, where `clips` stand in for the footage."""
+
+    def demo(*arguments, **clips):
+        (tmp_path / ".cache/footage").mkdir(parents=True)
+        for name, clip in clips.items():
+            (tmp_path / f".cache/footage/{name}.mp4").symlink_to(clip)
+        (scratch := tmp_path / "tmp").mkdir()
+        paths = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
+        result = subprocess.run(
+            [sys.executable, "-m", "demo", *arguments],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": paths, "TMPDIR": str(scratch)},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert not list(scratch.glob("novelty*"))
+        return result
+
+    return demo
+
+
+def test_the_story_happens_and_is_filmed(demo, footage, tmp_path):
+    result = demo(cup=footage / "cup.mp4", box=footage / "box.mp4")
+    assert result.returncode == 0, result.stderr
+    assert "the flask is still known" in result.stdout
+    assert open_recording(tmp_path / "out/demo.mp4").length > 400
+
+
+def test_the_demo_fails_if_the_box_is_no_stranger(demo, footage):
+    result = demo(cup=footage / "cup.mp4", box=footage / "cup.mp4")
+    assert result.returncode == 1
+    assert "the story did not happen: novelty/scene: unknown in" in result.stderr
+
+
+def test_the_demo_runs_on_the_users_own_video(demo, tmp_path, cup, box):
+    video = cv2.VideoWriter(
+        str(tmp_path / "my clip.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 25, (640, 480)
+    )
+    for frame in cup[:60] + box[:60]:
+        video.write(np.ascontiguousarray(frame[..., ::-1]))
+    video.release()
+    result = demo("my clip.avi")
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.index("In view: first thing") < result.stdout.index("In view: unknown")

@@ -1,0 +1,50 @@
+import pytest
+from lifecycle_msgs.msg import Transition
+from live import connect, diagnosis, look, set_parameter, transition
+
+CONFIGURE, ACTIVATE = Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE
+DEACTIVATE, CLEANUP = Transition.TRANSITION_DEACTIVATE, Transition.TRANSITION_CLEANUP
+
+
+def test_the_nodes_work_after_a_whole_round_of_the_lifecycle(rig, cup):
+    nodes = ("perception", "learner", "monitor")
+    for node in nodes:
+        rig.start(node, autostart=False)
+    assert "not active" in rig.teach("flask").message
+    for node in nodes:
+        assert not transition(rig, node, ACTIVATE)
+        for step in (CONFIGURE, ACTIVATE, DEACTIVATE, ACTIVATE, DEACTIVATE, CLEANUP):
+            assert transition(rig, node, step)
+        assert transition(rig, node, CONFIGURE)
+        assert transition(rig, node, ACTIVATE)
+
+    scenes = connect(rig)
+    look(rig, scenes, cup[0])
+    assert rig.teach("flask").success
+    assert [look(rig, scenes, frame).label for frame in cup[1:3]][-1] == "flask"
+
+
+@pytest.mark.parametrize(
+    ("node", "parameters", "cause"),
+    [
+        ("monitor", {"rules": "/missing.yaml"}, "cannot read the rule file /missing.yaml"),
+        ("monitor", {"timeout": -1}, "timeout cannot be -1"),
+        ("monitor", {"timeuot": 1}, "did you mean 'timeout'"),
+        ("learner", {"store": "/"}, "cannot use the store /"),
+        ("perception", {"regions": "everywhere"}, "'frame' or 'detections'"),
+        ("perception", {"backbone": "no_such_model"}, "neither a folder nor"),
+    ],
+)
+def test_bad_settings_get_one_message(rig, node, parameters, cause):
+    rig.start(node, **parameters)
+    diagnosis(rig, node, cause)
+    (line,) = rig.log(node).splitlines()
+    assert cause in line
+
+
+def test_a_parameter_can_be_put_right_while_the_node_is_unconfigured(rig):
+    rig.start("monitor", timeout="soon")
+    assert "cannot be 0" in set_parameter(rig, "monitor", "timeout", 0).reason
+    assert set_parameter(rig, "monitor", "timeout", 5).successful
+    assert transition(rig, "monitor", CONFIGURE)
+    assert "clean up first" in set_parameter(rig, "monitor", "timeout", 6.0).reason

@@ -1,0 +1,94 @@
+import signal
+import subprocess
+
+from live import connect, diagnosis, look, scene_of
+from samples import SMALL_BACKBONE, save
+
+from novelty_ros.learning.recent import Target
+from novelty_ros.nodes import topics
+from novelty_ros.nodes.client import teach_request
+from novelty_ros.nodes.messages import read_stamp
+from novelty_ros.perception.decoding import decode_compressed
+
+
+def start(rig):
+    rig.start("perception")
+    rig.start("learner")
+    return connect(rig)
+
+
+def test_a_lesson_is_about_what_was_seen_and_outlives_the_nodes(rig, cup, box):
+    scenes, detections = start(rig), rig.listen(topics.DETECTIONS)
+    flask = look(rig, scenes, cup[0])
+    box_header = rig.show(box[0])
+    assert flask.state == scene_of(rig, scenes, box_header).objects[0].state == "untrained"
+
+    reply = rig.teach("flask", id=flask.id)
+    assert (reply.success, reply.lesson, reply.views) == (True, 1, 1)
+    assert abs(decode_compressed(bytes(reply.thumbnail.data)).mean() - cup[0].mean()) < 2
+    again = rig.teach("flask", id=flask.id)
+    assert (again.success, again.lesson, again.views) == (True, 1, 0)
+
+    assert [look(rig, scenes, frame).label for frame in (cup[100], cup[150])][-1] == "flask"
+    strange = look(rig, scenes, box[50])
+    assert (strange.state, strange.candidates[0].label) == ("unknown", "flask")
+    last = rig.until(lambda: [d for d in detections if d.header == scenes[-1].header], "detections")
+    assert [r.hypothesis.class_id for r in last[0].detections[0].results] == ["unknown"]
+
+    look(rig, scenes, cup[0])
+    assert rig.teach("box", stamp=read_stamp(box_header.stamp)).success
+    rig.stop("learner", signal.SIGKILL)
+    assert rig.stop("perception", signal.SIGTERM) == 0
+    rig.start("learner")
+    rig.start("perception")
+    rig.until(lambda: rig.log("perception"), "perception to load", 60)
+    rig.spin(2)
+    after = [look(rig, scenes, frame) for frame in (box[100], cup[200])]
+    assert [found.label for found in after] == ["box", "flask"]
+    assert flask.id not in {found.id for found in after}
+
+
+def test_a_call_that_overtakes_its_frame_waits_for_it(rig, cup):
+    start(rig)
+    assert "examined no frame" in rig.teach("flask").message
+    assert "label is empty" in rig.teach(" ").message
+    reply = rig.teacher.call_async(teach_request("flask", Target()))
+    rig.spin(0.3)
+    rig.show(cup[0])
+    rig.until(reply.done, "the reply")
+    assert reply.result().success
+
+
+def test_the_teach_command(rig, cup):
+    def teach(*arguments, namespace=rig.namespace):
+        command = ["novelty", "teach", *arguments, "--namespace", namespace]
+        result = subprocess.run(command, capture_output=True, text=True)
+        return result.returncode, result.stdout + result.stderr
+
+    scenes = start(rig)
+    stamp = scene_of(rig, scenes, rig.show(cup[0])).header.stamp
+    taught = teach("фляга", "--stamp", f"{stamp.sec}.{stamp.nanosec:09}")
+    assert taught == (0, "learned 'фляга' from 1 view (lesson 1)\n")
+    assert look(rig, scenes, cup[50]).label == "фляга"
+    status, said = teach("mug", "--id", "5")
+    assert (status, "id 5 was not seen" in said) == (1, True)
+    status, said = teach("mug", "--timeout", "0.5", namespace="elsewhere")
+    assert (status, "nobody serves /elsewhere/novelty/teach" in said) == (1, True)
+
+
+def test_a_store_from_another_backbone_is_refused_once(rig, novelty, tmp_path, cup):
+    store = tmp_path / "store.db"
+    rig.start("learner", store=str(store))
+    rig.start("perception")
+    scenes = connect(rig)
+    # Written while the learner runs, which has to pick it up.
+    save(tmp_path / "lessons/flask/1.png", cup[0])
+    novelty("learn", tmp_path / "lessons", "--store", store, "--backbone", SMALL_BACKBONE)
+    before = store.read_bytes()
+
+    diagnosis(rig, "perception", f"another backbone, {SMALL_BACKBONE}")
+    assert look(rig, scenes, cup[0]).state == "untrained"
+    reply = rig.teach("flask")
+    assert (reply.success, "another backbone" in reply.message) == (False, True)
+    assert rig.log("perception").count("[ERROR]") == 1
+    assert store.read_bytes() == before

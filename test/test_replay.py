@@ -1,0 +1,133 @@
+import json
+
+import numpy as np
+import pytest
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_typestore
+from samples import encoded, ns, save
+
+from novelty_ros.replay.inputs import open_recording
+from novelty_ros.replay.mot import load_detections
+from novelty_ros.scene import Box, Detection
+
+IMAGE, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
+
+
+@pytest.fixture
+def replay(novelty, tmp_path):
+    def replay(source, *options):
+        out = tmp_path / "out"
+        status, _, said = novelty(
+            "replay", source, "--store", tmp_path / "db", "--out", out, *options
+        )
+        assert status == 0, said
+        return [json.loads(line) for line in (out / "scenes.jsonl").read_text().splitlines()], said
+
+    return replay
+
+
+def write_bag(path, writer, frames):
+    """Each frame goes out raw on /raw and as PNG on /packed, stamped 100 s, 101 s and so on."""
+    ros1 = path.suffix == ".bag"
+    store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
+    serialize, types = store.serialize_ros1 if ros1 else store.serialize_cdr, store.types
+    with writer(path) as bag:
+        raw = bag.add_connection("/raw", IMAGE, typestore=store)
+        packed = bag.add_connection("/packed", COMPRESSED, typestore=store)
+        for index, frame in enumerate(frames):
+            stamp = types["builtin_interfaces/msg/Time"](100 + index, 0)
+            header = types["std_msgs/msg/Header"](*[index] * ros1, stamp, "camera")
+            height, width, _ = frame.shape
+            image = types[IMAGE](header, height, width, "rgb8", 0, 3 * width, frame.ravel())
+            bag.write(raw, ns(index), serialize(image, IMAGE))
+            png = types[COMPRESSED](header, "png", np.frombuffer(encoded(frame), np.uint8))
+            bag.write(packed, ns(index), serialize(png, COMPRESSED))
+        bag.write(raw, ns(len(frames)), b"not a message")
+
+
+def test_the_first_second_teaches_the_flask_and_not_the_box(
+    novelty, replay, tmp_path, footage, cup
+):
+    for number, frame in enumerate(cup[:27]):
+        save(tmp_path / f"lessons/flask/{number}.png", frame)
+    novelty("learn", tmp_path / "lessons", "--store", tmp_path / "db")
+    before = (tmp_path / "db").read_bytes()
+
+    later = [frame for frame in replay(footage / "cup.mp4")[0] if frame["stamp"] >= 1]
+    assert len(later) == 190
+    assert np.mean([frame["objects"][0]["label"] == "flask" for frame in later]) >= 0.9
+    others = replay(footage / "box.mp4")[0]
+    assert len(others) == 455
+    assert np.mean([frame["objects"][0]["state"] == "unknown" for frame in others]) >= 0.95
+    assert (tmp_path / "db").read_bytes() == before
+
+
+def test_rules_judge_given_boxes_frame_by_frame(novelty, replay, tmp_path, cup, box):
+    flask, carton = cup[0][110:400, 260:460], box[0][:290, 380:580]
+    save(tmp_path / "lessons/flask/1.png", flask)
+    save(tmp_path / "lessons/box/1.png", carton)
+    novelty("learn", tmp_path / "lessons", "--store", tmp_path / "db")
+    for number in range(1, 5):
+        save(tmp_path / f"frames/{number}.png", np.hstack([flask, carton]))
+    (tmp_path / "boxes.txt").write_text(
+        "1,-1,10,10,170,270\n2,-1,10,10,170,270\n2,-1,215,10,170,270\n"
+        "3,-1,25,10,170,270\n3,-1,215,10,170,270\n"
+    )
+    (tmp_path / "rules.yaml").write_text(
+        "rules:\n"
+        "  - {name: one, count: {detected: part, max: 1}}\n"
+        "  - {name: seven, sum: {values: {flask: 3, box: 4}, equals: 7}}\n"
+        "  - {name: slow, velocity: {label: flask, max: 20, unit: px/s}}\n"
+    )
+    options = ["--rules", tmp_path / "rules.yaml", "--detections", tmp_path / "boxes.txt"]
+    frames, said = replay(tmp_path / "frames", *options, "--detected", "part", "--fps", 5)
+
+    assert [frame["stamp"] for frame in frames] == [0, 0.2, 0.4, 0.6]
+    assert [[found["id"] for found in f["objects"]] for f in frames] == [[1], [1, 2], [1, 2], []]
+    assert [[verdict["state"] for verdict in frame["verdicts"]] for frame in frames] == [
+        ["ok", "violated", "no_data"],
+        ["violated", "ok", "ok"],
+        ["violated", "ok", "violated"],
+        ["ok", "violated", "ok"],
+    ]
+    assert frames[1]["verdicts"][1]["why"] == "sum is 7 (3 + 4), expected 7"
+    assert "one: 2 ok, 2 violated, 0 no_data" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "writer"),
+    [
+        ("ros1.bag", rosbag1.Writer),
+        ("sqlite", lambda path: rosbag2.Writer(path, version=8)),
+        ("mcap", lambda p: rosbag2.Writer(p, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP)),
+    ],
+)
+def test_a_bag_replays(novelty, replay, tmp_path, cup, name, writer):
+    bag = tmp_path / name
+    write_bag(bag, writer, cup[:2])
+    assert (next(open_recording(bag, "packed").shots).decode() == cup[0]).all()
+
+    frames, said = replay(bag, "--topic", "/raw")
+    assert [(f["stamp"], f["objects"][0]["camera"]) for f in frames] == [
+        (100, "/raw"),
+        (101, "/raw"),
+    ]
+    assert "1 skipped as broken" in said
+
+    status, _, said = novelty("replay", bag, "--store", tmp_path / "db", "--out", tmp_path)
+    assert (status, "--topic: /packed, /raw" in said) == (1, True)
+
+
+def test_a_folder_plays_in_the_order_that_people_number_it(tmp_path):
+    for number in (10, 2, 1):
+        save(tmp_path / f"frame{number}.png", np.full((2, 2, 3), number, np.uint8))
+    assert [shot.decode()[0, 0, 0] for shot in open_recording(tmp_path).shots] == [1, 2, 10]
+
+
+def test_mot_rows_as_they_are_really_saved(tmp_path):
+    rows = "\ufeff1, 5, 1.5, 2, 3, 4, 1, -1, -1, -1\r\n\r\n1,6,9,9,9,9,0\r\n2.0,-1,5,6,7,8,-1\r\n"
+    (tmp_path / "gt.txt").write_bytes(rows.encode())
+    assert load_detections(tmp_path / "gt.txt", "cat") == {
+        1: [Detection(Box(1.5, 2, 3, 4), "cat")],
+        2: [Detection(Box(5, 6, 7, 8), "cat")],
+    }

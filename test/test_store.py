@@ -1,0 +1,136 @@
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from samples import SPACE, view
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.learning.learner import Learner
+from novelty_ros.learning.store import Store
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a folder?" / "store #1.db"
+
+
+@pytest.fixture
+def learner(path):
+    with closing(Store(path)) as store:
+        yield Learner(store)
+
+
+def test_a_lesson_is_on_disk_when_teach_returns(learner, path):
+    learner.teach("mug", [view(0), view(0, 0.5)], SPACE, 1.0)
+    learner.teach("bolt", [view(1)], SPACE, 2.0)
+    reopened = Learner(Store(path, read_only=True)).model()
+    assert reopened.labels == ("mug", "bolt")
+    np.testing.assert_array_equal(reopened.centres, learner.model().centres)
+    np.testing.assert_array_equal(reopened.whitening, learner.model().whitening)
+
+
+def test_teaching_again_changes_nothing(learner):
+    first = learner.teach("mug", [view(0)], SPACE, 1.0)
+    again = learner.teach("mug", [view(0)], SPACE, 2.0)
+    assert (again.id, again.added, learner.examples) == (first.id, 0, 1)
+
+
+def test_lessons_from_another_writer_are_picked_up(learner, path):
+    Store(path).add("bolt", [view(1)], SPACE, 1.0)
+    learner.teach("mug", [view(0)], SPACE, 2.0)
+    assert learner.model().labels == ("bolt", "mug")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("Mug", " mug "), ("caf\u00e9 cup", "cafe\u0301  cup"), ("杯子", "杯子\n")],
+)
+def test_spellings_of_a_label_are_one_label(learner, first, second):
+    learner.teach(first, [view(0)], SPACE, 1.0)
+    assert learner.teach(second, [view(0, 0.5)], SPACE, 2.0).label == first
+    assert learner.model().labels == (first,)
+
+
+def test_a_label_is_never_sql(learner):
+    label = "'); DROP TABLE lessons; --"
+    learner.teach(label, [view(0)], SPACE, 1.0)
+    assert learner.model().labels == (label,)
+
+
+@pytest.mark.parametrize(
+    ("label", "cause"),
+    [
+        ("", "empty"),
+        (" \u200b\t", "empty"),
+        ("x" * 101, "at most 100"),
+        ("a\x1b[2J", "unprintable"),
+        ("a\udcff", "unprintable"),
+        ("Unknown", "names a state"),
+    ],
+)
+def test_a_bad_label_changes_nothing(learner, path, label, cause):
+    before = path.read_bytes()
+    with pytest.raises(NoveltyError, match=cause):
+        learner.teach(label, [view(0)], SPACE, 1.0)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("change", [{"weights_hash": "cd"}, {"input_size": 96}, {"crop_rule": "x"}])
+def test_another_backbones_views_change_nothing(learner, path, change):
+    learner.teach("mug", [view(0)], SPACE, 1.0)
+    before = path.read_bytes()
+    with pytest.raises(NoveltyError, match="made with another backbone, a backbone"):
+        learner.teach("bolt", [view(1)], replace(SPACE, **change), 2.0)
+    assert path.read_bytes() == before
+    assert learner.teach("bolt", [view(1)], replace(SPACE, backbone="moved"), 3.0).added == 1
+
+
+def test_reading_a_missing_store_makes_no_file(path):
+    assert Learner(Store(path, read_only=True)).model() is None
+    assert not path.parent.exists()
+
+
+def test_only_its_owner_may_read_a_new_store(learner, path):
+    assert path.stat().st_mode & 0o077 == 0
+
+
+def write_notes(path):
+    path.write_text("my notes\n" * 100)
+
+
+def write_other_database(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("CREATE TABLE topics (name)")
+
+
+def write_later_format(path):
+    Store(path).close()
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 99")
+
+
+def write_cut_off_store(path):
+    with closing(Store(path)) as store:
+        store.add("mug", [view(0)], SPACE, 1.0)
+    path.write_bytes(path.read_bytes()[:6000])
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (write_notes, "not a database"),
+        (lambda path: path.write_text("x"), "not a store"),
+        (write_other_database, "other program"),
+        (write_later_format, "format 99"),
+        (write_cut_off_store, "malformed"),
+    ],
+)
+def test_a_file_that_is_no_sound_store_is_left_alone(tmp_path, write, cause):
+    path = tmp_path / "file"
+    write(path)
+    before = path.read_bytes()
+    with pytest.raises(NoveltyError, match=cause):
+        Learner(Store(path))
+    assert path.read_bytes() == before
