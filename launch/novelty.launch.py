@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import rclpy
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
@@ -29,10 +30,7 @@ def generate_launch_description():
 
 def nodes(context):
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
-    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
-    # launch_ros would only warn, and start the nodes with their defaults.
-    if files and not files[0].is_file():
-        raise FileNotFoundError(f"params_file {files[0]} does not exist")
+    files = [checked_params_file(given["params_file"])] if given["params_file"] else []
 
     def node(name, remapped=(), **parameters):
         # Only what was given, so that the parameter file decides the rest.
@@ -47,7 +45,8 @@ def nodes(context):
             package="novelty_ros",
             executable=name,
             name=f"novelty_{name}",
-            namespace=given["namespace"] or None,
+            # Given even when empty: only then do these values outrank a file's /** sections.
+            namespace=given["namespace"],
             parameters=[*files, values] if values else files,
             remappings=[(topic, given[topic]) for topic in remapped if given[topic]],
             output="screen",
@@ -60,3 +59,14 @@ def nodes(context):
         node("learner", store=given["store"]),
         node("monitor", rules=given["rules"]),
     ]
+
+
+def checked_params_file(name):
+    """Stop the launch once, where each node would die of a bad file and be started again."""
+    path, context = Path(name).expanduser(), rclpy.Context()
+    # launch_ros would only warn of a missing one, and start the nodes with their defaults.
+    if not path.is_file():
+        raise FileNotFoundError(f"params_file {path} does not exist")
+    context.init(["--ros-args", "--params-file", str(path)], initialize_logging=False)
+    context.shutdown()
+    return path
