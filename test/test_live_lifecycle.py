@@ -1,3 +1,6 @@
+import signal
+from pathlib import Path
+
 import pytest
 from lifecycle_msgs.msg import Transition
 from live import connect, diagnosis, look, set_parameter, transition
@@ -48,3 +51,11 @@ def test_a_parameter_can_be_put_right_while_the_node_is_unconfigured(rig):
     assert set_parameter(rig, "monitor", "timeout", 5).successful
     assert transition(rig, "monitor", CONFIGURE)
     assert "clean up first" in set_parameter(rig, "monitor", "timeout", 6.0).reason
+
+
+def test_ctrl_c_while_a_node_is_still_importing_is_quiet(rig):
+    rig.start("perception")
+    maps = Path(f"/proc/{rig.processes['perception'].pid}/maps")
+    rig.until(lambda: "libtorch" in maps.read_text(), "torch's import to begin")
+    assert rig.stop("perception") == -signal.SIGINT
+    assert rig.log("perception") == ""

@@ -76,3 +76,9 @@ def test_frames_do_not_wait_for_boxes_for_ever():
         pairing.add_image(stamp, "image")
     assert pairing.add_boxes(0, "boxes") is None
     assert pairing.add_boxes(1, "boxes") == ("image", "boxes")
+
+
+def test_a_still_box_has_a_speed_of_exactly_zero(follow):
+    for frame in range(9):
+        (track,) = follow(frame / 15, 290.1)
+    assert track.velocity == (0, 0)

@@ -1,1 +1,19 @@
 """The parts wired to ROS 2. The only code that imports rclpy."""
+
+import signal
+import sys
+from importlib import import_module
+
+
+def run(name: str) -> None:
+    """Be the perception, learner or monitor process."""
+    # Importing and loading take seconds and leave nothing to save, so Ctrl-C may simply end them.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        module = import_module(f"{__name__}.{name}")
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"{sys.executable} has no module {error.name}; "
+            "activate the venv that novelty_ros is installed in, and source ROS 2"
+        )
+    getattr(module, f"{name.title()}Node").main()

@@ -61,8 +61,6 @@ class NoveltyNode(LifecycleNode, Generic[S]):
 
     @classmethod
     def main(cls) -> None:
-        # While a model loads there is nothing to save, so a signal may simply end the process.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
         try:
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:

@@ -17,6 +17,7 @@ from novelty_ros.nodes.camera import CameraInput
 from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.nodes.vision import detections_message
 from novelty_ros.nodes.worker import Worker
+from novelty_ros.perception.backbone import Backbone
 from novelty_ros.perception.decoding import decode_message
 from novelty_ros.perception.perceiver import Job, Perceiver
 from novelty_ros.scene import Detection, Frame, Sighting, Verdict, View
@@ -37,9 +38,6 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
     SETTINGS = PerceptionSettings
 
     def configure(self, settings: PerceptionSettings) -> None:
-        # Imported here so that a Ctrl-C during torch's slow import is a quiet one.
-        from novelty_ros.perception.backbone import Backbone
-
         self._backbone = Backbone(settings.backbone, settings.device)
         self.while_configured.callback(delattr, self, "_backbone")
         self._regions = settings.regions

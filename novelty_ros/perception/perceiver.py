@@ -8,13 +8,13 @@ scene = perceiver.scene()
 
 from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.learning.model import Model, recognise
+from novelty_ros.perception.backbone import Backbone
 from novelty_ros.perception.cropping import is_visible
 from novelty_ros.perception.tracking import Track, Tracker
 from novelty_ros.scene import (
@@ -30,9 +30,6 @@ from novelty_ros.scene import (
     View,
 )
 
-if TYPE_CHECKING:
-    from novelty_ros.perception.backbone import Backbone
-
 MAX_BOXES = 300
 WHOLE_FRAME_DRIFT = 0.5
 """How far a whole frame may move from its first view and keep its id, in backbone radii."""
@@ -45,7 +42,7 @@ class Job:
     frame: Frame
     boxes: dict[Track, Box]
 
-    def run(self, backbone: "Backbone") -> list[View]:
+    def run(self, backbone: Backbone) -> list[View]:
         return backbone.views(self.frame.image, list(self.boxes.values()))
 
 

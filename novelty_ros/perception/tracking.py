@@ -41,7 +41,8 @@ class Track:
             self.path.popleft()
         if stamp - self.path[0][0] >= SHORTEST_SPEED_SPAN:
             seconds = [(then - stamp) / SECOND for then, _ in self.path]
-            x, y = np.polyfit(seconds, [centre for _, centre in self.path], 1)[0]
+            # Rounded, so that a still box has a speed of exactly zero.
+            x, y = np.polyfit(seconds, [centre for _, centre in self.path], 1)[0].round(6)
             self.velocity = float(x), float(y)
 
     def expected_centre(self, stamp: int) -> tuple[float, float]:
