@@ -57,6 +57,7 @@ def test_labels_stay_as_typed(load):
         (HEAD, ":2: give exactly one of count, sum, velocity"),
         (HEAD + "\tcount: {max: 1}", ":3: not valid YAML"),
         ("rules: [{name: a, count: {max: 1}}, {name: a, count: {max: 2}}]", "2 rules are called"),
+        ("rules:\n  - name:\u00a0it\n    count: {max: 1}", "no-break spaces"),
         ("", ":1: `rules` is missing"),
         ("- name: it", ":1: the file: expected"),
         ("[a]: b", "a key must be plain text"),

@@ -31,9 +31,11 @@ def load_detections(path: Path, detected: str) -> dict[int, list[Detection]]:
             valid = False
         if not valid:
             raise NoveltyError(
-                f"{path}:{line}: expected numbers, `frame,id,left,top,width,height` with frames "
-                f"counted from 1, but found {','.join(row)[:60]!r}"
+                f"{path}:{line}: expected numbers between commas, `frame,id,left,top,width,height`, "
+                f"with frames from 1, but found {','.join(row)[:60]!r}"
             )
         if confidence != [0]:
             frames[int(frame)].append(Detection(box, detected))
+    if not frames:
+        raise NoveltyError(f"{path} has no boxes, or only ones with a confidence of 0")
     return dict(frames)

@@ -47,7 +47,9 @@ class _Document:
             raise NoveltyError(f"cannot read the rule file {path}: {error.strerror}") from error
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise NoveltyError(f"{path}:{line}: not valid YAML: {error.problem}") from error
+            # Text pasted from a web page brings these, and they look like any other space.
+            hint = "; the file has no-break spaces" if "\u00a0".encode() in source else ""
+            raise NoveltyError(f"{path}:{line}: not valid YAML: {error.problem}{hint}") from error
         except yaml.YAMLError as error:
             raise NoveltyError(f"{path} is not UTF-8 text; save it as that") from error
         except RecursionError as error:
