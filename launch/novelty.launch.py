@@ -1,5 +1,6 @@
 """Start perception, the learner and the monitor on one camera."""
 
+import re
 from pathlib import Path
 
 import rclpy
@@ -8,6 +9,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+from rclpy.validate_topic_name import validate_topic_name
 
 ARGUMENTS = {
     "image": ("image", "The camera's topic: sensor_msgs/Image or CompressedImage."),
@@ -18,6 +20,7 @@ ARGUMENTS = {
     "namespace": ("", "For the nodes, their topics and their services."),
     "use_sim_time": ("", "Set to true to follow /clock."),
 }
+TOPICS = ["image", "detections"]
 
 
 def generate_launch_description():
@@ -30,7 +33,8 @@ def generate_launch_description():
 
 def nodes(context):
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
-    files = [checked_params_file(given["params_file"])] if given["params_file"] else []
+    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
+    check(given, files)
 
     def node(name, remapped=(), **parameters):
         # Only what was given, so that the parameter file decides the rest.
@@ -55,18 +59,22 @@ def nodes(context):
         )
 
     return [
-        node("perception", ["image", "detections"], regions=given["detections"] and "detections"),
+        node("perception", TOPICS, regions=given["detections"] and "detections"),
         node("learner", store=given["store"]),
         node("monitor", rules=given["rules"]),
     ]
 
 
-def checked_params_file(name):
-    """Stop the launch once, where each node would die of a bad file and be started again."""
-    path, context = Path(name).expanduser(), rclpy.Context()
-    # launch_ros would only warn of a missing one, and start the nodes with their defaults.
-    if not path.is_file():
-        raise FileNotFoundError(f"params_file {path} does not exist")
-    context.init(["--ros-args", "--params-file", str(path)], initialize_logging=False)
-    context.shutdown()
-    return path
+def check(given, files):
+    """Stop the launch once, where each node would die of a mistake and be started again."""
+    for topic in filter(None, (given[name] for name in TOPICS)):
+        validate_topic_name(topic)
+    for path in files:
+        # launch_ros would only warn of a missing one, and start the nodes with their defaults.
+        if not path.is_file():
+            raise FileNotFoundError(f"params_file {path} does not exist")
+        context = rclpy.Context()
+        context.init(["--ros-args", "--params-file", str(path)], initialize_logging=False)
+        context.shutdown()
+        if re.search(r"^\s*use_sim_time:\s*[\"'\d]", path.read_text(), re.MULTILINE):
+            raise ValueError(f"use_sim_time in {path} must be true or false, with no quotes")

@@ -3,5 +3,9 @@ builtin_interfaces/Time stamp
 string camera
 # Differs between any two starts of perception.
 string run
+# Of the frame, counted through the run.
+uint64 number
+# False when this only says that the frame has arrived, and that views will follow.
+bool examined
 EmbeddingSpace space
 View[] views

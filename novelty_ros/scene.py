@@ -158,3 +158,5 @@ class Sighting:
     """Differs between any two starts of perception, so equal ids are never taken for one object."""
     space: EmbeddingSpace
     views: dict[int, View]
+    number: int = 0
+    """Of the frame, counted through the run. Stamps will not do: some cameras leave them zero."""

@@ -74,6 +74,8 @@ def test_one_bad_label_stops_learn_before_it_changes_anything(novelty, lessons, 
         ("classify missing", "missing does not exist"),
         ("replay missing --out out", "missing does not exist"),
         ("replay junk.mp4 --out out", "not a video"),
+        ("replay notes.txt --out out", "not a video"),
+        ("replay lessons --out junk.mp4", "give a folder"),
         ("replay junk.bag --out out", "cannot read the bag"),
         ("replay lessons --out out --rules missing", "cannot read the rule file"),
         ("replay lessons --out out --rules junk.mp4", "junk.mp4:1"),
@@ -87,11 +89,16 @@ def test_bad_input_gets_one_line(novelty, lessons, store, monkeypatch, tmp_path,
     monkeypatch.chdir(tmp_path)
     for name in ("junk.mp4", "junk.bag"):
         (tmp_path / name).write_text("junk")
+    (tmp_path / "notes.txt").write_text("my notes\n" * 2000)
     status, printed, said = novelty(*command.split(), "--store", store)
     assert (status, printed, said.count("\n")) == (1, "", 1)
     assert cause in said
     assert not store.exists()
     assert not (tmp_path / "out").exists()
+
+
+def test_an_empty_stamp_does_not_mean_whatever_is_in_view(novelty):
+    assert "--stamp is ''" in novelty("teach", "mug", "--stamp", "")[2]
 
 
 def run_without(modules, *arguments):

@@ -2,6 +2,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from live import connect, diagnosis, look, set_parameter, transition
 
@@ -59,3 +60,8 @@ def test_ctrl_c_while_a_node_is_still_importing_is_quiet(rig):
     rig.until(lambda: "libtorch" in maps.read_text(), "torch's import to begin")
     assert rig.stop("perception") == -signal.SIGINT
     assert rig.log("perception") == ""
+
+
+def test_simulated_time_with_no_clock_is_an_error(rig):
+    rig.start("monitor", use_sim_time=True, timeout_margin="another node's parameter")
+    assert diagnosis(rig, "monitor", "/clock").level == DiagnosticStatus.ERROR

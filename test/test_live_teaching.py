@@ -92,3 +92,12 @@ def test_a_store_from_another_backbone_is_refused_once(rig, novelty, tmp_path, c
     assert (reply.success, "another backbone" in reply.message) == (False, True)
     assert rig.log("perception").count("[ERROR]") == 1
     assert store.read_bytes() == before
+
+
+def test_in_view_is_the_newest_frame_even_while_it_is_being_examined(rig, cup, box):
+    scenes, views = start(rig), rig.listen(topics.VIEWS)
+    look(rig, scenes, cup[0])
+    rig.show(box[0])
+    rig.until(lambda: views[-1].number == 2, "the frame to arrive")
+    thumbnail = decode_compressed(bytes(rig.teach("box").thumbnail.data))
+    assert abs(thumbnail.mean() - box[0].mean()) < 2 < abs(thumbnail.mean() - cup[0].mean())

@@ -38,21 +38,30 @@ def test_an_object_swapped_in_place_gets_a_new_id(regions):
     assert [examine(perceiver, at, seen) for at, seen in enumerate(views)] == [1, 1, 2, 3]
 
 
-def test_a_slow_pan_does_not_join_two_things_under_one_id():
-    perceiver = Perceiver("front", Regions.FRAME, radius=1)
+@pytest.mark.parametrize("regions", Regions)
+def test_a_slow_change_does_not_join_two_things_under_one_id(regions):
+    perceiver = Perceiver("front", regions, radius=1)
     ids = [
         examine(
             perceiver,
             a,
             View(math.cos(a) * view(0).embedding + math.sin(a) * view(1).embedding, b""),
         )
-        for a in np.linspace(0, 1, 50)
+        for a in np.linspace(0, 1.5, 50)
     ]
     assert ids[0] == ids[10] != ids[-1]
 
 
-def test_boxes_that_show_nothing_are_left_out():
-    boxes = [(500, 0, 9, 9), (0, 0, 0, 9), (5, 5, -2, -2), (math.nan, 0, 9, 9), (-5, -5, 9, 9)]
+@pytest.mark.parametrize(
+    "box", [(500, 0, 9, 9), (0, 0, 0, 9), (5, 5, -2, -2), (math.nan, 0, 9, 9), (0.2, 0.2, 0.5, 0.5)]
+)
+def test_a_box_that_shows_nothing_breaks_the_frame(box):
+    with pytest.raises(BrokenFrameError, match="nothing of this 200x100 image"):
+        Perceiver("front", Regions.DETECTIONS, 1).step(Frame(0, IMAGE, (Detection(Box(*box)),)))
+
+
+def test_padding_is_left_out_and_a_box_over_the_edge_is_not():
+    boxes = [(0, 0, 0, 0), (-5, -5, 9, 9)]
     perceiver = Perceiver("front", Regions.DETECTIONS, radius=1)
     perceiver.step(Frame(0, IMAGE, tuple(Detection(Box(*box)) for box in boxes)))
     assert [found.box for found in perceiver.scene().objects] == [(-5, -5, 9, 9)]

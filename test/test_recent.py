@@ -101,3 +101,9 @@ def test_equal_ids_from_two_runs_are_never_mixed(recent):
     with pytest.raises(NoveltyError, match="seen by rear and by front"):
         find(recent, 2, id=7)
     assert find(recent, 2, id=7, camera="front") == [MUG]
+
+
+def test_a_lesson_leaves_out_the_moment_that_something_else_was_in_the_box(recent):
+    for at, seen in enumerate([MUG, MUG_TURNED, BOLT]):
+        see(recent, at, {7: seen})
+    assert find(recent, 3, id=7) == [MUG_TURNED, MUG]

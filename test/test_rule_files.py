@@ -49,6 +49,7 @@ def test_labels_stay_as_typed(load):
         (HEAD + "    count: {label: a, state: unknown, max: 1}", ":3: .*matches nothing"),
         (HEAD + "    count: {label: unknown, max: 0}", ":3: .*names a state"),
         (HEAD + "    count: {max: 1, max: 2}", ":3: `max` is given twice"),
+        (HEAD + "    count: {max:3}", ":3: `max:3` needs a space"),
         (HEAD + "    count: 3", ":3: count: expected `key: value` pairs"),
         (HEAD + "    count: {max: 1}\n    for: nan", ":4: for: "),
         (HEAD + "    sum: {values: {a: 1, A: 2}, max: 1}", ":3: .*the same label"),

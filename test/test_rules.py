@@ -98,3 +98,9 @@ def test_silence_is_no_data_for_that_camera_whatever_its_stamps_say():
     assert monitor.tick(ns(2)) == []
     monitor.check(scene(camera="rear"), ns(3))
     assert [(v.camera, v.state.value) for v in monitor.tick(ns(4))] == [("front", "no_data")]
+
+
+def test_for_is_not_ok_for_ever_on_a_camera_slower_than_the_timeout():
+    monitor = monitor_of("{count: {max: 0}, for: 1}")
+    verdicts = [monitor.check(scene("mug", stamp=at), ns(at))[0] for at in (0, 3, 6)]
+    assert [verdict.state.value for verdict in verdicts] == ["ok", "no_data", "no_data"]

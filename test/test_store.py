@@ -134,3 +134,18 @@ def test_a_file_that_is_no_sound_store_is_left_alone(tmp_path, write, cause):
     with pytest.raises(NoveltyError, match=cause):
         Learner(Store(path))
     assert path.read_bytes() == before
+
+
+def test_the_learner_follows_a_backup_that_is_copied_over_its_store(learner, path):
+    learner.teach("mug", [view(0)], SPACE, 1.0)
+    backup = path.read_bytes()
+    learner.teach("typo", [view(1)], SPACE, 2.0)
+    path.write_bytes(backup)
+    learner.teach("bolt", [view(1)], SPACE, 3.0)
+    assert learner.model().labels == ("mug", "bolt")
+
+
+def test_a_label_that_is_in_a_lessons_way_is_named(learner):
+    assert learner.rival(learner.teach("mgu", [view(0)], SPACE, 1.0), view(0)) is None
+    assert learner.rival(learner.teach("mug", [view(0)], SPACE, 2.0), view(0)) == "mgu"
+    assert learner.rival(learner.teach("bolt", [view(1)], SPACE, 3.0), view(1)) is None

@@ -82,3 +82,9 @@ def test_a_still_box_has_a_speed_of_exactly_zero(follow):
     for frame in range(9):
         (track,) = follow(frame / 15, 290.1)
     assert track.velocity == (0, 0)
+
+
+def test_frozen_stamps_keep_no_old_speed(follow):
+    follow(0, 0)
+    assert follow(0.1, 0)[0].velocity == (0, 0)
+    assert follow(0.1, 10)[0].velocity is None

@@ -53,6 +53,8 @@ def replay(
     implied = Regions.DETECTIONS if detections else Regions.FRAME
     if regions not in (None, implied):
         raise NoveltyError("--detections goes with --regions detections, and only with that")
+    if out.exists() and not out.is_dir():
+        raise NoveltyError(f"--out is the file {out}; give a folder")
     rule_list = load_rules(rules) if rules else []
     boxes = load_detections(detections, detected) if detections else {}
     recording = open_recording(source, topic, fps)
@@ -86,6 +88,8 @@ def replay(
     # A video's header is often a frame or two out.
     if recording.length and played + skipped.count < recording.length - 2:
         say(f"{source} ends early: it claims {recording.length} frames, and may be cut off")
+    if boxes and max(boxes) > played + skipped.count:
+        say(f"{detections} goes on to frame {max(boxes)}; is it for another recording?")
     for rule in rule_list:
         counts = ", ".join(f"{tally[rule.name, state]} {state.value}" for state in RuleState)
         say(f"{rule.name}: {counts}")

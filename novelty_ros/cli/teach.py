@@ -31,7 +31,7 @@ def teach(
 ) -> None:
     """Teach the running learner the one object in view, or the one you name."""
     label = checked_label(label)
-    target = Target(object_id, _nanoseconds(stamp) if stamp else None, camera)
+    target = Target(object_id, None if stamp is None else _nanoseconds(stamp), camera)
     try:
         from novelty_ros.nodes.client import call_teach
     except ImportError as error:

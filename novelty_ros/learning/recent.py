@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -13,6 +13,8 @@ NEAR_COPY = 0.1
 """Views closer than this share of the backbone's radius are kept, and taught, as one."""
 ALIKE = 0.5
 """Views closer than this share of it show the same thing, a moment apart."""
+TYPICAL = 0.75
+"""Views farther than this share of it from an object's usual look may show something else."""
 MAX_VIEWS_A_LESSON = 16
 MAX_BYTES = 512 * 2**20
 IN_VIEW_FOR = 5 * SECOND
@@ -33,6 +35,8 @@ class Target:
     id: int | None = None
     stamp: int | None = None
     camera: str | None = None
+    not_before: tuple[tuple[str, int], ...] = ()
+    """Runs of perception, each with the number of its oldest frame that counts as in view."""
 
 
 @dataclass(frozen=True)
@@ -47,9 +51,18 @@ class RecentViews:
         self._keep_for = keep_for
         self._kept: deque[_Kept] = deque()
         self._newest: dict[str, _Kept] = {}
+        self._arrived: dict[str, tuple[str, int]] = {}
         self._bytes = 0
         self._last_now = 0
         self._elapsed = 0
+
+    def expect(self, camera: str, run: str, number: int) -> None:
+        """Perception has received a frame, and is yet to examine it."""
+        self._arrived[camera] = run, number
+
+    def in_view_now(self, target: Target) -> Target:
+        """Pin "in view" to the frames that have arrived, so that older ones will not do."""
+        return replace(target, not_before=tuple(self._arrived.values()))
 
     def add(self, sighting: Sighting, now: int) -> None:
         views, new_bytes = dict(sighting.views), 0
@@ -81,12 +94,12 @@ class RecentViews:
         elif target.id is not None:
             sightings = [k.sighting for k in reversed(self._kept) if k.sighting.camera in cameras]
         else:
-            sightings = self._in_view(cameras)
+            sightings = self._in_view(cameras, dict(target.not_before))
 
         run, object_id = self._only_object(sightings, target)
         showing = [s for s in sightings if s.run == run and object_id in s.views]
         space = showing[0].space
-        return _spread([s.views[object_id] for s in showing], space), space
+        return _spread(_typical([s.views[object_id] for s in showing], space), space), space
 
     def _age(self, now: int) -> None:
         # A clock that jumps back, as when a bag loops, makes nothing younger.
@@ -99,7 +112,7 @@ class RecentViews:
             if self._newest[gone.sighting.camera] is gone:
                 del self._newest[gone.sighting.camera]
 
-    def _in_view(self, cameras: list[str]) -> list[Sighting]:
+    def _in_view(self, cameras: list[str], not_before: dict[str, int]) -> list[Sighting]:
         newest = [self._newest[camera] for camera in cameras]
         live = [k.sighting for k in newest if self._elapsed - k.arrival <= IN_VIEW_FOR]
         if not live:
@@ -107,6 +120,8 @@ class RecentViews:
                 f"perception has examined no frame in the last {IN_VIEW_FOR // SECOND} s; "
                 "see /diagnostics for why, or give the id of an object seen earlier"
             )
+        if any(sighting.number < not_before.get(sighting.run, 0) for sighting in live):
+            raise NotSeenYetError("perception is still examining the latest frame; call again")
         return live
 
     def _at(self, stamp: int, object_id: int | None, cameras: list[str]) -> list[Sighting]:
@@ -185,6 +200,14 @@ def _listed(ids: list[int]) -> str:
 
 def _distance(one: View, other: View) -> float:
     return float(np.linalg.norm(one.embedding - other.embedding))
+
+
+def _typical(views: list[View], space: EmbeddingSpace) -> list[View]:
+    """Less those in which, say, a hand covered the object or its box slid off it."""
+    embeddings = np.stack([view.embedding for view in views])
+    usual = embeddings[np.argmax(embeddings @ embeddings.mean(axis=0))]
+    near = np.linalg.norm(embeddings - usual, axis=1) <= TYPICAL * space.radius
+    return list(compress(views, near))
 
 
 def _spread(views: list[View], space: EmbeddingSpace) -> list[View]:

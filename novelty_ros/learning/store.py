@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -52,6 +53,12 @@ class Lesson:
     """As it was first spelled."""
     added: int
     """How many views were new. With none, this is the earlier lesson that holds them."""
+
+
+class Example(NamedTuple):
+    id: int
+    label: str
+    embedding: Floats
 
 
 class Store:
@@ -118,15 +125,24 @@ class Store:
             )
         return Lesson(lesson, label, added=len(new))
 
-    def examples(self, after: int = 0) -> Iterator[tuple[int, str, Floats]]:
-        """The id, label and embedding of each example with a later id, in the order taught."""
+    def examples(self, after: int = 0) -> Iterator[Example]:
+        """Each example with a later id, in the order taught."""
         with self._explaining_errors():
             for example, label, embedding in self._db.execute(
                 "SELECT examples.id, label, embedding FROM examples "
                 "JOIN lessons ON lessons.id = lesson WHERE examples.id > ? ORDER BY examples.id",
                 (after,),
             ):
-                yield example, label, np.frombuffer(embedding, "<f4")
+                yield Example(example, label, np.frombuffer(embedding, "<f4"))
+
+    def holds(self, example: Example) -> bool:
+        with self._explaining_errors():
+            row = self._db.execute(
+                "SELECT label, embedding FROM examples JOIN lessons ON lessons.id = lesson "
+                "WHERE examples.id = ?",
+                (example.id,),
+            ).fetchone()
+        return bool(row == (example.label, example.embedding.tobytes()))
 
     def _first_spelling(self, label: str) -> str:
         query = "SELECT label FROM lessons WHERE label_key = ? LIMIT 1"

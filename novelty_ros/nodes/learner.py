@@ -46,7 +46,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self.get_logger().info(printable(f"{path} holds {self._learner.examples} examples"))
 
     def activate(self) -> None:
-        self._published_examples: int | None = None
+        self._published_changes: int | None = None
         self._store_problem: str | None = None
         self._publish_model()
         self.subscribe(topics.VIEWS, self._on_views)
@@ -70,8 +70,11 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         return home / "novelty" / str(self.get_namespace()).strip("/") / "store.db"
 
     def _on_views(self, message: msg.Sighting) -> None:
-        self._recent.add(messages.read_sighting(message), self.now())
-        self._wake_calls()
+        if message.examined:
+            self._recent.add(messages.read_sighting(message), self.now())
+            self._wake_calls()
+        else:
+            self._recent.expect(message.camera, message.run, message.number)
 
     async def _teach(self, request: Teach.Request, response: Teach.Response) -> Teach.Response:
         stamp = messages.read_stamp(request.stamp)
@@ -87,6 +90,8 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         news = f"learned {lesson.label!r} from {lesson.added} view{'s' * (lesson.added > 1)}"
         said = news if lesson.added else f"already knew that as {lesson.label!r}"
         response.success, response.message = True, f"{said} (lesson {lesson.id})"
+        if rival := self._learner.rival(lesson, views[0]):
+            response.message += f"; but it looks just as much like {rival!r}, taught earlier"
         response.lesson, response.views = lesson.id, lesson.added
         response.thumbnail.format, response.thumbnail.data = "jpeg", array("B", views[0].jpeg)
         self.get_logger().info(response.message)
@@ -94,6 +99,8 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
 
     async def _find(self, target: Target) -> tuple[list[View], EmbeddingSpace]:
         deadline = time.monotonic() + PATIENCE
+        if self.active:
+            target = self._recent.in_view_now(target)
         while self.active:
             try:
                 return self._recent.find(target, self.now())
@@ -118,6 +125,6 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
             self._store_problem = str(error)
 
     def _publish_model(self) -> None:
-        if self._learner.examples != self._published_examples:
+        if self._learner.changes != self._published_changes:
             self._models.publish(messages.model_message(self._learner.model()))
-            self._published_examples = self._learner.examples
+            self._published_changes = self._learner.changes

@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Generic
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import ParameterException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
@@ -63,9 +64,9 @@ class NoveltyNode(LifecycleNode, Generic[S]):
     def main(cls) -> None:
         try:
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        except RuntimeError as error:
+            node = cls()
+        except (RuntimeError, ParameterException) as error:
             sys.exit(f"{cls.NAME}: bad ROS arguments or parameter file: {error}")
-        node = cls()
         autostart = node.get_parameter("autostart").value is not False
         if autostart and node.trigger_configure() == TransitionCallbackReturn.SUCCESS:
             node.trigger_activate()

@@ -95,6 +95,8 @@ def sighting_message(sighting: Sighting) -> msg.Sighting:
         stamp=stamp_message(sighting.stamp),
         camera=sighting.camera,
         run=sighting.run,
+        number=sighting.number,
+        examined=True,
         space=msg.EmbeddingSpace(**asdict(sighting.space)),
         views=[
             msg.View(id=object_id, embedding=_floats(view.embedding), jpeg=array("B", view.jpeg))
@@ -105,8 +107,8 @@ def sighting_message(sighting: Sighting) -> msg.Sighting:
 
 def read_sighting(message: msg.Sighting) -> Sighting:
     views = {v.id: View(np.asarray(v.embedding, np.float32), bytes(v.jpeg)) for v in message.views}
-    space = _read_space(message.space)
-    return Sighting(read_stamp(message.stamp), message.camera, message.run, space, views)
+    stamp, space = read_stamp(message.stamp), _read_space(message.space)
+    return Sighting(stamp, message.camera, message.run, space, views, message.number)
 
 
 def model_message(model: Model | None) -> msg.Model:

@@ -6,10 +6,12 @@ from std_msgs.msg import Header
 
 import novelty_ros.msg as msg
 from novelty_ros.nodes import messages, topics
-from novelty_ros.nodes.lifecycle import OK, WARN, Health, NoveltyNode
+from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.rules.loading import load_rules
 from novelty_ros.rules.monitor import Monitor
 from novelty_ros.settings import MonitorSettings
+
+NO_CLOCK = "use_sim_time is true, but no time has arrived on /clock"
 
 
 class MonitorNode(NoveltyNode[MonitorSettings]):
@@ -29,11 +31,16 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
 
     def health(self) -> Health:
         figures: dict[str, object] = {"rules": len(self._rules)}
+        if not self.now():
+            return ERROR, NO_CLOCK, figures
         silent = self._monitor.tick(self.now())
         return (WARN, silent[0].why, figures) if silent else (OK, "running", figures)
 
     def _on_scene(self, message: msg.Scene) -> None:
-        verdicts = self._monitor.check(messages.read_scene(message), self.now())
+        if now := self.now():
+            verdicts = self._monitor.check(messages.read_scene(message), now)
+        else:
+            verdicts = self._monitor.no_data(message.camera, NO_CLOCK)
         self._verdicts.publish(messages.verdicts_message(verdicts, message.header))
 
     def _on_tick(self) -> None:

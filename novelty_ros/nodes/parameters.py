@@ -36,7 +36,13 @@ class Parameters(Generic[S]):
         return self._checked({name: self._node.get_parameter(name).value for name in names})
 
     def _report_stray(self, given: str) -> None:
-        if meant := get_close_matches(given, self._settings.model_fields, n=1, cutoff=0.8):
+        # A slip of the fingers, for a parameter that has not been set since.
+        unset = [
+            name
+            for name, default in self._settings().model_dump(mode="json").items()
+            if abs(len(name) - len(given)) <= 1 and self._node.get_parameter(name).value == default
+        ]
+        if meant := get_close_matches(given, unset, n=1, cutoff=0.8):
             raise NoveltyError(f"there is no parameter {given!r}; did you mean {meant[0]!r}?")
         # No error: a file's /** section speaks to all of a robot's nodes.
         self._node.get_logger().warning(f"ignoring {given!r}, which is not this node's parameter")

@@ -87,25 +87,29 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
             self._skip(error)
             return
         self._unpublished = frame, image.header
+        self._number = self._counts["frames"]
+        self._views.publish(msg.Sighting(camera=self._camera, run=self._run, number=self._number))
         self._examine_newest()
 
     def _examine_newest(self) -> None:
         if self._unpublished and not self._worker.busy:
             job = self._perceiver.job()
-            self._worker.start(partial(job.run, self._backbone), partial(self._on_examined, job))
+            then = partial(self._on_examined, job, self._number)
+            self._worker.start(partial(job.run, self._backbone), then)
 
-    def _on_examined(self, job: Job, result: Future[list[View]]) -> None:
+    def _on_examined(self, job: Job, number: int, result: Future[list[View]]) -> None:
         is_newest = self._unpublished is not None and self._unpublished[0] is job.frame
         try:
             views = self._perceiver.absorb(job, result.result())
         except BrokenFrameError as error:
             self._skip(error)
+            self._perceiver.abandon(job)
             if is_newest:
                 self._unpublished = None
         else:
             self._counts["examined"] += 1
             space = self._backbone.space
-            sighting = Sighting(job.frame.stamp, self._camera, self._run, space, views)
+            sighting = Sighting(job.frame.stamp, self._camera, self._run, space, views, number)
             self._views.publish(messages.sighting_message(sighting))
             if is_newest:
                 self._publish()

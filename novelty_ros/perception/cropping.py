@@ -9,6 +9,7 @@ import math
 import cv2
 import numpy as np
 
+from novelty_ros.errors import BrokenFrameError
 from novelty_ros.scene import Box, Pixels
 
 MARGIN = 0.1
@@ -18,14 +19,19 @@ JPEG_QUALITY = 95
 MAX_ASPECT = 4
 
 
-def is_visible(box: Box, image: Pixels) -> bool:
-    """Whether the box is a real rectangle with some part inside the image."""
+def check_box(box: Box, image: Pixels) -> None:
+    """Refuse a box that shows nothing. To leave it out would make every count too low."""
     height, width = image.shape[:2]
-    return (
+    if not (
         math.isfinite(sum(box))
+        and max(box.width, box.height) > 1
         and max(box.left, 0) < min(box.left + box.width, width)
         and max(box.top, 0) < min(box.top + box.height, height)
-    )
+    ):
+        raise BrokenFrameError(
+            f"the box ({', '.join(f'{side:g}' for side in box)}) shows nothing of this "
+            f"{width}x{height} image; boxes must be in its pixels"
+        )
 
 
 def crop_window(box: Box, image: Pixels) -> tuple[slice, slice]:

@@ -15,7 +15,7 @@ import numpy as np
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.learning.model import Model, recognise
 from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.cropping import is_visible
+from novelty_ros.perception.cropping import check_box
 from novelty_ros.perception.tracking import Track, Tracker
 from novelty_ros.scene import (
     Box,
@@ -70,7 +70,9 @@ class Perceiver:
         if self._regions is Regions.FRAME:
             detections = [Detection(Box.around(frame.image))]
         else:
-            detections = [d for d in frame.detections if is_visible(d.box, frame.image)]
+            detections = [d for d in frame.detections if d.box[2:] != (0, 0)]  # Some pad the list.
+            for detection in detections:
+                check_box(detection.box, frame.image)
         if len(detections) > MAX_BOXES:
             raise BrokenFrameError(f"it has {len(detections)} boxes; the limit is {MAX_BOXES}")
         self._tracks = self._tracker.update(detections, frame.stamp)
@@ -90,6 +92,11 @@ class Perceiver:
             self._appearances[track] = _Appearance(first, view.embedding, job.frame.stamp)
         return {track.id: view for track, view in zip(job.boxes, views, strict=True)}
 
+    def abandon(self, job: Job) -> None:
+        """After a job has failed, its objects are pending and not what they once were."""
+        for track in job.boxes:
+            self._appearances.pop(track, None)
+
     def scene(self) -> Scene:
         """The latest frame, under the latest model."""
         objects = tuple(map(self._object, self._tracks))
@@ -98,10 +105,10 @@ class Perceiver:
 
     def _is_something_else(self, before: _Appearance, embedding: Floats) -> bool:
         """Teaching an id learns all its views, so one id must never cover two things."""
-        if self._regions is Regions.FRAME:
-            # A panning camera passes from one thing to the next with no sudden change.
-            return bool(np.linalg.norm(embedding - before.first) > WHOLE_FRAME_DRIFT * self._radius)
-        return bool(np.linalg.norm(embedding - before.latest) > self._radius)
+        # One thing can give way to the next with no sudden change, so the first view counts too.
+        share = WHOLE_FRAME_DRIFT if self._regions is Regions.FRAME else 1
+        distances = np.linalg.norm(embedding - [before.first, before.latest], axis=1)
+        return bool(distances.max() > share * self._radius)
 
     def _object(self, track: Track) -> SceneObject:
         seen = self._appearances.get(track)

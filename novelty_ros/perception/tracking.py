@@ -35,7 +35,8 @@ class Track:
     def move(self, detection: Detection, stamp: int) -> None:
         self.detection = detection
         if self.path and stamp <= self.path[-1][0]:
-            return  # An equal or late stamp says nothing about speed.
+            self.velocity = None  # An equal or late stamp says nothing about speed.
+            return
         self.path.append((stamp, detection.box.centre))
         while len(self.path) > 2 and stamp - self.path[0][0] > SPEED_WINDOW:
             self.path.popleft()

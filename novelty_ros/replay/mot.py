@@ -31,8 +31,8 @@ def load_detections(path: Path, detected: str) -> dict[int, list[Detection]]:
             valid = False
         if not valid:
             raise NoveltyError(
-                f"{path}:{line}: expected numbers between commas, `frame,id,left,top,width,height`, "
-                f"with frames from 1, but found {','.join(row)[:60]!r}"
+                f"{path}:{line}: expected numbers between commas, `frame,id,left,top,width,height`,"
+                f" with frames from 1, but found {','.join(row)[:60]!r}"
             )
         if confidence != [0]:
             frames[int(frame)].append(Detection(box, detected))

@@ -67,7 +67,10 @@ def open_video(source: Path, fps: float | None) -> Recording:
     """A video file, or a webcam such as /dev/video0."""
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "0")  # It complains of files that play well.
     capture = cv2.VideoCapture(str(source.absolute()))
-    if not capture.isOpened():
+    # FFmpeg would play a text file, as a film of a terminal.
+    if not capture.isOpened() or capture.get(cv2.CAP_PROP_FOURCC) == cv2.VideoWriter.fourcc(
+        *"ansi"
+    ):
         raise NoveltyError(f"{source} is not a video that OpenCV can open")
     rate = fps or capture.get(cv2.CAP_PROP_FPS)
     if not rate > 0:

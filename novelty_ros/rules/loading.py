@@ -83,6 +83,8 @@ class _Document:
 def _explained(error: ErrorDetails) -> str:
     key = next((step for step in reversed(error["loc"]) if isinstance(step, str)), "the file")
     match error["type"]:
+        case "extra_forbidden" if ":" in key:
+            return f"`{key}` needs a space after its colon"
         case "extra_forbidden":
             schema = RuleFile.model_json_schema()
             keys = {k for part in (schema, *schema["$defs"].values()) for k in part["properties"]}

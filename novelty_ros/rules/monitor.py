@@ -17,6 +17,7 @@ class _Camera:
     arrival: int
     stamp: int
     broken_since: dict[str, int] = field(default_factory=dict)
+    broken_before_gap: set[str] = field(default_factory=set)
 
 
 class Monitor:
@@ -34,19 +35,21 @@ class Monitor:
             step = max(now - last.arrival, abs(scene.stamp - last.stamp))
             if step <= self._timeout * SECOND:
                 camera.broken_since = last.broken_since
+            else:
+                camera.broken_before_gap = set(last.broken_since)
         return [self._verdict(rule, scene, camera) for rule in self.rules]
 
     def tick(self, now: int) -> list[Verdict]:
         """`no_data` for each rule of each silent camera. Call it a few times a second."""
         if not self._cameras:
-            return self._no_data("", "no scene has arrived from perception yet")
+            return self.no_data("", "no scene has arrived from perception yet")
         verdicts = []
         for name, camera in self._cameras.items():
             if abs(now - camera.arrival) > self._timeout * SECOND:
-                verdicts += self._no_data(name, f"no scene for over {self._timeout:g} s")
+                verdicts += self.no_data(name, f"no scene for over {self._timeout:g} s")
         return verdicts
 
-    def _no_data(self, camera: str, why: str) -> list[Verdict]:
+    def no_data(self, camera: str, why: str) -> list[Verdict]:
         return [Verdict(rule.name, camera, RuleState.NO_DATA, why) for rule in self.rules]
 
     def _verdict(self, rule: Rule, scene: Scene, camera: _Camera) -> Verdict:
@@ -62,6 +65,10 @@ class Monitor:
             lasted = camera.arrival - since
             if lasted >= round(rule.must_last * SECOND):
                 state = RuleState.VIOLATED
+            elif rule.name in camera.broken_before_gap:
+                # Or else a camera that is always this slow would always be `ok`.
+                why += f"; `for` cannot be timed across a gap of over {self._timeout:g} s"
+                return Verdict(rule.name, scene.camera, RuleState.NO_DATA, why)
             else:
                 why += f"; so far for {lasted / SECOND:.1f} s of the {rule.must_last:g} s allowed"
         ids = tuple(found.id for found in finding.objects)
