@@ -55,9 +55,13 @@ class Stage:
             self._rig.show(first)
             self._rig.spin(0.2)
             judged = any(v.camera for message in self._verdicts for v in message.verdicts)
-            return bool(judged and self._scenes and self._overlay)
+            learning = self._rig.node.count_subscribers(views)
+            return bool(judged and learning and self._scenes and self._overlay)
 
+        views = self._rig.node.resolve_topic_name(topics.VIEWS.name)
         self._rig.until(answered, "a first scene and verdict")
+        for _ in range(5):  # Perception finds the learner a moment after this process does.
+            answered()
 
     def teach(self, label: str) -> None:
         reply = self._rig.teach(label)
