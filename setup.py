@@ -27,6 +27,7 @@ setup(
         "timm>=1.0.16",
         "torch>=2.3",
         "torchvision",
+        "transformers>=4.45",
         "typer>=0.16",
     ],
     extras_require={

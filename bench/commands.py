@@ -12,7 +12,7 @@ def novelty(*arguments):
     subprocess.run([Path(sys.executable).with_name("novelty"), *map(str, arguments)], check=True)
 
 
-def replay(clip, folder, *options):
+def replay(source, folder, *options):
     """The lines of scenes.jsonl, with the store in `folder`."""
-    novelty("replay", FOOTAGE / clip, "--store", folder / "store.db", "--out", folder, *options)
+    novelty("replay", source, "--store", folder / "store.db", "--out", folder, *options)
     return [json.loads(line) for line in (folder / "scenes.jsonl").read_text().splitlines()]

@@ -7,7 +7,9 @@ export AMENT_PREFIX_PATH=$VIRTUAL_ENV${AMENT_PREFIX_PATH:+:$AMENT_PREFIX_PATH}
 export CMAKE_PREFIX_PATH=$VIRTUAL_ENV${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
 
 packages=(.)
-python -c 'import vision_msgs.msg' 2>/dev/null || packages+=(bootstrap/vision_msgs)
+for types in tf2_msgs vision_msgs; do
+  python -c "import $types.msg" 2>/dev/null || packages+=("bootstrap/$types")
+done
 
 colcon --log-base .venv/colcon/log --log-level error build --paths "${packages[@]}" \
   --build-base .venv/colcon/build --install-base .venv --merge-install --symlink-install \

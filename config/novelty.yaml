@@ -1,5 +1,6 @@
 # Every parameter, at its default. Copy this file and pass it as params_file:=...
 # The leading /**/ makes each section apply in any namespace.
+# Several names are a list, [front, rear], or text with commas between.
 
 /**/novelty_perception:
   ros__parameters:
@@ -7,12 +8,26 @@
     autostart: true
     # A timm model's name, or a folder with config.json and model.safetensors.
     backbone: vit_small_patch14_dinov2.lvd142m
-    # Where the backbone runs: auto (CUDA when present), cpu, cuda or cuda:N.
+    # Where the networks run: auto (CUDA when present), cpu, cuda or cuda:N.
     device: auto
-    # Where to look: the whole frame, or another node's detections.
-    regions: frame
-    # The camera's name in scenes and verdicts. Empty means the image topic.
-    camera: ""
+    # Where to look: at objects, zones, the whole frame, or given detections.
+    regions: objects
+    # What finds objects: a Hugging Face detector's name, or its folder.
+    detector: facebook/detr-resnet-50
+    # The zone file. Objects outside its zones are left out.
+    zones: ""
+    # Objects nearer than this many metres are left out.
+    min_depth: 0.0
+    # Objects farther than this many metres are left out. 0 means no limit.
+    max_depth: 0.0
+    # The frame of positions and velocities.
+    fixed_frame: odom
+    # Labels or detector's classes to locate by where they meet the ground.
+    on_ground: ""
+    # The ground's z in the fixed frame, in metres.
+    ground_height: 0.0
+    # The cameras' names. Empty means one camera, named after its topic.
+    cameras: ""
 
 /**/novelty_learner:
   ros__parameters:
@@ -29,5 +44,7 @@
     autostart: true
     # The rule file. Empty means no rules.
     rules: ""
+    # Cameras whose rules are no_data even if they never send a scene.
+    cameras: ""
     # Seconds without a scene after which a camera's rules are no_data.
     timeout: 2.0

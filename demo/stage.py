@@ -11,10 +11,10 @@ from demo.rig import Rig
 from novelty_ros.drawing.overlay import BLACK, WHITE, draw_text
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
 from novelty_ros.nodes import topics
-from novelty_ros.nodes.messages import read_scene, read_stamp, read_verdicts
+from novelty_ros.nodes.messages import read_scene, read_verdicts
 from novelty_ros.perception.decoding import decode_message
 from novelty_ros.replay.recording import Shot
-from novelty_ros.scene import SECOND, Pixels, Scene, Verdict
+from novelty_ros.scene import SECOND, Pixels, Scene, Verdict, read_stamp
 
 FILM_FPS = 25
 FILM_WIDTH = 640

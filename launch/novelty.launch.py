@@ -1,4 +1,4 @@
-"""Start perception, the learner and the monitor on one camera."""
+"""Start perception, the learner and the monitor, on one camera or several."""
 
 import re
 from pathlib import Path
@@ -11,32 +11,40 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from rclpy.validate_topic_name import validate_topic_name
 
-ARGUMENTS = {
-    "image": ("image", "The camera's topic: sensor_msgs/Image or CompressedImage."),
-    "detections": ("", "A vision_msgs/Detection2DArray topic. Without one, whole frames are used."),
-    "rules": ("", "The rule file."),
-    "store": ("", "The file of lessons. By default under $ROS_HOME, one for each namespace."),
-    "params_file": ("", "Node parameters, as in config/novelty.yaml. Arguments given here win."),
-    "namespace": ("", "For the nodes, their topics and their services."),
-    "use_sim_time": ("", "Set to true to follow /clock."),
+# With several cameras, each of these is a list with commas between, in the same order.
+TOPICS = {
+    "image": "The camera's topic: sensor_msgs/Image or CompressedImage.",
+    "depth": "Depth that is aligned to the image, for positions and speeds in metres.",
+    "camera_info": "The camera's calibration. By default, camera_info beside the image.",
+    "detections": "A vision_msgs/Detection2DArray topic, in place of the built-in finder.",
 }
-TOPICS = ["image", "detections"]
+ARGUMENTS = TOPICS | {
+    "cameras": "The cameras' names, with commas between. By default camera1, camera2 and so on.",
+    "regions": "Where to look: objects, zones or frame. By default objects.",
+    "zones": "The zone file.",
+    "fixed_frame": "The frame of positions and velocities. By default odom.",
+    "rules": "The rule file.",
+    "store": "The file of lessons. By default under $ROS_HOME, one for each namespace.",
+    "params_file": "Node parameters, as in config/novelty.yaml. Arguments given here win.",
+    "namespace": "For the nodes, their topics and their services.",
+    "use_sim_time": "Set to true to follow /clock.",
+}
 
 
 def generate_launch_description():
     declarations = [
-        DeclareLaunchArgument(name, default_value=default, description=description)
-        for name, (default, description) in ARGUMENTS.items()
+        DeclareLaunchArgument(name, default_value="", description=description)
+        for name, description in ARGUMENTS.items()
     ]
     return LaunchDescription([*declarations, OpaqueFunction(function=nodes)])
 
 
 def nodes(context):
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
-    files = [Path(given["params_file"]).expanduser()] if given["params_file"] else []
-    check(given, files)
+    files = [checked_params_file(given["params_file"])] if given["params_file"] else []
+    cameras, remappings = cameras_and_remappings(given)
 
-    def node(name, remapped=(), **parameters):
+    def node(name, remappings=(), **parameters):
         # Only what was given, so that the parameter file decides the rest.
         values = {
             key: ParameterValue(value, value_type=str) for key, value in parameters.items() if value
@@ -52,29 +60,58 @@ def nodes(context):
             # Given even when empty: only then do these values outrank a file's /** sections.
             namespace=given["namespace"],
             parameters=[*files, values] if values else files,
-            remappings=[(topic, given[topic]) for topic in remapped if given[topic]],
+            remappings=list(remappings),
             output="screen",
             respawn=True,
             respawn_delay=1.0,
         )
 
     return [
-        node("perception", TOPICS, regions=given["detections"] and "detections"),
+        node(
+            "perception",
+            remappings,
+            cameras=cameras,
+            regions=given["regions"] or (given["detections"] and "detections"),
+            zones=given["zones"],
+            fixed_frame=given["fixed_frame"],
+        ),
         node("learner", store=given["store"]),
-        node("monitor", rules=given["rules"]),
+        node("monitor", rules=given["rules"], cameras=cameras),
     ]
 
 
-def check(given, files):
-    """Stop the launch once, where each node would die of a mistake and be started again."""
-    for topic in filter(None, (given[name] for name in TOPICS)):
+# A mistake found below stops the launch once, where a node would die of it and be started again.
+
+
+def cameras_and_remappings(given):
+    lists = {
+        name: [item.strip() for item in given[name].split(",")]
+        for name in [*TOPICS, "cameras"]
+        if given[name]
+    }
+    if len(lengths := set(map(len, lists.values())) or {1}) > 1:
+        raise ValueError(f"{', '.join(lists)} must each list the same number of cameras")
+    (count,) = lengths
+    cameras = lists.pop("cameras", [f"camera{n + 1}" for n in range(count) if count > 1])
+    remappings = [
+        (f"{cameras[index]}/{name}" if count > 1 else name, topic)
+        for name, topics in lists.items()
+        for index, topic in enumerate(topics)
+        if topic
+    ]
+    for name, topic in remappings:
+        validate_topic_name(name)
         validate_topic_name(topic)
-    for path in files:
-        # launch_ros would only warn of a missing one, and start the nodes with their defaults.
-        if not path.is_file():
-            raise FileNotFoundError(f"params_file {path} does not exist")
-        context = rclpy.Context()
-        context.init(["--ros-args", "--params-file", str(path)], initialize_logging=False)
-        context.shutdown()
-        if re.search(r"^\s*use_sim_time:\s*[\"'\d]", path.read_text(), re.MULTILINE):
-            raise ValueError(f"use_sim_time in {path} must be true or false, with no quotes")
+    return ",".join(cameras), remappings
+
+
+def checked_params_file(name):
+    path, context = Path(name).expanduser(), rclpy.Context()
+    # launch_ros would only warn of a missing one, and start the nodes with their defaults.
+    if not path.is_file():
+        raise FileNotFoundError(f"params_file {path} does not exist")
+    context.init(["--ros-args", "--params-file", str(path)], initialize_logging=False)
+    context.shutdown()
+    if re.search(r"^\s*use_sim_time:\s*[\"'\d]", path.read_text(), re.MULTILINE):
+        raise ValueError(f"use_sim_time in {path} must be true or false, with no quotes")
+    return path

@@ -1,8 +1,10 @@
-# Between the nodes. All that was taught. With no labels, the other fields mean nothing.
+# Between the nodes. All that was taught. With no dimensions, nothing was.
 EmbeddingSpace space
 string[] labels
-# Row by row: labels x dimensions, and dimensions x dimensions.
+uint32 dimensions
+# Rows of that length: one a label; one a dimension, if there are labels; one a view.
 float32[] centres
 float32[] whitening
+float32[] background
 # One a label.
 float32[] limits

@@ -18,5 +18,20 @@ float64 novelty
 string detected
 # Of the box's centre, x and y, in pixels a second. NaN where not known.
 float64[2] pixel_velocity
-# The stamp of the frame that the state rests on. Zero while pending.
+# The stamp of the latest frame that the state rests on. Zero while pending.
 builtin_interfaces/Time examined
+# The zone that holds the box's centre. Empty if there are no zones.
+string zone
+
+# In the scene's fixed frame, in metres and metres a second. NaN where not known.
+geometry_msgs/Point position
+geometry_msgs/Vector3 velocity
+# 3 x 3, row by row.
+float64[9] position_covariance
+float64[9] velocity_covariance
+# The box's width and height in metres.
+float64[2] size
+# True if the position is where it stands, false if it is the middle of the side that is seen.
+bool on_ground
+# Why there is no position or, if there is one, no velocity.
+string why_unmeasured

@@ -9,6 +9,10 @@ class BrokenFrameError(NoveltyError):
     """One frame is unusable. It is skipped and counted, and the next one is tried."""
 
 
+class CannotLocateError(NoveltyError):
+    """An object has no position or no speed in metres. The message goes out in its place."""
+
+
 def printable(text: str) -> str:
     """Escape whatever a terminal would obey instead of showing, line breaks included."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -7,6 +7,8 @@ from novelty_ros.errors import NoveltyError
 MAX_LENGTH = 100
 # In `novelty/detections` these stand where a label would.
 RESERVED = ("unknown", "pending", "untrained")
+BACKGROUND = "background"
+"""What is taught as this is left out of scenes."""
 
 
 def label_key(text: str) -> str:
@@ -26,7 +28,7 @@ def checked_label(text: str) -> str:
         raise NoveltyError(f"the label {label!r} has an unprintable character; use plain text")
     if label_key(label) in RESERVED:
         raise NoveltyError(f"{label!r} names a state and cannot be a label; choose another word")
-    return label
+    return BACKGROUND if label_key(label) == BACKGROUND else label
 
 
 def _tidy(text: str) -> str:

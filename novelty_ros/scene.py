@@ -5,7 +5,7 @@ Stamps are whole nanoseconds, as in ROS. Boxes are in the original image's pixel
 
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,15 @@ Pixels = NDArray[np.uint8]
 """An RGB image, (height, width, 3)."""
 
 Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+
+EDGE = 0.006
+"""A detector's box for a cut-off object ends within this share of the image from its edge."""
+
+
+def read_stamp(time: Any) -> int:
+    """Of a builtin_interfaces/Time, from rclpy or from a bag."""
+    return int(time.sec * SECOND + time.nanosec)
 
 
 class Box(NamedTuple):
@@ -32,12 +41,47 @@ class Box(NamedTuple):
     def centre(self) -> tuple[float, float]:
         return self.left + self.width / 2, self.top + self.height / 2
 
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.height
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def within(self, other: "Box") -> "Box":
+        """The part that lies in the other box. It has no area if there is none."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
+        return Box(left, top, max(right - left, 0.0), max(bottom - top, 0.0))
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        shared = self.within(other).area
+        return shared / (self.area + other.area - shared)
+
+    def sides_on_edge_of(self, image: "Box") -> int:
+        """On so many sides, the object may go on beyond the picture."""
+        gaps = [self.left, self.top, image.right - self.right, image.bottom - self.bottom]
+        return sum(gap <= EDGE * max(image[2:]) for gap in gaps)
+
 
 class Regions(str, Enum):
     """Where perception looks."""
 
+    OBJECTS = "objects"
     FRAME = "frame"
+    ZONES = "zones"
     DETECTIONS = "detections"
+
+    @property
+    def move(self) -> bool:
+        """Whether the boxes are objects' own, with a detector's class, a position and a speed."""
+        return self in (Regions.OBJECTS, Regions.DETECTIONS)
 
 
 class State(str, Enum):
@@ -59,13 +103,11 @@ class Detection:
 
     box: Box
     detected: str | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Frame:
-    stamp: int
-    image: Pixels
-    detections: tuple[Detection, ...] = ()
+    score: float = 0.0
+    """The detector's confidence, on its own scale. Zero if it gave none."""
+    doubtful: bool = False
+    """Enough to continue an object, but not to begin one."""
+    zone: str | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +127,31 @@ class Recognition:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """A vector in the scene's fixed frame, in metres or in metres a second."""
+
+    value: tuple[float, ...]
+    covariance: tuple[float, ...]
+    """3 x 3, row by row."""
+
+    @classmethod
+    def of(cls, value: Doubles, covariance: Doubles) -> "Estimate":
+        return cls(tuple(value.tolist()), tuple(covariance.ravel().tolist()))
+
+
+@dataclass(frozen=True)
+class Location:
+    position: Estimate | None = None
+    size: tuple[float, float] | None = None
+    """The box's width and height in metres. Known whenever the position is."""
+    on_ground: bool = False
+    """Whether the position is where the object stands, and not the middle of what is seen of it."""
+    velocity: Estimate | None = None
+    why_not: str | None = None
+    """Why there is no position or, if there is one, no velocity."""
+
+
+@dataclass(frozen=True)
 class SceneObject:
     id: int
     box: Box
@@ -92,7 +159,9 @@ class SceneObject:
     detected: str | None = None
     pixel_velocity: tuple[float, float] | None = None
     examined: int | None = None
-    """The stamp of the frame that the recognition rests on."""
+    """The stamp of the latest frame that the recognition rests on."""
+    zone: str | None = None
+    location: Location = field(default_factory=Location)
 
     @property
     def name(self) -> str:
@@ -108,6 +177,9 @@ class Scene:
     objects: tuple[SceneObject, ...]
     taught: tuple[str, ...]
     """Every label that the model knows, so that rules can tell "none here" from "never taught"."""
+    zones: tuple[str, ...] = ()
+    """Every zone of this camera, for the same reason."""
+    fixed_frame: str = ""
 
 
 @dataclass(frozen=True)

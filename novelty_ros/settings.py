@@ -1,11 +1,51 @@
 """Each part's settings, described and checked once. The nodes declare them as parameters."""
 
-from pydantic import BaseModel, ConfigDict, Field
+import re
+from typing import Annotated, Any, TypeVar
 
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationError,
+)
+
+from novelty_ros.errors import NoveltyError
 from novelty_ros.scene import Regions
 
 DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 DEVICES = "^(auto|cpu|cuda|cuda:[0-9])$"
+DEFAULT_DETECTOR = "facebook/detr-resnet-50"
+DEFAULT_FIXED_FRAME = "odom"
+MAX_CAMERAS = 16
+
+S = TypeVar("S", bound="Settings")
+
+
+def _split(names: object) -> object:
+    """ROS cannot read an empty list from a parameter file, so a list may be given as text too."""
+    return names.split(",") if isinstance(names, str) else names
+
+
+def _tidied(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, names)))
+
+
+def _topic_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    if len(set(names)) < len(names) or len(names) > MAX_CAMERAS:
+        raise ValueError(f"give up to {MAX_CAMERAS} names, each once")
+    if not all(re.fullmatch("[A-Za-z](_?[A-Za-z0-9])*", name) for name in names):
+        raise ValueError("a name must be fit for a topic, as front_left is")
+    return names
+
+
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(_split), AfterValidator(_tidied), PlainSerializer(", ".join)
+]
+CameraNames = Annotated[Names, AfterValidator(_topic_names)]
 
 
 class Settings(BaseModel):
@@ -15,6 +55,22 @@ class Settings(BaseModel):
         default=True,
         description="Configure and activate at start, with no lifecycle manager.",
     )
+
+    @classmethod
+    def checked(cls: type[S], values: dict[str, Any]) -> S:
+        """Each value by itself. What they must be together is for `check_together`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            name, problem = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
+            raise NoveltyError(
+                f"the parameter {name} cannot be {error['input']!r}: {problem}. "
+                f"{cls.model_fields[name].description}"
+            ) from invalid
+
+    def check_together(self) -> None:
+        """Apart from `checked`, so that a node's parameters can be put right one at a time."""
 
 
 class PerceptionSettings(Settings):
@@ -26,16 +82,55 @@ class PerceptionSettings(Settings):
     device: str = Field(
         default="auto",
         pattern=DEVICES,
-        description="Where the backbone runs: auto (CUDA when present), cpu, cuda or cuda:N.",
+        description="Where the networks run: auto (CUDA when present), cpu, cuda or cuda:N.",
     )
     regions: Regions = Field(
-        default=Regions.FRAME,
-        description="Where to look: the whole frame, or another node's detections.",
+        default=Regions.OBJECTS,
+        description="Where to look: at objects, zones, the whole frame, or given detections.",
     )
-    camera: str = Field(
+    detector: str = Field(
+        default=DEFAULT_DETECTOR,
+        min_length=1,
+        description="What finds objects: a Hugging Face detector's name, or its folder.",
+    )
+    zones: str = Field(
         default="",
-        description="The camera's name in scenes and verdicts. Empty means the image topic.",
+        description="The zone file. Objects outside its zones are left out.",
     )
+    min_depth: float = Field(
+        default=0.0, ge=0, description="Objects nearer than this many metres are left out."
+    )
+    max_depth: float = Field(
+        default=0.0,
+        ge=0,
+        description="Objects farther than this many metres are left out. 0 means no limit.",
+    )
+    fixed_frame: str = Field(
+        default=DEFAULT_FIXED_FRAME,
+        min_length=1,
+        description="The frame of positions and velocities.",
+    )
+    on_ground: Names = Field(
+        default=(),
+        description="Labels or detector's classes to locate by where they meet the ground.",
+    )
+    ground_height: float = Field(
+        default=0.0, description="The ground's z in the fixed frame, in metres."
+    )
+    cameras: CameraNames = Field(
+        default=(),
+        description="The cameras' names. Empty means one camera, named after its topic.",
+    )
+
+    def check_together(self) -> None:
+        if self.regions is Regions.ZONES and not self.zones:
+            raise NoveltyError("regions is zones, so `zones` must name a zone file")
+        if self.regions is Regions.FRAME and self.zones:
+            raise NoveltyError("a whole frame has no zones; set regions to zones or objects")
+        if (self.min_depth or self.max_depth) and not self.regions.move:
+            raise NoveltyError("a depth range picks among objects; set regions to objects")
+        if 0 < self.max_depth <= self.min_depth:
+            raise NoveltyError("max_depth must be more than min_depth")
 
 
 class LearnerSettings(Settings):
@@ -53,6 +148,10 @@ class LearnerSettings(Settings):
 
 class MonitorSettings(Settings):
     rules: str = Field(default="", description="The rule file. Empty means no rules.")
+    cameras: CameraNames = Field(
+        default=(),
+        description="Cameras whose rules are no_data even if they never send a scene.",
+    )
     timeout: float = Field(
         default=2.0,
         gt=0,

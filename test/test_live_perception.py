@@ -8,7 +8,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
 from novelty_ros.nodes import topics
-from novelty_ros.nodes.messages import read_stamp
+from novelty_ros.scene import read_stamp
 
 
 def detections_of(header, *centres):

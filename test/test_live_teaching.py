@@ -7,8 +7,8 @@ from samples import SMALL_BACKBONE, save
 from novelty_ros.learning.recent import Target
 from novelty_ros.nodes import topics
 from novelty_ros.nodes.client import teach_request
-from novelty_ros.nodes.messages import read_stamp
 from novelty_ros.perception.decoding import decode_compressed
+from novelty_ros.scene import read_stamp
 
 
 def start(rig):

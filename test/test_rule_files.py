@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.rules.loading import load_rules
+from novelty_ros.rules.rule import load_rules
 
 ROOT = Path(__file__).parents[1]
 HEAD = "rules:\n  - name: it\n"

@@ -10,7 +10,7 @@ from novelty_ros.cli.options import (
     BackboneOption,
     DeviceOption,
     StoreOption,
-    open_backbone,
+    open_examiner,
     read_model,
 )
 from novelty_ros.cli.terminal import Skipped, say, with_progress
@@ -20,7 +20,7 @@ from novelty_ros.perception.decoding import decode_file
 from novelty_ros.replay.recording import pictures_in
 from novelty_ros.replay.report import object_json
 from novelty_ros.scene import Box, Recognition, SceneObject
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.settings import DEFAULT_BACKBONE, PerceptionSettings
 
 
 def classify(
@@ -33,7 +33,10 @@ def classify(
     """Name each picture, whole, or call it unknown."""
     pictures = [picture for path in paths for picture in _pictures(path)]
     model = read_model(store)
-    network = open_backbone(backbone, device, store)
+    settings = PerceptionSettings.checked(
+        {"backbone": backbone, "device": device, "regions": "frame"}
+    )
+    network = open_examiner(settings, store).backbone
     skipped = Skipped()
     for number, path in enumerate(with_progress(pictures, "Classifying", len(pictures)), start=1):
         try:

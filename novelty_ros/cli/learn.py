@@ -2,44 +2,64 @@
 
 import time
 from contextlib import closing
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from novelty_ros.cli.options import BackboneOption, DeviceOption, StoreOption, open_backbone
+from novelty_ros.cli.options import (
+    BackboneOption,
+    DetectorOption,
+    DeviceOption,
+    StoreOption,
+    open_examiner,
+)
 from novelty_ros.cli.terminal import Skipped, say, with_progress
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.labels import checked_label, label_key
 from novelty_ros.learning.store import Store
 from novelty_ros.perception.decoding import decode_file
 from novelty_ros.replay.recording import pictures_in
-from novelty_ros.scene import Box
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
+
+
+class Example(str, Enum):
+    FRAME = "frame"
+    OBJECTS = "objects"
 
 
 def learn(
     folder: Annotated[Path, typer.Argument(help="Has a subfolder of pictures for each label.")],
     store: StoreOption,
+    regions: Annotated[
+        Example, typer.Option(help="What to learn of a picture: all of it, or its main object.")
+    ] = Example.FRAME,
     backbone: BackboneOption = DEFAULT_BACKBONE,
+    detector: DetectorOption = DEFAULT_DETECTOR,
     device: DeviceOption = "auto",
 ) -> None:
-    """Learn from pictures. Each one, whole, is an example of its subfolder's name."""
+    """Learn from pictures. Each one is an example of its subfolder's name."""
     examples = _labelled_pictures(folder)
-    network = open_backbone(backbone, device, store)
+    settings = {"backbone": backbone, "detector": detector, "device": device}
+    examiner = open_examiner(
+        PerceptionSettings.checked(settings | {"regions": regions.value}), store
+    )
     added, skipped, labels = 0, Skipped(), set()
     with closing(Store(store)) as lessons:
         for path, label in with_progress(examples.items(), "Learning", len(examples)):
             try:
-                image = decode_file(path)
-                views = network.views(image, [Box.around(image)])
+                view = examiner.example(decode_file(path))
             except BrokenFrameError as error:
                 skipped.add(error)
                 continue
-            added += lessons.add(label, views, network.space, time.time()).added
+            if view is None:
+                skipped.add(f"{path}: no object was found in it; learn it with --regions frame")
+                continue
+            added += lessons.add(label, [view], examiner.backbone.space, time.time()).added
             labels.add(label_key(label))
     if not labels:
-        raise NoveltyError(f"none of the pictures in {folder} could be read")
+        raise NoveltyError(f"none of the pictures in {folder} could be learned")
     held = len(examples) - added - skipped.count
     again = f"; {held} already in the store" if held else ""
     say(f"pictures learned into {store}: {added}; labels: {len(labels)}{again}{skipped}")

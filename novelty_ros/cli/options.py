@@ -13,23 +13,24 @@ from novelty_ros.learning.store import Store
 from novelty_ros.settings import PerceptionSettings
 
 if TYPE_CHECKING:
-    from novelty_ros.perception.backbone import Backbone
+    from novelty_ros.perception.examiner import Examiner
 
-_HELP = {name: field.description for name, field in PerceptionSettings.model_fields.items()}
+HELP = {name: field.description for name, field in PerceptionSettings.model_fields.items()}
 
 StoreOption = Annotated[Path, typer.Option(metavar="FILE", help="The file of lessons.")]
-BackboneOption = Annotated[str, typer.Option(metavar="NAME", help=_HELP["backbone"])]
-DeviceOption = Annotated[str, typer.Option(metavar="NAME", help=_HELP["device"])]
+BackboneOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["backbone"])]
+DeviceOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["device"])]
+DetectorOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["detector"])]
 
 
-def open_backbone(name: str, device: str, store: Path) -> "Backbone":
-    """The backbone, once it is sure to suit the store."""
-    from novelty_ros.perception.backbone import Backbone
+def open_examiner(settings: PerceptionSettings, store: Path) -> "Examiner":
+    """The networks, once they are sure to suit the store."""
+    from novelty_ros.perception.examiner import Examiner
 
     with closing(Store(store, read_only=True)) as lessons:
-        backbone = Backbone(name, device)
-        lessons.check_space(backbone.space)
-    return backbone
+        examiner = Examiner.load(settings)
+        lessons.check_space(examiner.backbone.space)
+    return examiner
 
 
 def read_model(store: Path) -> Model | None:

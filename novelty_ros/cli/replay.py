@@ -2,26 +2,41 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from novelty_ros.cli.options import (
+    HELP,
     BackboneOption,
+    DetectorOption,
     DeviceOption,
     StoreOption,
-    open_backbone,
+    open_examiner,
     read_model,
 )
 from novelty_ros.cli.terminal import Skipped, say, with_progress
 from novelty_ros.errors import BrokenFrameError, NoveltyError
+from novelty_ros.perception.regions.zones import load_zones
+from novelty_ros.replay.camera_file import with_camera_file
 from novelty_ros.replay.inputs import open_recording
 from novelty_ros.replay.mot import load_detections
+from novelty_ros.replay.recording import Recording
 from novelty_ros.replay.report import frame_json
-from novelty_ros.rules.loading import load_rules
-from novelty_ros.scene import Regions, RuleState
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.rules.rule import Rule, load_rules
+from novelty_ros.scene import Detection, Regions, RuleState
+from novelty_ros.settings import (
+    DEFAULT_BACKBONE,
+    DEFAULT_DETECTOR,
+    DEFAULT_FIXED_FRAME,
+    PerceptionSettings,
+)
+
+if TYPE_CHECKING:
+    from novelty_ros.replay.player import Player
 
 
 def replay(
@@ -34,36 +49,89 @@ def replay(
     topic: Annotated[
         str | None, typer.Option(metavar="NAME", help="The camera, in a bag with several.")
     ] = None,
-    regions: Annotated[
-        Regions | None, typer.Option(help="Where to look. By default, at --detections if given.")
-    ] = None,
     fps: Annotated[
         float | None, typer.Option(help="Frames a second. By default a video's own, or 10.")
     ] = None,
+    regions: Annotated[
+        Regions | None,
+        typer.Option(help="Where to look. By default at objects, or at --detections if given."),
+    ] = None,
+    zones: Annotated[str, typer.Option(metavar="FILE", help=HELP["zones"])] = "",
     detections: Annotated[
         Path | None, typer.Option(metavar="MOT_FILE", help="Boxes in MOTChallenge format.")
     ] = None,
     detected: Annotated[
         str, typer.Option(metavar="CLASS", help="The detector's class for those boxes.")
     ] = "person",
+    depth: Annotated[
+        str | None, typer.Option(metavar="TOPIC", help="The depth, in a bag with several.")
+    ] = None,
+    min_depth: Annotated[float, typer.Option(help=HELP["min_depth"])] = 0.0,
+    max_depth: Annotated[float, typer.Option(help=HELP["max_depth"])] = 0.0,
+    camera: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The camera's calibration and pose.")
+    ] = None,
+    fixed_frame: Annotated[
+        str, typer.Option(metavar="NAME", help=HELP["fixed_frame"])
+    ] = DEFAULT_FIXED_FRAME,
+    on_ground: Annotated[
+        list[str] | None, typer.Option(metavar="CLASS", help=HELP["on_ground"])
+    ] = None,
+    ground_height: Annotated[float, typer.Option(help=HELP["ground_height"])] = 0.0,
     backbone: BackboneOption = DEFAULT_BACKBONE,
+    detector: DetectorOption = DEFAULT_DETECTOR,
     device: DeviceOption = "auto",
 ) -> None:
     """Run a recording through perception and the rules. The store is not changed."""
-    implied = Regions.DETECTIONS if detections else Regions.FRAME
-    if regions not in (None, implied):
+    regions = regions or (Regions.DETECTIONS if detections else Regions.OBJECTS)
+    if (regions is Regions.DETECTIONS) != bool(detections):
         raise NoveltyError("--detections goes with --regions detections, and only with that")
     if out.exists() and not out.is_dir():
         raise NoveltyError(f"--out is the file {out}; give a folder")
+    settings = PerceptionSettings.checked(
+        {"backbone": backbone, "detector": detector, "device": device}
+        | {"regions": regions, "zones": zones, "min_depth": min_depth, "max_depth": max_depth}
+        | {"fixed_frame": fixed_frame, "ground_height": ground_height}
+        | {"on_ground": ",".join(on_ground or ())}
+    )
+    settings.check_together()
     rule_list = load_rules(rules) if rules else []
     boxes = load_detections(detections, detected) if detections else {}
-    recording = open_recording(source, topic, fps)
+    recording = open_recording(source, topic, fps, depth, fixed_frame)
+    if camera:
+        recording = with_camera_file(recording, camera)
+
+    player = _player(recording.camera, settings, store, rule_list)
+    frames, tally = _play(recording, boxes, player, out)
+    # A video's header is often a frame or two out.
+    if recording.length and frames < recording.length - 2:
+        say(f"{source} ends early: it claims {recording.length} frames, and may be cut off")
+    if boxes and max(boxes) > frames:
+        say(f"{detections} goes on to frame {max(boxes)}; is it for another recording?")
+    for rule in rule_list:
+        counts = ", ".join(f"{tally[rule.name, state]} {state.value}" for state in RuleState)
+        say(f"{rule.name}: {counts}")
+
+
+def _player(
+    camera: str, settings: PerceptionSettings, store: Path, rules: Sequence[Rule]
+) -> "Player":
+    zones = load_zones(settings.zones, [camera])[camera]
     model = read_model(store)
 
+    from novelty_ros.perception.perceiver import Perceiver
     from novelty_ros.replay.player import Player
 
-    network = open_backbone(backbone, device, store)
-    player = Player(recording.camera, implied, network, model, rule_list)
+    examiner = open_examiner(settings, store)
+    perceiver = Perceiver(camera, settings, examiner.backbone.space.radius, count(1), zones)
+    perceiver.model = model
+    return Player(perceiver, examiner, rules)
+
+
+def _play(
+    recording: Recording, boxes: dict[int, list[Detection]], player: "Player", out: Path
+) -> tuple[int, Counter[tuple[str, RuleState]]]:
+    """Write the report. Return the number of frames, and how often each rule had each state."""
     played, skipped = 0, Skipped()
     tally: Counter[tuple[str, RuleState]] = Counter()
     out.mkdir(parents=True, exist_ok=True)
@@ -82,14 +150,6 @@ def replay(
             played += 1
     if not played:
         unfinished.unlink()
-        raise NoveltyError(f"{source} has no frame that could be read")
-
+        raise NoveltyError(f"{recording.camera} has no frame that could be used")
     say(f"wrote {played} frames to {unfinished.replace(out / 'scenes.jsonl')}{skipped}")
-    # A video's header is often a frame or two out.
-    if recording.length and played + skipped.count < recording.length - 2:
-        say(f"{source} ends early: it claims {recording.length} frames, and may be cut off")
-    if boxes and max(boxes) > played + skipped.count:
-        say(f"{detections} goes on to frame {max(boxes)}; is it for another recording?")
-    for rule in rule_list:
-        counts = ", ".join(f"{tally[rule.name, state]} {state.value}" for state in RuleState)
-        say(f"{rule.name}: {counts}")
+    return played + skipped.count, tally

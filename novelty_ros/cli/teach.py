@@ -21,6 +21,10 @@ def teach(
     stamp: Annotated[
         str | None, typer.Option(metavar="SECONDS", help="The header stamp of a frame.")
     ] = None,
+    everything: Annotated[
+        bool,
+        typer.Option("--all", help="With the label background: all in view that is not known."),
+    ] = False,
     camera: Annotated[
         str | None, typer.Option(metavar="NAME", help="The camera, if there are several.")
     ] = None,
@@ -31,7 +35,7 @@ def teach(
 ) -> None:
     """Teach the running learner the one object in view, or the one you name."""
     label = checked_label(label)
-    target = Target(object_id, None if stamp is None else _nanoseconds(stamp), camera)
+    target = Target(object_id, None if stamp is None else _nanoseconds(stamp), camera, everything)
     try:
         from novelty_ros.nodes.client import call_teach
     except ImportError as error:

@@ -2,20 +2,23 @@
 
 from collections import deque
 from dataclasses import dataclass, replace
-from itertools import compress, pairwise
-
-import numpy as np
+from itertools import pairwise
 
 from novelty_ros.errors import NoveltyError
+from novelty_ros.learning.choosing import (
+    ALIKE,
+    NEAR_COPY,
+    distance,
+    like_the_latest,
+    listed,
+    not_known,
+    spread,
+    typical,
+    without_background,
+)
+from novelty_ros.learning.model import Model
 from novelty_ros.scene import SECOND, EmbeddingSpace, Sighting, View
 
-NEAR_COPY = 0.1
-"""Views closer than this share of the backbone's radius are kept, and taught, as one."""
-ALIKE = 0.5
-"""Views closer than this share of it show the same thing, a moment apart."""
-TYPICAL = 0.75
-"""Views farther than this share of it from an object's usual look may show something else."""
-MAX_VIEWS_A_LESSON = 16
 MAX_BYTES = 512 * 2**20
 IN_VIEW_FOR = 5 * SECOND
 """A camera that has been silent for longer has nothing in view."""
@@ -35,6 +38,8 @@ class Target:
     id: int | None = None
     stamp: int | None = None
     camera: str | None = None
+    everything: bool = False
+    """Every object that is not known, in place of one."""
     not_before: tuple[tuple[str, int], ...] = ()
     """Runs of perception, each with the number of its oldest frame that counts as in view."""
 
@@ -70,7 +75,7 @@ class RecentViews:
         before = newest.sighting.views if newest and newest.sighting.run == sighting.run else {}
         near_copy = NEAR_COPY * sighting.space.radius
         for object_id, view in sighting.views.items():
-            if object_id in before and _distance(before[object_id], view) < near_copy:
+            if object_id in before and distance(before[object_id], view) < near_copy:
                 views[object_id] = before[object_id]
             else:
                 new_bytes += view.embedding.nbytes + len(view.jpeg)
@@ -81,7 +86,9 @@ class RecentViews:
         )
         self._kept.append(self._newest[sighting.camera])
 
-    def find(self, target: Target, now: int) -> tuple[list[View], EmbeddingSpace]:
+    def find(
+        self, target: Target, now: int, model: Model | None = None
+    ) -> tuple[list[View], EmbeddingSpace]:
         """The views that the target means, the latest first, or a refusal that says what to do."""
         self._age(now)
         cameras = [camera for camera in self._newest if target.camera in (None, camera)]
@@ -96,10 +103,18 @@ class RecentViews:
         else:
             sightings = self._in_view(cameras, dict(target.not_before))
 
+        if target.everything:
+            return not_known(sightings, model), sightings[0].space
+        if target.id is None:
+            sightings = without_background(sightings, model)
+
         run, object_id = self._only_object(sightings, target)
+        if target.stamp is None:
+            sightings = [kept.sighting for kept in reversed(self._kept)]
         showing = [s for s in sightings if s.run == run and object_id in s.views]
-        space = showing[0].space
-        return _spread(_typical([s.views[object_id] for s in showing], space), space), space
+        views, space = [s.views[object_id] for s in showing], showing[0].space
+        choose = like_the_latest if target.id is None else typical
+        return spread(choose(views, space.radius), space.radius), space
 
     def _age(self, now: int) -> None:
         # A clock that jumps back, as when a bag loops, makes nothing younger.
@@ -149,7 +164,7 @@ class RecentViews:
         if target.id is None:
             ids = [object_id for _, object_id in cameras]
             advice = "give the id of one" if ids else "show it to the camera, or give an id"
-            raise NoveltyError(f"the view has {_listed(ids)}; {advice}")
+            raise NoveltyError(f"the view has {listed(ids)}; {advice}")
         if cameras:
             raise NoveltyError(
                 f"id {target.id} was seen by {' and by '.join(cameras.values())}; "
@@ -183,39 +198,10 @@ def _standing_for_frame(around: list[Sighting], object_id: int | None) -> Sighti
         return nearer
     if len(nearer.views) == len(other.views) == 1:
         (one,), (another,) = nearer.views.values(), other.views.values()
-        if _distance(one, another) < ALIKE * nearer.space.radius:
+        if distance(one, another) < ALIKE * nearer.space.radius:
             return nearer
-    earlier, later = (_listed(list(s.views)) for s in sorted(around, key=lambda s: s.stamp))
+    earlier, later = (listed(list(s.views)) for s in sorted(around, key=lambda s: s.stamp))
     raise NoveltyError(
         "that frame was not examined, and the view changed around it; "
         f"give an id: before it there was {earlier}, and after it {later}"
     )
-
-
-def _listed(ids: list[int]) -> str:
-    if len(ids) > 1:
-        return f"{len(ids)} objects ({', '.join(map(str, ids))})"
-    return f"object {ids[0]}" if ids else "no object"
-
-
-def _distance(one: View, other: View) -> float:
-    return float(np.linalg.norm(one.embedding - other.embedding))
-
-
-def _typical(views: list[View], space: EmbeddingSpace) -> list[View]:
-    """Less those in which, say, a hand covered the object or its box slid off it."""
-    embeddings = np.stack([view.embedding for view in views])
-    usual = embeddings[np.argmax(embeddings @ embeddings.mean(axis=0))]
-    near = np.linalg.norm(embeddings - usual, axis=1) <= TYPICAL * space.radius
-    return list(compress(views, near))
-
-
-def _spread(views: list[View], space: EmbeddingSpace) -> list[View]:
-    """The first view, then each time the one least like those already taken."""
-    embeddings = np.stack([view.embedding for view in views])
-    to_taken = np.full(len(views), np.inf)
-    taken: list[View] = []
-    while len(taken) < MAX_VIEWS_A_LESSON and to_taken.max() >= NEAR_COPY * space.radius:
-        taken.append(views[int(to_taken.argmax())])
-        to_taken = np.minimum(to_taken, np.linalg.norm(embeddings - taken[-1].embedding, axis=1))
-    return taken

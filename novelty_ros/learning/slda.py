@@ -52,6 +52,7 @@ class StreamingLDA:
             centres=(means @ whitening).astype(np.float32),
             whitening=whitening.astype(np.float32),
             limits=limits.astype(np.float32),
+            background=np.zeros((0, len(whitening)), np.float32),
         )
 
     def _whitening(self, radius: float) -> NDArray[np.float64]:

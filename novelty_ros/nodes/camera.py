@@ -1,40 +1,66 @@
-"""Perception's input: images, paired with another node's detections if those are in use."""
+"""One camera's input: its images, each with the detections, depth and pose that belong to it."""
 
 import time
 from collections.abc import Callable
 from typing import Any
 
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
 from novelty_ros.nodes.inlet import Inlet
 from novelty_ros.nodes.lifecycle import NoveltyNode
-from novelty_ros.nodes.messages import read_stamp
+from novelty_ros.nodes.transforms import TransformInput
 from novelty_ros.nodes.vision import read_detections
+from novelty_ros.perception.geometry.assembly import Assembly
+from novelty_ros.perception.geometry.lens import info_topic
+from novelty_ros.perception.geometry.viewpoint import Viewpoint
 from novelty_ros.perception.pairing import Pairing
-from novelty_ros.scene import Detection, Regions
+from novelty_ros.scene import Detection, Regions, read_stamp
+from novelty_ros.settings import PerceptionSettings
 
 SILENT_AFTER = 3.0
+PICTURES = [Image, CompressedImage]
 
-OnFrame = Callable[[Any, tuple[Detection, ...]], None]
+OnFrame = Callable[[Any, tuple[Detection, ...], Viewpoint], None]
 
 
 class CameraInput:
-    """Calls `on_frame` with each image message and its detections, while the node is active."""
+    """Calls `on_frame` for each image message while the node is active. Topics start with `prefix`."""
 
-    def __init__(self, node: NoveltyNode[Any], regions: Regions, on_frame: OnFrame) -> None:
-        self._on_frame = on_frame
+    def __init__(
+        self,
+        node: NoveltyNode[Any],
+        prefix: str,
+        settings: PerceptionSettings,
+        transforms: TransformInput,
+        on_frame: OnFrame,
+    ) -> None:
+        self._on_frame, self._transforms = on_frame, transforms
         self._last_image = self._last_frame = -SILENT_AFTER
-        self._pairing: Pairing[Any, Detection2DArray] | None = None
-        self._inlets = []
-        # A queue of one drops all but the newest frame. A detector needs the frame it chose.
-        depth = 1
-        if regions is Regions.DETECTIONS:
-            self._pairing, depth = Pairing(), 10
-            self._inlets.append(Inlet(node, "detections", [Detection2DArray], 1, self._on_boxes))
-        self._inlets.insert(
-            0, Inlet(node, "image", [Image, CompressedImage], depth, self._on_image)
+        self.locates = bool(settings.on_ground) or _is_remapped(node, f"{prefix}depth")
+        """Whether the user has asked for metres."""
+
+        image, info = node.resolve_topic_name(f"{prefix}image"), f"{prefix}camera_info"
+        self._assembly: Assembly[tuple[Any, Detection2DArray]] = Assembly(
+            image, transforms.known, settings.fixed_frame
         )
+        info = info if _is_remapped(node, info) else info_topic(image)
+        Inlet(node, info, [CameraInfo], 1, self._assembly.add_info)
+        self._depth = Inlet(node, f"{prefix}depth", PICTURES, 10, self._on_depth)
+        self._has_depth = False
+
+        paired = settings.regions is Regions.DETECTIONS
+        self._pairing: Pairing[Any, Detection2DArray] | None = Pairing() if paired else None
+        # A queue of one drops all but the newest frame. A detector needs the frame it chose.
+        self._inlets = [
+            Inlet(node, f"{prefix}image", PICTURES, 10 if paired else 1, self._on_image)
+        ]
+        if paired:
+            boxes = Inlet(node, f"{prefix}detections", [Detection2DArray], 1, self._on_boxes)
+            self._inlets.append(boxes)
+        transforms.on_arrival.append(self._release)
+        node.every(0.1, self._on_tick)
+        self._on_tick()
 
     def problem(self) -> str | None:
         """Why no frames are coming, if none are."""
@@ -46,18 +72,38 @@ class CameraInput:
             return "no detections match an image; they must carry their image's header stamp"
         return None
 
+    def _on_tick(self) -> None:
+        if not (self._has_depth or self._depth.problem):
+            self.locates = self._has_depth = self._assembly.expects_depth = True
+        if self.locates:
+            self._transforms.listen()
+        self._release()
+
+    def _on_depth(self, depth: Any) -> None:
+        self._assembly.add_depth(depth)
+        self._release()
+
     def _on_image(self, image: Any) -> None:
         self._last_image = time.monotonic()
         if self._pairing is None:
-            self._deliver(image, Detection2DArray())
+            self._on_pair(image, Detection2DArray())
         elif pair := self._pairing.add_image(read_stamp(image.header.stamp), image):
-            self._deliver(*pair)
+            self._on_pair(*pair)
 
     def _on_boxes(self, boxes: Detection2DArray) -> None:
         assert self._pairing is not None
         if pair := self._pairing.add_boxes(read_stamp(boxes.header.stamp), boxes):
-            self._deliver(*pair)
+            self._on_pair(*pair)
 
-    def _deliver(self, image: Any, boxes: Detection2DArray) -> None:
+    def _on_pair(self, image: Any, boxes: Detection2DArray) -> None:
         self._last_frame = time.monotonic()
-        self._on_frame(image, read_detections(boxes))
+        self._assembly.add_image((image, boxes), image.header, time.monotonic_ns())
+        self._release()
+
+    def _release(self) -> None:
+        for (image, boxes), viewpoint in self._assembly.ready(time.monotonic_ns()):
+            self._on_frame(image, read_detections(boxes), viewpoint)
+
+
+def _is_remapped(node: NoveltyNode[Any], topic: str) -> bool:
+    return bool(node.resolve_topic_name(topic) != node.resolve_topic_name(topic, only_expand=True))

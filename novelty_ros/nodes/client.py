@@ -15,7 +15,13 @@ from novelty_ros.srv import Teach
 
 def teach_request(label: str, target: Target) -> Teach.Request:
     stamp = stamp_message(target.stamp or 0)
-    return Teach.Request(label=label, id=target.id or 0, stamp=stamp, camera=target.camera or "")
+    return Teach.Request(
+        label=label,
+        id=target.id or 0,
+        stamp=stamp,
+        camera=target.camera or "",
+        everything=target.everything,
+    )
 
 
 def call_teach(label: str, target: Target, namespace: str, timeout: float) -> str:

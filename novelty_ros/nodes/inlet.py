@@ -1,4 +1,4 @@
-"""A subscription that takes the type and reliability that the publisher offers.
+"""A subscription that takes the type and quality of service that the publisher offers.
 
 No fixed choice works: a reliable subscriber gets nothing from a best-effort camera, and a
 best-effort one loses most large frames from a reliable camera.
@@ -7,7 +7,7 @@ best-effort one loses most large frames from a reliable camera.
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from novelty_ros.nodes.lifecycle import NoveltyNode
 
@@ -30,7 +30,7 @@ class Inlet:
         self._node, self._topic, self._depth, self._callback = node, topic, depth, callback
         self._types = {f"{t.__module__.partition('.')[0]}/msg/{t.__name__}": t for t in types}
         self._subscription = None
-        self._offer: tuple[str, ReliabilityPolicy] | None = None
+        self._offer: tuple[str, bool, bool] | None = None
         node.while_active.callback(self._unsubscribe)
         node.every(LOOK_EVERY, self._follow_publishers)
         self._follow_publishers()
@@ -48,12 +48,17 @@ class Inlet:
             return
         self.problem = None
         reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in usable)
-        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        offer = (usable[0].topic_type, reliability)
+        # Some cameras publish their calibration once.
+        latched = all(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in usable)
+        offer = (usable[0].topic_type, reliable, latched)
         if offer != self._offer:
             self._unsubscribe()
             self._offer = offer
-            qos = QoSProfile(depth=self._depth, reliability=reliability)
+            qos = QoSProfile(
+                depth=self._depth,
+                reliability=ReliabilityPolicy["RELIABLE" if reliable else "BEST_EFFORT"],
+                durability=DurabilityPolicy["TRANSIENT_LOCAL" if latched else "VOLATILE"],
+            )
             self._subscription = self._node.create_subscription(
                 self._types[offer[0]], self._topic, self._callback, qos
             )

@@ -11,13 +11,13 @@ from rclpy.task import Future
 
 import novelty_ros.msg as msg
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.labels import checked_label
+from novelty_ros.labels import BACKGROUND, checked_label
 from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.recent import NotSeenYetError, RecentViews, Target
 from novelty_ros.learning.store import Store
-from novelty_ros.nodes import messages, topics
+from novelty_ros.nodes import exchange, topics
 from novelty_ros.nodes.lifecycle import ERROR, OK, Health, NoveltyNode
-from novelty_ros.scene import EmbeddingSpace, View
+from novelty_ros.scene import EmbeddingSpace, View, read_stamp
 from novelty_ros.settings import LearnerSettings
 from novelty_ros.srv import Teach
 
@@ -71,16 +71,20 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
 
     def _on_views(self, message: msg.Sighting) -> None:
         if message.examined:
-            self._recent.add(messages.read_sighting(message), self.now())
+            self._recent.add(exchange.read_sighting(message), self.now())
             self._wake_calls()
         else:
             self._recent.expect(message.camera, message.run, message.number)
 
     async def _teach(self, request: Teach.Request, response: Teach.Response) -> Teach.Response:
-        stamp = messages.read_stamp(request.stamp)
-        target = Target(request.id or None, stamp or None, request.camera or None)
+        stamp = read_stamp(request.stamp)
+        target = Target(
+            request.id or None, stamp or None, request.camera or None, request.everything
+        )
         try:
             label = checked_label(request.label)
+            if target.everything and (label != BACKGROUND or target.id):
+                raise NoveltyError(f"all that is in view can only be {BACKGROUND}, and has no id")
             views, space = await self._find(target)
             lesson = self._learner.teach(label, views, space, time.time())
             self._publish_model()
@@ -103,7 +107,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
             target = self._recent.in_view_now(target)
         while self.active:
             try:
-                return self._recent.find(target, self.now())
+                return self._recent.find(target, self.now(), self._learner.model())
             except NotSeenYetError:
                 if time.monotonic() > deadline:
                     raise
@@ -126,5 +130,5 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
 
     def _publish_model(self) -> None:
         if self._learner.changes != self._published_changes:
-            self._models.publish(messages.model_message(self._learner.model()))
+            self._models.publish(exchange.model_message(self._learner.model()))
             self._published_changes = self._learner.changes

@@ -18,8 +18,9 @@ from rclpy.publisher import Publisher
 from rclpy.signals import SignalHandlerOptions
 
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.nodes.parameters import Parameters, S
+from novelty_ros.nodes.parameters import Parameters
 from novelty_ros.nodes.topics import Topic
+from novelty_ros.settings import S
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 

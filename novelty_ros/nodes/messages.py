@@ -3,39 +3,36 @@
 import math
 from array import array
 from dataclasses import asdict
+from typing import Any
 
-import numpy as np
 from builtin_interfaces.msg import Time
+from geometry_msgs.msg import Point, Vector3
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 import novelty_ros.msg as msg
-from novelty_ros.learning.model import Model
 from novelty_ros.scene import (
     SECOND,
     Box,
     Candidate,
-    EmbeddingSpace,
-    Floats,
+    Estimate,
+    Location,
     Pixels,
     Recognition,
     Regions,
     RuleState,
     Scene,
     SceneObject,
-    Sighting,
     State,
     Verdict,
-    View,
+    read_stamp,
 )
+
+NO_ESTIMATE = Estimate((math.nan,) * 3, (math.nan,) * 9)
 
 
 def stamp_message(stamp: int) -> Time:
     return Time(sec=stamp // SECOND, nanosec=stamp % SECOND)
-
-
-def read_stamp(message: Time) -> int:
-    return int(message.sec * SECOND + message.nanosec)
 
 
 def image_message(image: Pixels, header: Header) -> Image:
@@ -53,6 +50,8 @@ def scene_message(scene: Scene, header: Header) -> msg.Scene:
         regions=scene.regions.value,
         objects=[_object_message(found) for found in scene.objects],
         taught=scene.taught,
+        zones=scene.zones,
+        fixed_frame=scene.fixed_frame,
     )
 
 
@@ -63,6 +62,8 @@ def read_scene(message: msg.Scene) -> Scene:
         Regions(message.regions),
         tuple(map(_read_object, message.objects)),
         tuple(message.taught),
+        tuple(message.zones),
+        message.fixed_frame,
     )
 
 
@@ -90,50 +91,9 @@ def read_verdicts(message: msg.Verdicts) -> list[Verdict]:
     ]
 
 
-def sighting_message(sighting: Sighting) -> msg.Sighting:
-    return msg.Sighting(
-        stamp=stamp_message(sighting.stamp),
-        camera=sighting.camera,
-        run=sighting.run,
-        number=sighting.number,
-        examined=True,
-        space=msg.EmbeddingSpace(**asdict(sighting.space)),
-        views=[
-            msg.View(id=object_id, embedding=_floats(view.embedding), jpeg=array("B", view.jpeg))
-            for object_id, view in sighting.views.items()
-        ],
-    )
-
-
-def read_sighting(message: msg.Sighting) -> Sighting:
-    views = {v.id: View(np.asarray(v.embedding, np.float32), bytes(v.jpeg)) for v in message.views}
-    stamp, space = read_stamp(message.stamp), _read_space(message.space)
-    return Sighting(stamp, message.camera, message.run, space, views, message.number)
-
-
-def model_message(model: Model | None) -> msg.Model:
-    if model is None:
-        return msg.Model()
-    return msg.Model(
-        space=msg.EmbeddingSpace(**asdict(model.space)),
-        labels=model.labels,
-        centres=_floats(model.centres),
-        whitening=_floats(model.whitening),
-        limits=_floats(model.limits),
-    )
-
-
-def read_model(message: msg.Model) -> Model | None:
-    if not message.labels:
-        return None
-    centres = np.asarray(message.centres, np.float32).reshape(len(message.labels), -1)
-    whitening = np.asarray(message.whitening, np.float32).reshape(centres.shape[1], -1)
-    limits = np.asarray(message.limits, np.float32)
-    return Model(_read_space(message.space), tuple(message.labels), centres, whitening, limits)
-
-
 def _object_message(found: SceneObject) -> msg.Object:
-    recognition = found.recognition
+    recognition, location = found.recognition, found.location
+    position, velocity = location.position or NO_ESTIMATE, location.velocity or NO_ESTIMATE
     return msg.Object(
         id=found.id,
         box=msg.Box(**found.box._asdict()),
@@ -144,36 +104,46 @@ def _object_message(found: SceneObject) -> msg.Object:
         detected=found.detected or "",
         pixel_velocity=found.pixel_velocity or (math.nan, math.nan),
         examined=stamp_message(found.examined or 0),
+        zone=found.zone or "",
+        position=Point(**dict(zip("xyz", position.value, strict=True))),
+        position_covariance=position.covariance,
+        velocity=Vector3(**dict(zip("xyz", velocity.value, strict=True))),
+        velocity_covariance=velocity.covariance,
+        size=location.size or (math.nan, math.nan),
+        on_ground=location.on_ground,
+        why_unmeasured=location.why_not or "",
     )
 
 
 def _read_object(message: msg.Object) -> SceneObject:
     state, box = State(message.state), message.box
     candidates = tuple(Candidate(c.label, c.probability) for c in message.candidates)
-    x, y = map(float, message.pixel_velocity)
     return SceneObject(
         message.id,
         Box(box.left, box.top, box.width, box.height),
         Recognition(state, message.label or None, _or_none(message.novelty), candidates),
         message.detected or None,
-        pixel_velocity=None if math.isnan(x + y) else (x, y),
+        pixel_velocity=_read_pair(message.pixel_velocity),
         examined=None if state is State.PENDING else read_stamp(message.examined),
+        zone=message.zone or None,
+        location=Location(
+            _read_estimate(message.position, message.position_covariance),
+            _read_pair(message.size),
+            message.on_ground,
+            _read_estimate(message.velocity, message.velocity_covariance),
+            message.why_unmeasured or None,
+        ),
     )
 
 
-def _read_space(message: msg.EmbeddingSpace) -> EmbeddingSpace:
-    return EmbeddingSpace(
-        message.weights_hash,
-        message.input_size,
-        message.crop_rule,
-        message.backbone,
-        message.radius,
-    )
+def _read_estimate(vector: Any, covariance: Any) -> Estimate | None:
+    value = (vector.x, vector.y, vector.z)
+    return None if math.isnan(sum(value)) else Estimate(value, tuple(map(float, covariance)))
 
 
-def _floats(values: Floats) -> "array[float]":
-    # rclpy takes an array as it is. Anything else it checks element by element.
-    return array("f", values.tobytes())
+def _read_pair(values: Any) -> tuple[float, float] | None:
+    one, other = map(float, values)
+    return None if math.isnan(one + other) else (one, other)
 
 
 def _or_nan(value: float | None) -> float:

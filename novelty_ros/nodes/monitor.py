@@ -7,8 +7,8 @@ from std_msgs.msg import Header
 import novelty_ros.msg as msg
 from novelty_ros.nodes import messages, topics
 from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
-from novelty_ros.rules.loading import load_rules
 from novelty_ros.rules.monitor import Monitor
+from novelty_ros.rules.rule import load_rules
 from novelty_ros.settings import MonitorSettings
 
 NO_CLOCK = "use_sim_time is true, but no time has arrived on /clock"
@@ -20,12 +20,12 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
 
     def configure(self, settings: MonitorSettings) -> None:
         self._rules = load_rules(Path(settings.rules).expanduser()) if settings.rules else []
-        self._timeout = settings.timeout
+        self._timeout, self._cameras = settings.timeout, settings.cameras
         self._verdicts = self.publisher(topics.VERDICTS)
         self.get_logger().info(f"rules to check: {len(self._rules)}")
 
     def activate(self) -> None:
-        self._monitor = Monitor(self._rules, self._timeout)
+        self._monitor = Monitor(self._rules, self._timeout, self._cameras)
         self.subscribe(topics.SCENE, self._on_scene)
         self.every(0.25, self._on_tick)
 

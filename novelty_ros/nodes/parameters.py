@@ -1,17 +1,14 @@
 """Declare a part's settings as a node's parameters."""
 
 from difflib import get_close_matches
-from typing import Any, Generic, TypeVar
+from typing import Generic
 
-from pydantic import ValidationError
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.settings import Settings
-
-S = TypeVar("S", bound=Settings)
+from novelty_ros.settings import S
 
 
 class Parameters(Generic[S]):
@@ -33,7 +30,9 @@ class Parameters(Generic[S]):
             if not self._node.has_parameter(given):
                 self._report_stray(given)
         names = self._settings.model_fields
-        return self._checked({name: self._node.get_parameter(name).value for name in names})
+        settings = self._settings.checked({n: self._node.get_parameter(n).value for n in names})
+        settings.check_together()
+        return settings
 
     def _report_stray(self, given: str) -> None:
         # A slip of the fingers, for a parameter that has not been set since.
@@ -47,21 +46,10 @@ class Parameters(Generic[S]):
         # No error: a file's /** section speaks to all of a robot's nodes.
         self._node.get_logger().warning(f"ignoring {given!r}, which is not this node's parameter")
 
-    def _checked(self, values: dict[str, Any]) -> S:
-        try:
-            return self._settings.model_validate(values)
-        except ValidationError as invalid:
-            error = invalid.errors()[0]
-            name = str(error["loc"][0])
-            raise NoveltyError(
-                f"the parameter {name} cannot be {error['input']!r}: {error['msg']}. "
-                f"{self._settings.model_fields[name].description}"
-            ) from invalid
-
     def _check_change(self, changes: list[Parameter]) -> SetParametersResult:
         ours = {p.name: p.value for p in changes if p.name in self._settings.model_fields}
         try:
-            self._checked(ours)
+            self._settings.checked(ours)
         except NoveltyError as error:
             return SetParametersResult(successful=False, reason=str(error))
         if ours and self.in_use:

@@ -2,8 +2,16 @@
 
 import math
 
+import numpy as np
+from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import Header
-from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
+from vision_msgs.msg import (
+    Detection2D,
+    Detection2DArray,
+    Detection3D,
+    Detection3DArray,
+    ObjectHypothesisWithPose,
+)
 
 from novelty_ros.scene import Box, Detection, Scene, SceneObject, State
 
@@ -18,6 +26,13 @@ def detections_message(scene: Scene, header: Header) -> Detection2DArray:
     return Detection2DArray(header=header, detections=detections)
 
 
+def detections_3d_message(scene: Scene, frame_header: Header) -> Detection3DArray:
+    """The objects that have a position, in the fixed frame."""
+    header = Header(stamp=frame_header.stamp, frame_id=scene.fixed_frame)
+    detections = [_detection_3d_message(o, header) for o in scene.objects if o.location.position]
+    return Detection3DArray(header=header, detections=detections)
+
+
 def _read_detection(message: Detection2D) -> Detection:
     box, centre = message.bbox, message.bbox.center
     turn = centre.theta if math.isfinite(centre.theta) else 0.0
@@ -27,10 +42,11 @@ def _read_detection(message: Detection2D) -> Detection:
     return Detection(
         Box(centre.position.x - width / 2, centre.position.y - height / 2, width, height),
         (best.hypothesis.class_id or None) if best else None,
+        best.hypothesis.score if best and math.isfinite(best.hypothesis.score) else 0.0,
     )
 
 
-def _detection_message(found: SceneObject, header: Header) -> Detection2D:
+def _result(found: SceneObject) -> ObjectHypothesisWithPose:
     result, recognition = ObjectHypothesisWithPose(), found.recognition
     match recognition.state:
         case State.KNOWN:
@@ -40,8 +56,28 @@ def _detection_message(found: SceneObject, header: Header) -> Detection2D:
         case _:
             name, score = "unknown", recognition.novelty or 1.0
     result.hypothesis.class_id, result.hypothesis.score = name, score
+    return result
 
-    message = Detection2D(header=header, id=str(found.id), results=[result])
+
+def _detection_message(found: SceneObject, header: Header) -> Detection2D:
+    message = Detection2D(header=header, id=str(found.id), results=[_result(found)])
     message.bbox.center.position.x, message.bbox.center.position.y = found.box.centre
     message.bbox.size_x, message.bbox.size_y = found.box.width, found.box.height
+    return message
+
+
+def _detection_3d_message(found: SceneObject, header: Header) -> Detection3D:
+    """An upright box. One camera cannot see how deep it is, so it is as deep as it is wide."""
+    location, result = found.location, _result(found)
+    assert location.position is not None
+    assert location.size is not None
+    (x, y, z), (width, height) = location.position.value, location.size
+    result.pose.pose.position = Point(x=x, y=y, z=z)
+    result.pose.covariance = np.pad(
+        np.reshape(location.position.covariance, (3, 3)), (0, 3)
+    ).ravel()
+
+    message = Detection3D(header=header, id=str(found.id), results=[result])
+    message.bbox.center.position = Point(x=x, y=y, z=z + height / 2 * location.on_ground)
+    message.bbox.size = Vector3(x=width, y=width, z=height)
     return message

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from novelty_ros.errors import BrokenFrameError
-from novelty_ros.scene import Pixels
+from novelty_ros.scene import Floats, Pixels
 
 # By encoding: the values a pixel, the bytes a value, and OpenCV's conversion to RGB.
 LAYOUTS: dict[str, tuple[int, int, int | None]] = {
@@ -31,6 +31,10 @@ LAYOUTS |= dict.fromkeys(["yuv422", "uyvy"], (2, 1, cv2.COLOR_YUV2RGB_UYVY))
 LAYOUTS |= dict.fromkeys(["yuv422_yuy2", "yuyv"], (2, 1, cv2.COLOR_YUV2RGB_YUY2))
 LAYOUTS |= {"8UC1": LAYOUTS["mono8"], "8UC3": LAYOUTS["bgr8"], "8UC4": LAYOUTS["bgra8"]}
 
+DEPTH_LAYOUTS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
+"""By encoding: the type of a value, and the metres that 1 stands for."""
+DEPTH_HEADER = np.dtype([("format", "<i4"), ("a", "<f4"), ("b", "<f4")])
+
 JPEG_START, JPEG_SCAN, JPEG_END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
 
 
@@ -52,6 +56,40 @@ def decode_message(message: Any) -> Pixels:
     if "compressedDepth" in message.format:
         raise BrokenFrameError("this is a depth image; use the camera's colour or mono topic")
     return decode_compressed(bytes(message.data))
+
+
+def is_depth(message: Any) -> bool:
+    if hasattr(message, "encoding"):
+        return message.encoding in ("16UC1", "32FC1")
+    return "compressedDepth" in message.format
+
+
+def decode_depth(message: Any) -> Floats:
+    """Metres, and NaN for no reading, from an Image or a compressedDepth CompressedImage."""
+    encoding = message.encoding if hasattr(message, "step") else message.format.partition(";")[0]
+    if encoding not in DEPTH_LAYOUTS or not (hasattr(message, "step") or is_depth(message)):
+        raise BrokenFrameError(f"the depth is {encoding[:40]!r}; use 16UC1 or 32FC1")
+    kind, unit = DEPTH_LAYOUTS[encoding]
+    if hasattr(message, "step"):
+        values = _values(message, 1, kind)[..., 0]
+    else:
+        values = _unpacked_depth(bytes(message.data), inverted=kind == "f4")
+    metres = values.astype(np.float32) * np.float32(unit)
+    # Some cameras mark "too far" with the largest number that they can write.
+    metres[~((values > 0) & (values < 2**16 - 1))] = np.nan
+    return metres
+
+
+def _unpacked_depth(data: bytes, *, inverted: bool) -> NDArray[Any]:
+    packed = np.frombuffer(data[DEPTH_HEADER.itemsize :], np.uint8)
+    values = cv2.imdecode(packed, cv2.IMREAD_UNCHANGED) if packed.size else None
+    if values is None or values.ndim != 2:
+        raise BrokenFrameError("the compressedDepth holds no readable PNG")
+    if not inverted:
+        return values
+    header = np.frombuffer(data, DEPTH_HEADER, 1)[0]
+    with np.errstate(all="ignore"):
+        return np.where(values > 0, header["a"] / (values - header["b"]), 0)
 
 
 def decode_file(path: Path) -> Pixels:
@@ -81,7 +119,11 @@ def _decode_raw(image: ImageMessage) -> Pixels:
             f"the encoding {image.encoding[:40]!r} is not a colour, mono, Bayer or YUV 4:2:2 one"
         )
     channels, size, conversion = LAYOUTS[image.encoding]
-    row_bytes = image.width * channels * size
+    return _as_rgb(_values(image, channels, f"u{size}"), conversion)
+
+
+def _values(image: ImageMessage, channels: int, kind: str) -> NDArray[Any]:
+    row_bytes = image.width * channels * np.dtype(kind).itemsize
     if not image.width or not image.height:
         raise BrokenFrameError("the frame is empty")
     if image.step < row_bytes:
@@ -89,8 +131,8 @@ def _decode_raw(image: ImageMessage) -> Pixels:
     if len(image.data) < (needed := image.height * image.step):
         raise BrokenFrameError(f"the frame has {len(image.data)} bytes, but needs {needed}")
     rows = np.frombuffer(image.data, np.uint8, needed).reshape(image.height, image.step)
-    values = rows[:, :row_bytes].view(f"{'>' if image.is_bigendian else '<'}u{size}")
-    return _as_rgb(values.reshape(image.height, image.width, channels), conversion)
+    values = rows[:, :row_bytes].view(f"{'>' if image.is_bigendian else '<'}{kind}")
+    return values.reshape(image.height, image.width, channels)
 
 
 def _as_rgb(values: NDArray[Any], conversion: int | None) -> Pixels:

@@ -1,122 +1,124 @@
 """One camera's perception: a fast step for every frame, and a slow job that may run elsewhere.
 
-perceiver.step(frame)                       # fast: follow the boxes
+perceiver.step(frame)                           # fast: follow the boxes
 job = perceiver.job()
-perceiver.absorb(job, job.run(backbone))    # `run` is slow, and safe on another thread
+perceiver.absorb(job, examiner.examine(job))    # `examine` is slow, and safe on another thread
 scene = perceiver.scene()
 """
 
-from dataclasses import dataclass
-from itertools import count
-from weakref import WeakKeyDictionary
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from novelty_ros.errors import BrokenFrameError
-from novelty_ros.learning.model import Model, recognise
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.cropping import check_box
-from novelty_ros.perception.tracking import Track, Tracker
-from novelty_ros.scene import (
-    Box,
-    Detection,
-    Floats,
-    Frame,
-    Recognition,
-    Regions,
-    Scene,
-    SceneObject,
-    State,
-    View,
-)
-
-MAX_BOXES = 300
-WHOLE_FRAME_DRIFT = 0.5
-"""How far a whole frame may move from its first view and keep its id, in backbone radii."""
-
-
-@dataclass(frozen=True)
-class Job:
-    """The examination of one frame."""
-
-    frame: Frame
-    boxes: dict[Track, Box]
-
-    def run(self, backbone: Backbone) -> list[View]:
-        return backbone.views(self.frame.image, list(self.boxes.values()))
-
-
-@dataclass(frozen=True)
-class _Appearance:
-    first: Floats
-    latest: Floats
-    stamp: int
+from novelty_ros.errors import CannotLocateError
+from novelty_ros.labels import BACKGROUND, label_key
+from novelty_ros.learning.model import Model
+from novelty_ros.perception.examiner import Examination, Job
+from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.geometry.viewpoint import Missing, Place, Viewpoint
+from novelty_ros.perception.regions.outlook import Outlook
+from novelty_ros.perception.regions.zones import Zone
+from novelty_ros.perception.tracking.fixtures import match_in_place
+from novelty_ros.perception.tracking.matching import match
+from novelty_ros.perception.tracking.timeline import Timeline
+from novelty_ros.perception.tracking.track import Track
+from novelty_ros.perception.tracking.tracker import Tracker
+from novelty_ros.scene import Scene, SceneObject, View
+from novelty_ros.settings import PerceptionSettings
 
 
 class Perceiver:
-    def __init__(self, camera: str, regions: Regions, radius: float, first_id: int = 1) -> None:
+    def __init__(
+        self,
+        camera: str,
+        settings: PerceptionSettings,
+        radius: float,
+        ids: Iterator[int],
+        zones: Sequence[Zone] = (),
+    ) -> None:
+        """`radius` is the backbone's. Cameras that share `ids` never give out the same one."""
         self.camera = camera
         self.model: Model | None = None
-        self._regions = regions
-        self._radius = radius
-        self._ids = count(first_id)
-        self._tracker = Tracker(self._ids)
-        self._appearances: WeakKeyDictionary[Track, _Appearance] = WeakKeyDictionary()
-        self._tracks: list[Track] = []
-        self._frame: Frame
+        self._settings = settings
+        self._on_ground = set(map(label_key, settings.on_ground))
+        self._outlook = Outlook(settings, zones)
+        self._timeline = Timeline()
+        matcher = match if settings.regions.move else match_in_place
+        self._tracker = Tracker(ids, radius, matcher, self._locate)
+        self._searched_era: int | None = None
 
-    def step(self, frame: Frame) -> None:
-        """Move on to a frame. Its objects keep what was last made of them, or are pending."""
-        if self._regions is Regions.FRAME:
-            detections = [Detection(Box.around(frame.image))]
-        else:
-            detections = [d for d in frame.detections if d.box[2:] != (0, 0)]  # Some pad the list.
-            for detection in detections:
-                check_box(detection.box, frame.image)
-        if len(detections) > MAX_BOXES:
-            raise BrokenFrameError(f"it has {len(detections)} boxes; the limit is {MAX_BOXES}")
-        self._tracks = self._tracker.update(detections, frame.stamp)
-        self._frame = frame
+    def step(self, frame: Frame) -> int:
+        """Move on to a frame, and return its number. Its objects stay as they were last found."""
+        boxes = self._outlook.boxes(frame)
+        when = self._timeline.next(frame.stamp, frame.image.shape)
+        self._frame, self._moment = frame, self._tracker.step(frame, when, boxes)
+        return when.number
 
     def job(self) -> Job:
         """The slow work on the latest frame."""
-        return Job(self._frame, {track: track.detection.box for track in self._tracks})
+        followed = [track.last.detection.box for track in self._tracker.in_view]
+        return Job(self._frame, self._moment, self._outlook, followed)
 
-    def absorb(self, job: Job, views: list[View]) -> dict[int, View]:
-        """Take in a job's result, however late, and return its views by object id."""
-        for track, view in zip(job.boxes, views, strict=True):
-            before = self._appearances.get(track)
-            first = before.first if before else view.embedding
-            if before and self._is_something_else(before, view.embedding):
-                track.id, first = next(self._ids), view.embedding
-            self._appearances[track] = _Appearance(first, view.embedding, job.frame.stamp)
-        return {track.id: view for track, view in zip(job.boxes, views, strict=True)}
+    def absorb(self, job: Job, examination: Examination) -> tuple[Scene, dict[int, View]]:
+        """Take in a job's result, however late. Return its frame's scene, and the views by id."""
+        if job.moment.sights is None:
+            job.moment.see(job.frame, examination.detections)
+        embeddings = np.array([view.embedding for view in examination.views])
+        tracks = self._tracker.rewind(job.moment, embeddings)
+        scene = self._scene(job.frame.stamp)
+        views = {t.id: v for t, v in zip(tracks, examination.views, strict=True) if t.confirmed}
+        self._tracker.catch_up(job.moment)
+        self._searched_era = job.moment.when.era
+        return scene, views
 
-    def abandon(self, job: Job) -> None:
-        """After a job has failed, its objects are pending and not what they once were."""
-        for track in job.boxes:
-            self._appearances.pop(track, None)
+    def abandon(self) -> None:
+        """After a job has failed, nothing is taken to be what it once was."""
+        self._tracker.forget()
+        self._searched_era = None
 
-    def scene(self) -> Scene:
-        """The latest frame, under the latest model."""
-        objects = tuple(map(self._object, self._tracks))
-        taught = self.model.labels if self.model else ()
-        return Scene(self._frame.stamp, self.camera, self._regions, objects, taught)
+    def scene(self) -> Scene | None:
+        """The latest frame, under the latest model. None while nothing has been searched for."""
+        unsearched = self._moment.sights is None and self._searched_era != self._moment.when.era
+        return None if unsearched else self._scene(self._frame.stamp)
 
-    def _is_something_else(self, before: _Appearance, embedding: Floats) -> bool:
-        """Teaching an id learns all its views, so one id must never cover two things."""
-        # One thing can give way to the next with no sudden change, so the first view counts too.
-        share = WHOLE_FRAME_DRIFT if self._regions is Regions.FRAME else 1
-        distances = np.linalg.norm(embedding - [before.first, before.latest], axis=1)
-        return bool(distances.max() > share * self._radius)
+    def _scene(self, stamp: int) -> Scene:
+        objects = [self._object(track) for track in self._tracker.in_view if track.confirmed]
+        return Scene(
+            stamp,
+            self.camera,
+            self._settings.regions,
+            tuple(found for found in objects if found.recognition.label != BACKGROUND),
+            taught=self.model.labels if self.model else (),
+            zones=tuple(zone.name for zone in self._outlook.zones),
+            fixed_frame=self._settings.fixed_frame,
+        )
 
     def _object(self, track: Track) -> SceneObject:
-        seen = self._appearances.get(track)
+        detection = track.last.detection
         return SceneObject(
             track.id,
-            track.detection.box,
-            recognise(self.model, seen.latest) if seen else Recognition(State.PENDING),
-            track.detection.detected,
-            pixel_velocity=None if self._regions is Regions.FRAME else track.velocity,
-            examined=seen.stamp if seen else None,
+            detection.box,
+            track.looks.recognition(self.model),
+            detection.detected,
+            track.pixel_velocity() if self._settings.regions.move else None,
+            examined=track.looks.stamp,
+            zone=detection.zone,
+            location=track.location(),
         )
+
+    def _locate(self, track: Track, viewpoint: Viewpoint) -> Place | Missing:
+        if not self._settings.regions.move:
+            return Missing("a zone or a whole frame has no position")
+        box, image = track.last.detection.box, track.last.image
+        try:
+            if self._stands_on_ground(track):
+                return viewpoint.from_ground(box, image, self._settings.ground_height)
+            return viewpoint.from_depth(box, image)
+        except CannotLocateError as error:
+            return Missing(str(error))
+
+    def _stands_on_ground(self, track: Track) -> bool:
+        if not self._on_ground:
+            return False
+        names = track.last.detection.detected, track.looks.recognition(self.model).label
+        return any(label_key(name) in self._on_ground for name in names if name)

@@ -5,18 +5,25 @@ from pathlib import Path
 from novelty_ros.errors import NoveltyError
 from novelty_ros.replay.bag import is_bag, open_bag
 from novelty_ros.replay.recording import Recording, open_folder, open_video
+from novelty_ros.settings import DEFAULT_FIXED_FRAME
 
 
-def open_recording(path: Path, topic: str | None = None, fps: float | None = None) -> Recording:
+def open_recording(
+    path: Path,
+    topic: str | None = None,
+    fps: float | None = None,
+    depth: str | None = None,
+    fixed_frame: str = DEFAULT_FIXED_FRAME,
+) -> Recording:
     """A bag, a folder of frames or a video."""
     if not path.exists():
         raise NoveltyError(f"{path} does not exist")
     if is_bag(path):
         if fps is not None:
             raise NoveltyError(f"{path} is a bag, which has its own stamps; leave out --fps")
-        return open_bag(path, topic)
-    if topic:
-        raise NoveltyError(f"{path} is not a bag, and has no topics; leave out --topic")
+        return open_bag(path, topic, depth, fixed_frame)
+    if topic or depth:
+        raise NoveltyError(f"{path} is not a bag, and has no topics; leave out --topic and --depth")
     if fps is not None and not 0.001 <= fps <= 10_000:
         raise NoveltyError(f"--fps is {fps:g}; give a rate between 0.001 and 10000")
     return open_folder(path, fps) if path.is_dir() else open_video(path, fps)

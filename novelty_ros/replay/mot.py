@@ -26,7 +26,7 @@ def load_detections(path: Path, detected: str) -> dict[int, list[Detection]]:
         try:
             frame, _, left, top, width, height, *confidence = map(float, row[:7])
             box = Box(left, top, width, height)
-            valid = frame.is_integer() and frame >= 1 and math.isfinite(sum(box))
+            valid = frame.is_integer() and frame >= 1 and math.isfinite(sum([*box, *confidence]))
         except ValueError:
             valid = False
         if not valid:
@@ -35,7 +35,7 @@ def load_detections(path: Path, detected: str) -> dict[int, list[Detection]]:
                 f" with frames from 1, but found {','.join(row)[:60]!r}"
             )
         if confidence != [0]:
-            frames[int(frame)].append(Detection(box, detected))
+            frames[int(frame)].append(Detection(box, detected, score=sum(confidence)))
     if not frames:
         raise NoveltyError(f"{path} has no boxes, or only ones with a confidence of 0")
     return dict(frames)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ import numpy as np
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.perception.decoding import decode_file
+from novelty_ros.perception.geometry.viewpoint import Viewpoint
 from novelty_ros.scene import SECOND, Pixels
 
 PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -26,6 +27,7 @@ class Shot:
     stamp: int
     arrival: int
     decode: Callable[[], Pixels]
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
 
 
 @dataclass(frozen=True)

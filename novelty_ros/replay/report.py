@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
-from novelty_ros.scene import SECOND, Scene, SceneObject, Verdict
+from novelty_ros.scene import SECOND, Estimate, Scene, SceneObject, Verdict
 
 
 def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
@@ -15,8 +15,10 @@ def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
         "camera": camera,
         "detected": found.detected,
         "attributes": None,
-        "position": None,
-        "velocity": None,
+        "zone": found.zone,
+        **_estimate_json("position", found.location.position),
+        **_estimate_json("velocity", found.location.velocity),
+        "why_unmeasured": found.location.why_not,
         "pixel_velocity": found.pixel_velocity,
     }
 
@@ -24,6 +26,14 @@ def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
 def frame_json(scene: Scene, verdicts: Sequence[Verdict]) -> dict[str, Any]:
     return {
         "stamp": scene.stamp / SECOND,
+        "fixed_frame": scene.fixed_frame,
         "objects": [object_json(found, scene.camera) for found in scene.objects],
         "verdicts": [asdict(verdict) for verdict in verdicts],
+    }
+
+
+def _estimate_json(name: str, estimate: Estimate | None) -> dict[str, Any]:
+    return {
+        name: estimate and estimate.value,
+        f"{name}_covariance": estimate and estimate.covariance,
     }

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import AfterValidator, model_validator
 
+from novelty_ros.documents import Part, Text
 from novelty_ros.errors import NoveltyError
-from novelty_ros.labels import checked_label, label_key
+from novelty_ros.labels import BACKGROUND, checked_label, label_key
 from novelty_ros.scene import Regions, Scene, SceneObject, State
 
 
@@ -19,10 +20,11 @@ def _checked(label: str) -> str:
         checked_label(label)
     except NoveltyError as error:
         raise ValueError(str(error)) from error
+    if label_key(label) == BACKGROUND:
+        raise ValueError("the background is left out of scenes, so no rule can see it")
     return label
 
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Label = Annotated[str, AfterValidator(_checked)]
 
 
@@ -35,12 +37,6 @@ class Finding:
     holds: bool
     why: str
     objects: tuple[SceneObject, ...] = ()
-
-
-class Part(BaseModel):
-    """Any mapping in a rule file."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Kind(Part):
@@ -57,6 +53,7 @@ class Selector(Part):
     label: Label | None = None
     detected: Text | None = None
     state: Literal["known", "unknown"] | None = None
+    zone: Text | None = None
 
     @model_validator(mode="after")
     def _can_match(self) -> "Selector":
@@ -67,10 +64,14 @@ class Selector(Part):
     def pick(self, scene: Scene) -> tuple[list[SceneObject], list[SceneObject]]:
         """The objects that match, and those that may once they have been examined."""
         objects = list(scene.objects)
+        if self.zone:
+            if not any(_same(zone, self.zone) for zone in scene.zones):
+                raise CannotJudgeError(f"this camera has no zone called {self.zone}")
+            objects = [found for found in objects if _same(found.zone, self.zone)]
         if self.detected:
-            if scene.regions is Regions.FRAME:
-                raise CannotJudgeError("`detected` needs a detector, and this is a whole frame")
-            if any(found.detected is None for found in objects):
+            if not scene.regions.move:
+                raise CannotJudgeError("`detected` needs a detector, and the boxes here are fixed")
+            if scene.regions is Regions.DETECTIONS and not all(o.detected for o in objects):
                 raise CannotJudgeError("`detected` needs a class, and the detector gave none")
             objects = [found for found in objects if _same(found.detected, self.detected)]
         if not (self.label or self.state):
@@ -84,7 +85,11 @@ class Selector(Part):
     @property
     def subject(self) -> str:
         """What is picked, for sentences: "unknown person"."""
-        words = [self.state, self.label or self.detected or "objects"]
+        words = [
+            self.state,
+            self.label or self.detected or "objects",
+            self.zone and f"in {self.zone}",
+        ]
         return " ".join(word for word in words if word)
 
     def _is_recognised(self, found: SceneObject) -> bool:

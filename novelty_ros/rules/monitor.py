@@ -21,7 +21,9 @@ class _Camera:
 
 
 class Monitor:
-    def __init__(self, rules: Sequence[Rule], timeout: float) -> None:
+    def __init__(self, rules: Sequence[Rule], timeout: float, cameras: Sequence[str] = ()) -> None:
+        """`cameras` are expected. Others are judged too, once a scene of theirs has come."""
+        self._expected = cameras
         self.rules = rules
         self._timeout = timeout
         self._cameras: dict[str, _Camera] = {}
@@ -41,9 +43,10 @@ class Monitor:
 
     def tick(self, now: int) -> list[Verdict]:
         """`no_data` for each rule of each silent camera. Call it a few times a second."""
-        if not self._cameras:
-            return self.no_data("", "no scene has arrived from perception yet")
         verdicts = []
+        for name in self._expected or ([] if self._cameras else [""]):
+            if name not in self._cameras:
+                verdicts += self.no_data(name, "no scene has arrived from perception yet")
         for name, camera in self._cameras.items():
             if abs(now - camera.arrival) > self._timeout * SECOND:
                 verdicts += self.no_data(name, f"no scene for over {self._timeout:g} s")

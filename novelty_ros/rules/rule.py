@@ -1,11 +1,13 @@
 """The shape of a rule file."""
 
 from collections import Counter
+from pathlib import Path
 
 from pydantic import Field, field_validator, model_validator
 
+from novelty_ros.documents import Part, Text, load_document
 from novelty_ros.rules.count import Count
-from novelty_ros.rules.kind import CannotJudgeError, Finding, Kind, Part, Text
+from novelty_ros.rules.kind import CannotJudgeError, Finding, Kind
 from novelty_ros.rules.sum import Sum
 from novelty_ros.rules.velocity import Velocity
 from novelty_ros.scene import Scene
@@ -53,3 +55,7 @@ class RuleFile(Part):
             if uses > 1:
                 raise ValueError(f"{uses} rules are called {name!r}; give each its own name")
         return rules
+
+
+def load_rules(path: Path) -> list[Rule]:
+    return load_document(path, RuleFile, "rule file").rules

@@ -1,15 +1,15 @@
-"""Read a rule file, or say on which line it is wrong."""
+"""Read a YAML file that a user wrote, or say on which line it is wrong."""
 
 from difflib import get_close_matches
 from itertools import count
 from pathlib import Path
+from typing import Annotated, TypeVar
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.rules.rule import Rule, RuleFile
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 100_000
@@ -17,22 +17,33 @@ MAX_VALUES = 100_000
 
 Place = tuple[str | int, ...]
 """The keys and indices that lead to a value."""
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-def load_rules(path: Path) -> list[Rule]:
-    document = _Document(path)
+class Part(BaseModel):
+    """Any mapping in such a file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+Shape = TypeVar("Shape", bound=Part)
+
+
+def load_document(path: Path, shape: type[Shape], called: str) -> Shape:
+    """`called` is what messages call it: "rule file"."""
+    document = _Document(path, called)
     try:
-        return RuleFile.model_validate(document.content).rules
+        return shape.model_validate(document.content)
     except ValidationError as invalid:
         # A misspelt key also leaves the right one missing. The misspelling is the cause.
         first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        raise document.mistake(first["loc"], _explained(first)) from invalid
+        raise document.mistake(first["loc"], _explained(first, shape)) from invalid
 
 
 class _Document:
     """YAML in which every value is text, so that labels such as `no` and `007` stay as typed."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, called: str) -> None:
         self._path = path
         self._lines: dict[Place, int] = {(): 1}
         self._values = count()
@@ -40,11 +51,11 @@ class _Document:
             with path.open("rb") as file:
                 source = file.read(MAX_BYTES + 1)
             if len(source) > MAX_BYTES:
-                raise NoveltyError(f"{path} is over {MAX_BYTES // 1024} KiB, the limit for rules")
+                raise NoveltyError(f"{path} is over {MAX_BYTES // 1024} KiB, the limit")
             root = yaml.compose(source, yaml.BaseLoader)
             self.content = self._plain(root, ()) if root else {}
         except OSError as error:
-            raise NoveltyError(f"cannot read the rule file {path}: {error.strerror}") from error
+            raise NoveltyError(f"cannot read the {called} {path}: {error.strerror}") from error
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             # Text pasted from a web page brings these, and they look like any other space.
@@ -53,7 +64,7 @@ class _Document:
         except yaml.YAMLError as error:
             raise NoveltyError(f"{path} is not UTF-8 text; save it as that") from error
         except RecursionError as error:
-            raise NoveltyError(f"{path} is nested too deeply to be a rule file") from error
+            raise NoveltyError(f"{path} is nested too deeply to be a {called}") from error
 
     def mistake(self, place: Place, problem: str) -> NoveltyError:
         while place not in self._lines:
@@ -62,7 +73,7 @@ class _Document:
 
     def _plain(self, node: yaml.Node, place: Place) -> object:
         if next(self._values) > MAX_VALUES:
-            raise NoveltyError(f"{self._path} has over {MAX_VALUES} values, the limit for rules")
+            raise NoveltyError(f"{self._path} has over {MAX_VALUES} values, the limit")
         if isinstance(node, yaml.ScalarNode):
             return node.value
         if isinstance(node, yaml.SequenceNode):
@@ -80,16 +91,18 @@ class _Document:
         return list(content.values()) if isinstance(node, yaml.SequenceNode) else content
 
 
-def _explained(error: ErrorDetails) -> str:
+def _explained(error: ErrorDetails, shape: type[Part]) -> str:
     key = next((step for step in reversed(error["loc"]) if isinstance(step, str)), "the file")
     match error["type"]:
         case "extra_forbidden" if ":" in key:
             return f"`{key}` needs a space after its colon"
         case "extra_forbidden":
-            schema = RuleFile.model_json_schema()
+            schema = shape.model_json_schema()
             keys = {k for part in (schema, *schema["$defs"].values()) for k in part["properties"]}
             guesses = [] if key in keys else get_close_matches(key.lower(), sorted(keys), n=1)
             return f"`{key}` does not belong here" + "".join(f"; try `{k}`" for k in guesses)
+        case "missing" if isinstance(error["loc"][-1], int):
+            return f"`{key}` has too few values"
         case "missing":
             return f"`{key}` is missing"
         case "model_type":

@@ -1,0 +1,37 @@
+"""An example: a RealSense on a tripod, with positions and speeds in metres.
+
+It takes novelty.launch.py's arguments too. On a robot that moves, add fixed_frame:=odom.
+"""
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import PathJoinSubstitution
+from launch_ros.substitutions import FindPackageShare
+
+
+def include(package, file, arguments):
+    path = PathJoinSubstitution([FindPackageShare(package), "launch", file])
+    source = PythonLaunchDescriptionSource(path)
+    return IncludeLaunchDescription(source, launch_arguments=arguments.items())
+
+
+def generate_launch_description():
+    # Depth has to show what the colour image shows, pixel for pixel, and carry its stamp.
+    driver = {"align_depth.enable": "true", "enable_sync": "true"}
+    topics = {
+        "image": "/camera/camera/color/image_raw",
+        "depth": "/camera/camera/aligned_depth_to_color/image_raw",
+    }
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument(
+                "fixed_frame",
+                default_value="camera_link",
+                description="The frame of positions and velocities. This one suits a still camera.",
+            ),
+            # In a group of its own, since the driver warns of each argument that is not for it.
+            GroupAction([include("realsense2_camera", "rs_launch.py", driver)], forwarding=False),
+            include("novelty_ros", "novelty.launch.py", topics),
+        ]
+    )

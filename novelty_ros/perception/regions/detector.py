@@ -1,0 +1,105 @@
+"""A Hugging Face detector, asked only whether a box holds something and not whether it knows it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from huggingface_hub import snapshot_download, try_to_load_from_cache
+from torch.nn.functional import interpolate
+
+from novelty_ros.errors import BrokenFrameError, NoveltyError
+from novelty_ros.perception.device import choose_device, choose_precision
+from novelty_ros.perception.regions.sifting import sift
+from novelty_ros.scene import Box, Detection, Pixels
+
+FILES = ["config.json", "preprocessor_config.json", "model.safetensors"]
+SHORT_SIDE, LONGEST_SIDE = 320, 800
+"""For a network that takes any size. Larger pictures are slower, and gave no better boxes."""
+
+
+class Detector:
+    def __init__(self, name: str, device: str = "auto") -> None:
+        self._device = choose_device(device)
+        self._precision = choose_precision(self._device)
+        module, self._input = _load(name)
+        self._module = module.eval().to(self._device, self._precision)
+        self._classes = module.config.id2label
+
+    def find(self, image: Pixels) -> list[Detection]:
+        """One box an object, the likeliest first."""
+        return sift(self.propose(image), image)
+
+    @torch.inference_mode()
+    def propose(self, image: Pixels) -> list[Detection]:
+        """Every box that the network gives, scored by the chance that it holds an object."""
+        try:
+            output = self._module(pixel_values=self._prepared(image))
+        except torch.cuda.OutOfMemoryError as error:
+            raise BrokenFrameError("the GPU has no memory for the detector") from error
+        logits, boxes = output.logits[0].float().cpu(), output.pred_boxes[0].float().cpu()
+        if not (logits.isfinite().all() and boxes.isfinite().all()):
+            raise BrokenFrameError("the detector gave a box that is not a number")
+        if logits.shape[1] > len(self._classes):  # The last is for "no object".
+            chances = logits.softmax(1)[:, :-1]
+            scores = chances.sum(1)
+        else:
+            chances = logits.sigmoid()
+            scores = chances.amax(1)
+        whole = Box.around(image)
+        pixels = boxes.numpy() * np.tile(whole[2:], 2)
+        return [
+            Detection(Box(x - w / 2, y - h / 2, w, h).within(whole), self._classes[best], score)
+            for (x, y, w, h), best, score in zip(
+                pixels.tolist(), chances.argmax(1).tolist(), scores.tolist(), strict=True
+            )
+        ]
+
+    def _prepared(self, image: Pixels) -> torch.Tensor:
+        size = self._input.get("size")
+        if isinstance(size, dict) and "height" in size:
+            shape = [size["height"], size["width"]]
+        else:
+            scale = min(SHORT_SIDE / min(image.shape[:2]), LONGEST_SIDE / max(image.shape[:2]))
+            shape = [max(round(scale * side), 32) for side in image.shape[:2]]
+        planes = torch.tensor(np.ascontiguousarray(image), device=self._device).permute(2, 0, 1)
+        pixels = interpolate(planes[None].float(), shape, mode="bilinear", antialias=True) / 255
+        if self._input.get("do_normalize", True):
+            mean, std = (pixels.new_tensor(self._input[f"image_{key}"]) for key in ("mean", "std"))
+            pixels = (pixels - mean.view(3, 1, 1)) / std.view(3, 1, 1)
+        return torch.as_tensor(pixels, dtype=self._precision)
+
+
+def _load(name: str) -> tuple[Any, dict[str, Any]]:
+    """The network, and what it wants its input to be. No pickle is read, and no code of the hub."""
+    import transformers  # It takes seconds, which those who bring their own boxes are spared.
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    folder = Path(name).expanduser()
+    folder = folder if folder.is_dir() else _fetched(name)
+    if absent := [file for file in FILES if not (folder / file).is_file()]:
+        raise NoveltyError(f"the detector {name} has no {absent[0]}")
+    try:
+        module = transformers.AutoModelForObjectDetection.from_pretrained(
+            folder, use_safetensors=True, trust_remote_code=False
+        )
+        return module, json.loads((folder / "preprocessor_config.json").read_bytes())
+    except Exception as error:  # Each architecture has errors of its own.
+        cause = str(error).partition("\n")[0]
+        raise NoveltyError(f"cannot load the detector {name}: {cause}") from error
+
+
+def _fetched(name: str) -> Path:
+    try:
+        # The cache comes first: asking the hub for news would stall a robot that has no network.
+        cached = [try_to_load_from_cache(name, file) for file in FILES]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        return Path(snapshot_download(name, allow_patterns=FILES))
+    except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
+        raise NoveltyError(
+            f"the detector {name} is not a folder, is not cached, and cannot be fetched from "
+            f"huggingface.co ({type(error).__name__}); run once with a network, or name a folder"
+        ) from error

@@ -1,0 +1,52 @@
+"""Where one camera's perception looks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from novelty_ros.errors import CannotLocateError
+from novelty_ros.perception.cropping import check_box
+from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.regions.given import GivenBoxes
+from novelty_ros.perception.regions.zones import Zone
+from novelty_ros.scene import Box, Detection, Regions
+from novelty_ros.settings import PerceptionSettings
+
+
+class Outlook:
+    def __init__(self, settings: PerceptionSettings, zones: Sequence[Zone]) -> None:
+        self.zones = zones
+        self._settings = settings
+        self._given = GivenBoxes()
+
+    def boxes(self, frame: Frame) -> list[Detection] | None:
+        """Those that are known at once. None if they have to be searched for."""
+        match self._settings.regions:
+            case Regions.OBJECTS:
+                return None
+            case Regions.FRAME:
+                return [Detection(Box.around(frame.image))]
+            case Regions.ZONES:
+                for zone in self.zones:
+                    check_box(Box(*zone.box), frame.image)
+                return [Detection(Box(*zone.box), zone=zone.name) for zone in self.zones]
+            case Regions.DETECTIONS:
+                return self.within_limits(self._given.checked(frame.detections, frame.image), frame)
+
+    def within_limits(self, detections: Sequence[Detection], frame: Frame) -> list[Detection]:
+        """Those in the depth range and, if there are zones, in one of them."""
+        kept = []
+        for found in detections:
+            zone = next((zone.name for zone in self.zones if zone.holds(found.box)), None)
+            if (zone or not self.zones) and self._in_range(found.box, frame):
+                kept.append(replace(found, zone=zone))
+        return kept
+
+    def _in_range(self, box: Box, frame: Frame) -> bool:
+        nearest, farthest = self._settings.min_depth, self._settings.max_depth
+        if not (nearest or farthest):
+            return True
+        try:
+            depth = frame.viewpoint.distance(box, Box.around(frame.image))
+        except CannotLocateError:
+            return True  # What may be in range must not go unseen.
+        return nearest <= depth <= (farthest or depth)

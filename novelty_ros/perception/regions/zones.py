@@ -1,0 +1,51 @@
+"""Named, fixed boxes from a file."""
+
+from collections import Counter
+from pathlib import Path
+
+from pydantic import Field, PositiveFloat, field_validator
+
+from novelty_ros.documents import Part, Text, load_document
+from novelty_ros.errors import NoveltyError
+from novelty_ros.labels import label_key
+from novelty_ros.scene import Box
+
+MAX_ZONES = 300
+
+
+class Zone(Part):
+    name: Text
+    box: tuple[float, float, PositiveFloat, PositiveFloat]
+    """Left, top, width and height, in pixels."""
+    camera: Text | None = None
+    """With none, it is a zone of every camera."""
+
+    def holds(self, box: Box) -> bool:
+        (x, y), zone = box.centre, Box(*self.box)
+        return zone.left <= x < zone.right and zone.top <= y < zone.bottom
+
+
+class ZoneFile(Part):
+    zones: list[Zone] = Field(min_length=1, max_length=MAX_ZONES)
+
+    @field_validator("zones")
+    @classmethod
+    def _names_differ(cls, zones: list[Zone]) -> list[Zone]:
+        for camera in {zone.camera for zone in zones}:
+            names = Counter(label_key(z.name) for z in zones if z.camera in (None, camera))
+            if (commonest := names.most_common(1)[0])[1] > 1:
+                raise ValueError(f"{commonest[1]} zones of a camera are called {commonest[0]!r}")
+        return zones
+
+
+def load_zones(path: str, cameras: list[str]) -> dict[str, list[Zone]]:
+    """Each camera's zones. With no file there are none."""
+    zones = load_document(Path(path).expanduser(), ZoneFile, "zone file").zones if path else []
+    ours = {camera: [z for z in zones if z.camera in (None, camera)] for camera in cameras}
+    strays = {zone.camera for zone in zones} - {None, *cameras}
+    if strays and not all(ours.values()):
+        raise NoveltyError(
+            f"{path} has zones for the camera {min(map(str, strays))!r}, "
+            f"but the cameras here are called {', '.join(map(repr, cameras))}"
+        )
+    return ours

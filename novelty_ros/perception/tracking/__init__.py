@@ -1,0 +1,1 @@
+"""One id an object, from frame to frame."""

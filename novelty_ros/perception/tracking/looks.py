@@ -1,0 +1,78 @@
+"""What an object has looked like to the backbone, and what that adds up to.
+
+Distances are in radii of the backbone.
+"""
+
+from collections import deque
+
+import numpy as np
+
+from novelty_ros.learning.model import Model, recognise
+from novelty_ros.scene import SECOND, Floats, Recognition, State
+
+KEPT = 8
+EVIDENCE_FOR = 2 * SECOND
+STEADY = 0.3
+"""An object whose views differ by less from one to the next is holding still."""
+ABRUPT = 0.45
+CLEAR = 0.3
+"""How far from the threshold a novelty must lie to overrule earlier views by itself."""
+
+
+class Looks:
+    def __init__(self, radius: float) -> None:
+        self.stamp: int | None = None
+        """Of the latest view."""
+        self._radius = radius
+        self._first: Floats | None = None
+        self._first_is_whole = False
+        self._views: deque[tuple[int, Floats]] = deque(maxlen=KEPT)
+        self._recognised: tuple[Model | None, Recognition] | None = None
+
+    def __len__(self) -> int:
+        return len(self._views)
+
+    def add(self, embedding: Floats, stamp: int, *, whole: bool = True) -> None:
+        if self._first is None or (whole and not self._first_is_whole):
+            self._first, self._first_is_whole = embedding, whole
+        self._views.append((stamp, embedding))
+        self.stamp, self._recognised = stamp, None
+
+    def distance(self, embeddings: Floats) -> Floats:
+        """From each of (n, dimensions) to the nearest recent view."""
+        recent = np.stack([view for _, view in self._views])
+        return np.asarray(self._distances(embeddings, recent).min(axis=1))
+
+    def drift(self, embeddings: Floats) -> Floats:
+        """From each to the first view, or to the first of the whole object once there is one."""
+        if self._first is None:
+            return np.zeros(len(embeddings), np.float32)
+        return self._distances(embeddings, self._first[None])[:, 0]
+
+    @property
+    def steady(self) -> bool:
+        steps = self._steps(np.stack([view for _, view in self._views]))[-3:]
+        return bool(len(steps) and steps.max() < STEADY)
+
+    def recognition(self, model: Model | None) -> Recognition:
+        if self.stamp is None:
+            return Recognition(State.PENDING)
+        if self._recognised is None or self._recognised[0] is not model:
+            self._recognised = model, self._weigh(model, self.stamp)
+        return self._recognised[1]
+
+    def _weigh(self, model: Model | None, now: int) -> Recognition:
+        """Views are pooled, but not across what may be a swap if the later ones are clear."""
+        views = np.stack([view for stamp, view in self._views if abs(now - stamp) <= EVIDENCE_FOR])
+        if len(changes := np.flatnonzero(self._steps(views) > ABRUPT)):
+            since = views[changes[-1] + 1 :]
+            fresh = recognise(model, since)
+            if len(since) > 1 or abs((fresh.novelty or 0) - 0.5) > CLEAR:
+                return fresh
+        return recognise(model, views)
+
+    def _steps(self, views: Floats) -> Floats:
+        return np.asarray(np.linalg.norm(np.diff(views, axis=0), axis=1) / self._radius)
+
+    def _distances(self, ones: Floats, others: Floats) -> Floats:
+        return np.asarray(np.sqrt(np.maximum(2 - 2 * ones @ others.T, 0)) / self._radius)

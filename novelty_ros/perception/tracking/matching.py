@@ -1,0 +1,123 @@
+"""Which box continues which object.
+
+A cost is, roughly, minus the logarithm of how likely the pair is. Place, size, colour and the
+backbone's embedding each add a term. Sizes are roots of areas, and embeddings lie radii apart.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import linear_sum_assignment
+
+from novelty_ros.perception.tracking.colours import colour_distance
+from novelty_ros.perception.tracking.track import Sight, Track
+from novelty_ros.scene import SECOND, Box, Doubles, Floats
+
+NEW_OBJECT = 9.0
+"""A pair that costs more is two objects."""
+LOST_AFTER = 3 * SECOND
+JITTER = 0.15
+"""Of a box's centre, in sizes."""
+SWERVE, ANY_SPEED = 0.6, 2.5
+"""Sizes a second by which an object strays from its heading or, with none yet, from its place."""
+STOP, OTHER_CLASS, DOUBT = 1.0, 1.0, 1.5
+SIZE_JITTER = np.array([0.25, 0.15])
+"""Of the logarithms of width and height."""
+JUMP = NEW_OBJECT + 2
+"""For any distance at all, so that only a good likeness makes up for it."""
+JUMP_WITHIN, JUMP_LIKENESS = SECOND // 2, 0.5
+OTHER_THING, DRIFTED = 1.05, 1.2
+"""From its recent views, and from its first. Nothing that far off continues an object."""
+SWAPPED = 0.7
+"""The same for an object that was holding still, in a box of the same size."""
+
+
+def match(
+    tracks: Sequence[Track], sights: Sequence[Sight], embeddings: Floats | None
+) -> dict[int, Track]:
+    """The track that each sight continues, by the sight's index. All sights are of one frame."""
+    tracks = [track for track in tracks if sights and _may_continue(track, sights[0])]
+    if not tracks:
+        return {}
+    boxes = _Boxes(sights, embeddings)
+    costs = np.stack([boxes.costs(track) for track in tracks])
+    # Capped, so that hopeless pairs cannot pull good ones apart.
+    rows, columns = linear_sum_assignment(np.fmin(costs, NEW_OBJECT))
+    return {
+        int(column): tracks[row]
+        for row, column in zip(rows, columns, strict=True)
+        if costs[row, column] < NEW_OBJECT
+    }
+
+
+def is_lost(track: Track, era: int, stamp: int) -> bool:
+    return track.last.when.era != era or stamp - track.last.when.stamp > LOST_AFTER
+
+
+def _may_continue(track: Track, sight: Sight) -> bool:
+    missed = sight.when.number - track.last.when.number - 1
+    if missed < 0 or is_lost(track, sight.when.era, sight.when.stamp):
+        return False
+    return track.confirmed or not missed
+
+
+class _Boxes:
+    def __init__(self, sights: Sequence[Sight], embeddings: Floats | None) -> None:
+        self._frame, self._embeddings = sights[0], embeddings
+        self._centres = np.array([sight.steady_centre for sight in sights])
+        self._sides = np.array([sight.detection.box[2:] for sight in sights])
+        self._colours = np.stack([sight.colours for sight in sights])
+        self._clipped = np.array([sight.clipped for sight in sights])
+        self._classes = np.array([sight.detection.detected or "" for sight in sights])
+        self._doubtful = np.array([sight.detection.doubtful for sight in sights])
+
+    def costs(self, track: Track) -> Doubles:
+        sides = np.median([sight.detection.box[2:] for sight in track.path[-5:]], axis=0)
+        place, expected = self._place(track, sides)
+        resized = np.abs(np.log(self._sides / sides))
+        # A box grows quickly as its object comes into the picture.
+        slack = np.where(self._clipped | track.last.clipped, 3, 1)[:, None]
+        rest = np.minimum(np.sum((resized / (slack * SIZE_JITTER)) ** 2, axis=1) / 2, 4)
+        rest += OTHER_CLASS * (self._classes != (track.last.detection.detected or ""))
+        rest += DOUBT * (self._doubtful.astype(float) + (not track.confirmed))
+        usual = np.sum([sight.colours for sight in track.path[-10:]], axis=0)
+        unlike = colour_distance(self._colours, usual[None] / np.linalg.norm(usual))[:, 0]
+        rest += 8 * (unlike - 0.45)
+
+        if self._embeddings is not None and track.looks:
+            distance = track.looks.distance(self._embeddings)
+            rest += 10 * (np.maximum(distance, 0.25) - 0.65)
+            same_box = (resized.max(axis=1) < 0.2) & ~self._clipped
+            limit = np.where(same_box & track.looks.steady, SWAPPED, OTHER_THING)
+            drifted = (track.looks.drift(self._embeddings) > DRIFTED) & ~self._clipped
+            rest[(distance > limit) | drifted] = np.inf
+            place = np.where(self._may_jump(track, expected, distance), np.fmin(place, JUMP), place)
+        return np.asarray(place + rest)
+
+    def _place(self, track: Track, sides: Doubles) -> tuple[Doubles, Box]:
+        """The cost of each box's place, and the box that was expected."""
+        seconds = max(self._frame.when.stamp - track.last.when.stamp, 0) / SECOND
+        heading = track.heading()
+        stayed = track.last.steady_centre
+        went_on = stayed if heading is None else stayed + seconds * heading
+        spread = JITTER + seconds * (ANY_SPEED if heading is None else SWERVE)
+        variance = spread**2 * sides.prod()
+        on, still = (
+            np.sum((self._centres - at) ** 2, axis=1) / variance for at in (went_on, stayed)
+        )
+        expected = Box(*(went_on + self._frame.pan - sides / 2), *sides)
+        was_missing = self._frame.when.number > track.last.when.number + 1
+        if was_missing and not expected.within(self._frame.image).area:
+            return np.full(len(on), np.inf), expected  # It has left, and this one is arriving.
+        stop = STOP * (1 + 3 * was_missing)
+        return np.fmin(on / 2, still / 2 + stop) + 2 * np.log(spread / JITTER), expected
+
+    def _may_jump(self, track: Track, expected: Box, distance: Floats) -> NDArray[Any]:
+        """Not at the picture's edge, where one part leaves a belt as its twin arrives."""
+        before, now = track.last.when, self._frame.when
+        just_seen = now.number == before.number + 1 or now.stamp - before.stamp <= JUMP_WITHIN
+        leaving = track.last.clipped or expected.sides_on_edge_of(self._frame.image)
+        arriving = self._clipped | self._doubtful
+        return np.asarray((just_seen and not leaving) & ~arriving & (distance < JUMP_LIKENESS))
