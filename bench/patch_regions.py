@@ -1,22 +1,21 @@
 """A rival finder with no second network: regions of the backbone's own patch features.
 
-Neighbouring patches are merged by Ward's method. Each merged region is a candidate, scored by how
-long it lasts before it is merged again, and by how little of the picture's border it touches.
+A patch is foreground to the degree that it is unlike the patches along the picture's border.
+Connected foreground, cut at Otsu's threshold, gives the objects; other thresholds give runners-up.
 """
 
 import cv2
 import numpy as np
 import timm
 import torch
-from sklearn.cluster import ward_tree
-from sklearn.feature_extraction.image import grid_to_graph
 
 from novelty_ros.perception.device import choose_precision
 from novelty_ros.scene import Box, Detection
 from novelty_ros.settings import DEFAULT_BACKBONE
 
-PATCH, SHORT_SIDE = 14, 336
-SURE = 0.3
+PATCH, SHORT_SIDE = 14, 448
+NEAREST = 10
+"""Border patches that a patch is compared with."""
 
 
 class PatchRegions:
@@ -26,40 +25,27 @@ class PatchRegions:
         self._network = network.eval().to(self._precision)
 
     def find(self, image):
-        rows, columns = np.round(
-            np.divide(image.shape[:2], min(image.shape[:2])) * SHORT_SIDE / PATCH
-        )
-        rows, columns = int(rows), int(columns)
-        merges, *_, heights = ward_tree(
-            self._features(image, rows, columns),
-            connectivity=grid_to_graph(rows, columns),
-            return_distance=True,
-        )
-        regions = [[patch] for patch in range(rows * columns)]
-        born, candidates = [1.0] * len(regions), []
-        cell = np.divide(image.shape[1::-1], [columns, rows])
-        for pair, height in zip(merges, heights, strict=True):
-            for region in pair:
-                y, x = np.divmod(regions[region], columns)
-                border = np.sum((x == 0) | (y == 0) | (x == columns - 1) | (y == rows - 1))
-                score = np.log(max(height / born[region], 1)) * np.exp(
-                    -6 * border / (rows + columns)
-                )
-                corner, size = np.array([x.min(), y.min()]), np.array([np.ptp(x), np.ptp(y)]) + 1
-                candidates.append((score, Box(*corner * cell, *size * cell)))
-            regions.append(regions[pair[0]] + regions[pair[1]])
-            born.append(max(height, 1.0))
-
+        grid = self._features(image)
+        border = np.concatenate([grid[0], grid[-1], grid[:, 0], grid[:, -1]])
+        unlike = 1 - np.sort(grid @ border.T)[..., -NEAREST:].mean(axis=-1)
+        unlike = cv2.resize(np.uint8(255 * unlike.clip(0, 1)), image.shape[1::-1])
+        otsu = cv2.threshold(unlike, 0, 1, cv2.THRESH_OTSU)[0]
         kept = []
-        for score, box in sorted(candidates, reverse=True)[:200]:
-            if all(box.overlap(other.box) < 0.5 for other in kept):
-                kept.append(Detection(box, score=score, doubtful=score < SURE))
+        for share in (1, 1.3, 0.7, 1.6, 0.5):
+            stats = cv2.connectedComponentsWithStats(np.uint8(unlike > share * otsu))[2][1:]
+            for *sides, area in sorted(stats.tolist(), key=lambda row: -row[4]):
+                box = Box(*sides)
+                if area > 0.002 * unlike.size and all(box.overlap(k.box) < 0.6 for k in kept):
+                    kept.append(Detection(box, doubtful=share != 1))
         return kept
 
     @torch.inference_mode()
-    def _features(self, image, rows, columns):
+    def _features(self, image):
+        """(rows, columns, dimensions), each of unit length."""
+        scale = SHORT_SIDE / PATCH / min(image.shape[:2])
+        rows, columns = (round(scale * side) for side in image.shape[:2])
         small = cv2.resize(image, (columns * PATCH, rows * PATCH), interpolation=cv2.INTER_AREA)
         config = self._network.pretrained_cfg
         pixels = torch.tensor((small / 255 - config["mean"]) / config["std"]).permute(2, 0, 1)
         tokens = self._network.forward_features(pixels[None].to(self._precision))[0, 1:]
-        return torch.nn.functional.normalize(tokens.float()).numpy()
+        return torch.nn.functional.normalize(tokens.float()).view(rows, columns, -1).numpy()

@@ -28,7 +28,7 @@ def run(source: str | None) -> None:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="novelty-demo-")))
         rig = stack.enter_context(closing(Rig(folder)))
         stage = stack.enter_context(closing(Stage(rig, FILM)))
-        print("Starting perception, the learner and the monitor. A first run fetches 88 MB.")
+        print("Starting perception, the learner and the monitor. A first run fetches 255 MB.")
         rig.start("perception")
         rig.start("learner")
         rig.start("monitor", rules=str(Path(__file__).with_name("rules.yaml")))

@@ -1,4 +1,4 @@
 rules:
-  - name: nothing strange in view
-    count: {state: unknown, max: 0}
+  - name: a known thing is in view
+    count: {state: known, min: 1}
     for: 0.3

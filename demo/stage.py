@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import mode
 
 import cv2
 import numpy as np
@@ -10,11 +11,14 @@ import numpy as np
 from demo.rig import Rig
 from novelty_ros.drawing.overlay import BLACK, WHITE, draw_text
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.labels import BACKGROUND
 from novelty_ros.nodes import topics
 from novelty_ros.nodes.messages import read_scene, read_verdicts
 from novelty_ros.perception.decoding import decode_message
+from novelty_ros.perception.regions.sifting import prominence
 from novelty_ros.replay.recording import Shot
-from novelty_ros.scene import SECOND, Pixels, Scene, Verdict, read_stamp
+from novelty_ros.scene import SECOND, Box, Pixels, Scene, SceneObject, Verdict, read_stamp
+from novelty_ros.srv import Teach
 
 FILM_FPS = 25
 FILM_WIDTH = 640
@@ -63,11 +67,32 @@ class Stage:
         for _ in range(5):  # Perception finds the learner a moment after this process does.
             answered()
 
+    def subject(self, scene: Scene) -> SceneObject | None:
+        """The object that a person would point at."""
+        whole = Box(0, 0, self._overlay[-1].width, self._overlay[-1].height)
+        return max(scene.objects, key=lambda found: prominence(found.box, whole), default=None)
+
     def teach(self, label: str) -> None:
-        reply = self._rig.teach(label)
-        if not reply.success:
-            raise NoveltyError(f"the learner refused: {reply.message}")
-        self.note(f"novelty/teach: {reply.message}")
+        """Teach the most prominent object of the last second or so, by its id."""
+        subjects = [
+            found.id for s in list(self._scenes)[-30:] if (found := self.subject(read_scene(s)))
+        ]
+        if not subjects:
+            raise NoveltyError("no object was found to teach; open with one in plain view")
+        self.tell(f'One service call: #{mode(subjects)} is a "{label}".')
+        self._report(self._rig.teach(label, id=mode(subjects)))
+
+    def teach_background(self) -> None:
+        self.tell("One service call: all the rest is background.")
+        self._report(self._rig.teach(BACKGROUND, everything=True))
+
+    def cut_to(self, shots: Iterator[Shot]) -> None:
+        """Play other footage until perception has examined a frame of it."""
+        cut, self.ended = read_stamp(self._rig.header().stamp), False
+        while not self.ended:
+            scenes, _ = self.play(shots, 0.25)
+            if any((found.examined or 0) >= cut for scene in scenes for found in scene.objects):
+                return
 
     def play(self, shots: Iterator[Shot], seconds: float) -> tuple[list[Scene], list[Verdict]]:
         """Play on for so long, or to the end. Return what the nodes made of those frames."""
@@ -92,6 +117,11 @@ class Stage:
         scenes = [s for s in map(read_scene, self._scenes) if s.stamp >= start]
         judged = [m for m in self._verdicts if read_stamp(m.header.stamp) >= start]
         return scenes, [verdict for message in judged for verdict in read_verdicts(message)]
+
+    def _report(self, reply: Teach.Response) -> None:
+        if not reply.success:
+            raise NoveltyError(f"the learner refused: {reply.message}")
+        self.note(f"novelty/teach: {reply.message}")
 
     def _record(self) -> None:
         overlay = decode_message(self._overlay[-1])

@@ -64,6 +64,10 @@ class Box(NamedTuple):
         shared = self.within(other).area
         return shared / (self.area + other.area - shared)
 
+    def cover(self, other: "Box") -> float:
+        """The share of the smaller of the two that lies in the other."""
+        return self.within(other).area / min(self.area, other.area)
+
     def sides_on_edge_of(self, image: "Box") -> int:
         """On so many sides, the object may go on beyond the picture."""
         gaps = [self.left, self.top, image.right - self.right, image.bottom - self.bottom]

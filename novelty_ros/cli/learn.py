@@ -49,14 +49,14 @@ def learn(
     with closing(Store(store)) as lessons:
         for path, label in with_progress(examples.items(), "Learning", len(examples)):
             try:
-                view = examiner.example(decode_file(path))
+                views = examiner.examples(decode_file(path))
             except BrokenFrameError as error:
                 skipped.add(error)
                 continue
-            if view is None:
+            if not views:
                 skipped.add(f"{path}: no object was found in it; learn it with --regions frame")
                 continue
-            added += lessons.add(label, [view], examiner.backbone.space, time.time()).added
+            added += bool(lessons.add(label, views, examiner.backbone.space, time.time()).added)
             labels.add(label_key(label))
     if not labels:
         raise NoveltyError(f"none of the pictures in {folder} could be learned")

@@ -13,7 +13,7 @@ import numpy as np
 from novelty_ros.errors import CannotLocateError
 from novelty_ros.labels import BACKGROUND, label_key
 from novelty_ros.learning.model import Model
-from novelty_ros.perception.examiner import Examination, Job
+from novelty_ros.perception.examiner import Examination, Followed, Job
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.geometry.viewpoint import Missing, Place, Viewpoint
 from novelty_ros.perception.regions.outlook import Outlook
@@ -56,17 +56,20 @@ class Perceiver:
 
     def job(self) -> Job:
         """The slow work on the latest frame."""
-        followed = [track.last.detection.box for track in self._tracker.in_view]
+        followed = [
+            Followed(track.last.detection, track.looks.latest if track.found_lately else None)
+            for track in self._tracker.in_view
+        ]
         return Job(self._frame, self._moment, self._outlook, followed)
 
     def absorb(self, job: Job, examination: Examination) -> tuple[Scene, dict[int, View]]:
         """Take in a job's result, however late. Return its frame's scene, and the views by id."""
         if job.moment.sights is None:
-            job.moment.see(job.frame, examination.detections)
-        embeddings = np.array([view.embedding for view in examination.views])
+            job.moment.see(job.frame, [detection for detection, _ in examination])
+        embeddings = np.array([view.embedding for _, view in examination])
         tracks = self._tracker.rewind(job.moment, embeddings)
         scene = self._scene(job.frame.stamp)
-        views = {t.id: v for t, v in zip(tracks, examination.views, strict=True) if t.confirmed}
+        views = {t.id: v for t, (_, v) in zip(tracks, examination, strict=True) if t.confirmed}
         self._tracker.catch_up(job.moment)
         self._searched_era = job.moment.when.era
         return scene, views

@@ -10,8 +10,10 @@ from novelty_ros.perception.cropping import check_box
 from novelty_ros.scene import Detection, Pixels
 
 MAX_BOXES = 300
-DOUBTFUL = 0.5
+DOUBTFUL = 0.7
 """The share of the detector's usual score below which a box is doubtful. Scales differ."""
+ECHO, ECHO_COVER = 0.9, 0.5
+"""A box is doubtful too under this share of another's score, if it covers that much of it."""
 SCORES_KEPT = 500
 
 
@@ -31,4 +33,17 @@ class GivenBoxes:
             check_box(found.box, image)
         self._scores.extend(found.score for found in boxes if found.score > 0)
         least = DOUBTFUL * median(self._scores or [0])
-        return [replace(found, doubtful=0 < found.score < least) for found in boxes]
+        return [
+            replace(found, doubtful=0 < found.score < least or _is_echo(found, boxes))
+            for found in boxes
+        ]
+
+
+def _is_echo(found: Detection, boxes: Sequence[Detection]) -> bool:
+    """Many detectors leave a second, weaker box on an object."""
+    return any(
+        0 < found.score < ECHO * other.score
+        and found.detected == other.detected
+        and found.box.cover(other.box) > ECHO_COVER
+        for other in boxes
+    )

@@ -50,16 +50,10 @@ def sift(proposals: Iterable[Detection], image: Pixels) -> list[Detection]:
     return sure
 
 
-def main_object(detections: Iterable[Detection], image: Pixels) -> Detection | None:
-    """What a photograph is of: large, near the middle, and whole, unlike the hand that holds it."""
-    whole = Box.around(image)
-
-    def prominence(found: Detection) -> float:
-        off_centre = math.dist(found.box.centre, whole.centre) / math.hypot(*whole[2:])
-        cut_sides = found.box.sides_on_edge_of(whole)
-        return math.sqrt(found.box.area) * math.exp(-4 * off_centre) * 0.6**cut_sides
-
-    return max((found for found in detections if not found.doubtful), key=prominence, default=None)
+def prominence(box: Box, image: Box) -> float:
+    """A photo's subject is large, near the middle and whole, unlike the hand that holds it."""
+    off_centre = math.dist(box.centre, image.centre) / math.hypot(*image[2:])
+    return math.sqrt(box.area) * math.exp(-4 * off_centre) * 0.6 ** box.sides_on_edge_of(image)
 
 
 def _is_big_enough(box: Box, side: int) -> bool:
@@ -72,7 +66,7 @@ def _explained(found: Detection, likelier: list[Detection], image: Box) -> bool:
         if other.box.overlap(found.box) > SAME_OVERLAP:
             return True
         small, large = sorted([other, found], key=lambda detection: detection.box.area)
-        if small.box.within(large.box).area < INSIDE * small.box.area:
+        if small.box.cover(large.box) < INSIDE:
             continue
         is_surface = large.score >= SURE and large.box.area > SURFACE * image.area
         lies_on = is_surface and small.box.area < LIES_ON * large.box.area

@@ -50,6 +50,10 @@ class Looks:
         return self._distances(embeddings, self._first[None])[:, 0]
 
     @property
+    def latest(self) -> Floats | None:
+        return self._views[-1][1] if self._views else None
+
+    @property
     def steady(self) -> bool:
         steps = self._steps(np.stack([view for _, view in self._views]))[-3:]
         return bool(len(steps) and steps.max() < STEADY)

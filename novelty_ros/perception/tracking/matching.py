@@ -17,18 +17,24 @@ from novelty_ros.scene import SECOND, Box, Doubles, Floats
 
 NEW_OBJECT = 9.0
 """A pair that costs more is two objects."""
-LOST_AFTER = 3 * SECOND
+LOST_AFTER = 4 * SECOND
 JITTER = 0.15
 """Of a box's centre, in sizes."""
-SWERVE, ANY_SPEED = 0.6, 2.5
+SWERVE, ANY_SPEED = 0.35, 2.5
 """Sizes a second by which an object strays from its heading or, with none yet, from its place."""
-STOP, OTHER_CLASS, DOUBT = 1.0, 1.0, 1.5
+STOP, OTHER_CLASS, DOUBT = 1.0, 1.0, 3.0
+DOUBTFUL_WITHIN = SECOND // 2
+"""A doubtful box does not bring back an object that has been missing for longer."""
+COLOUR_WEIGHT, USUAL_COLOUR = 14, 0.45
+LOOKS_WEIGHT, USUAL_LOOKS = 10, 0.65
+"""A distance over the usual one counts against a pair, and one under it for it."""
+CROWDED_TRUST = 0.5
 SIZE_JITTER = np.array([0.25, 0.15])
 """Of the logarithms of width and height."""
 JUMP = NEW_OBJECT + 2
 """For any distance at all, so that only a good likeness makes up for it."""
 JUMP_WITHIN, JUMP_LIKENESS = SECOND // 2, 0.5
-OTHER_THING, DRIFTED = 1.05, 1.2
+OTHER_THING, DRIFTED = 1.05, 1.25
 """From its recent views, and from its first. Nothing that far off continues an object."""
 SWAPPED = 0.7
 """The same for an object that was holding still, in a box of the same size."""
@@ -43,13 +49,17 @@ def match(
         return {}
     boxes = _Boxes(sights, embeddings)
     costs = np.stack([boxes.costs(track) for track in tracks])
-    # Capped, so that hopeless pairs cannot pull good ones apart.
-    rows, columns = linear_sum_assignment(np.fmin(costs, NEW_OBJECT))
-    return {
-        int(column): tracks[row]
-        for row, column in zip(rows, columns, strict=True)
-        if costs[row, column] < NEW_OBJECT
-    }
+    # Sure boxes go to sure objects first, or a second box on an object could grow into its twin.
+    sure = np.outer([t.confirmed for t in tracks], [not s.detection.doubtful for s in sights])
+    matched = {}
+    for allowed in (sure, True):
+        # Capped, so that hopeless pairs cannot pull good ones apart.
+        capped = np.where(allowed, np.fmin(costs, NEW_OBJECT), NEW_OBJECT)
+        for row, column in zip(*linear_sum_assignment(capped), strict=True):
+            if capped[row, column] < NEW_OBJECT:
+                matched[int(column)] = tracks[row]
+                costs[row], costs[:, column] = np.inf, np.inf
+    return matched
 
 
 def is_lost(track: Track, era: int, stamp: int) -> bool:
@@ -63,6 +73,10 @@ def _may_continue(track: Track, sight: Sight) -> bool:
     return track.confirmed or not missed
 
 
+def _was_missed(track: Track, sight: Sight) -> bool:
+    return sight.when.number > track.last.when.number + 1
+
+
 class _Boxes:
     def __init__(self, sights: Sequence[Sight], embeddings: Floats | None) -> None:
         self._frame, self._embeddings = sights[0], embeddings
@@ -70,8 +84,10 @@ class _Boxes:
         self._sides = np.array([sight.detection.box[2:] for sight in sights])
         self._colours = np.stack([sight.colours for sight in sights])
         self._clipped = np.array([sight.clipped for sight in sights])
+        self._crowded = np.array([sight.crowded for sight in sights])
         self._classes = np.array([sight.detection.detected or "" for sight in sights])
         self._doubtful = np.array([sight.detection.doubtful for sight in sights])
+        self._plain = ~(self._clipped | self._crowded | self._doubtful)
 
     def costs(self, track: Track) -> Doubles:
         sides = np.median([sight.detection.box[2:] for sight in track.path[-5:]], axis=0)
@@ -81,17 +97,22 @@ class _Boxes:
         slack = np.where(self._clipped | track.last.clipped, 3, 1)[:, None]
         rest = np.minimum(np.sum((resized / (slack * SIZE_JITTER)) ** 2, axis=1) / 2, 4)
         rest += OTHER_CLASS * (self._classes != (track.last.detection.detected or ""))
-        rest += DOUBT * (self._doubtful.astype(float) + (not track.confirmed))
+        rest += DOUBT * self._doubtful
         usual = np.sum([sight.colours for sight in track.path[-10:]], axis=0)
         unlike = colour_distance(self._colours, usual[None] / np.linalg.norm(usual))[:, 0]
-        rest += 8 * (unlike - 0.45)
+        trust = np.where(self._crowded, CROWDED_TRUST, 1)
+        rest += trust * COLOUR_WEIGHT * (unlike - USUAL_COLOUR)
+        if self._frame.when.stamp - track.last.when.stamp > DOUBTFUL_WITHIN and _was_missed(
+            track, self._frame
+        ):
+            rest[self._doubtful] = np.inf
 
         if self._embeddings is not None and track.looks:
             distance = track.looks.distance(self._embeddings)
-            rest += 10 * (np.maximum(distance, 0.25) - 0.65)
-            same_box = (resized.max(axis=1) < 0.2) & ~self._clipped
+            rest += trust * LOOKS_WEIGHT * (np.maximum(distance, 0.25) - USUAL_LOOKS)
+            same_box = (resized.max(axis=1) < 0.2) & self._plain
             limit = np.where(same_box & track.looks.steady, SWAPPED, OTHER_THING)
-            drifted = (track.looks.drift(self._embeddings) > DRIFTED) & ~self._clipped
+            drifted = (track.looks.drift(self._embeddings) > DRIFTED) & self._plain
             rest[(distance > limit) | drifted] = np.inf
             place = np.where(self._may_jump(track, expected, distance), np.fmin(place, JUMP), place)
         return np.asarray(place + rest)
@@ -108,7 +129,7 @@ class _Boxes:
             np.sum((self._centres - at) ** 2, axis=1) / variance for at in (went_on, stayed)
         )
         expected = Box(*(went_on + self._frame.pan - sides / 2), *sides)
-        was_missing = self._frame.when.number > track.last.when.number + 1
+        was_missing = _was_missed(track, self._frame)
         if was_missing and not expected.within(self._frame.image).area:
             return np.full(len(on), np.inf), expected  # It has left, and this one is arriving.
         stop = STOP * (1 + 3 * was_missing)
@@ -119,5 +140,4 @@ class _Boxes:
         before, now = track.last.when, self._frame.when
         just_seen = now.number == before.number + 1 or now.stamp - before.stamp <= JUMP_WITHIN
         leaving = track.last.clipped or expected.sides_on_edge_of(self._frame.image)
-        arriving = self._clipped | self._doubtful
-        return np.asarray((just_seen and not leaving) & ~arriving & (distance < JUMP_LIKENESS))
+        return np.asarray((just_seen and not leaving) & self._plain & (distance < JUMP_LIKENESS))

@@ -13,6 +13,8 @@ from novelty_ros.scene import SECOND, Box, Detection, Doubles, Estimate, Floats,
 SPEED_WINDOW, HEADING_WINDOW = SECOND // 2, SECOND
 SHORTEST_SPAN = SECOND // 20
 LONGEST_PATH = 200
+BENEFIT_OF_DOUBT, BENEFIT_OF_DOUBT_FRAMES = SECOND // 2, 15
+"""How long an object stays in view on its looks alone."""
 CONFIRMED_AFTER = 5
 """Frames in a row, for an object that its detector was never sure of."""
 
@@ -40,6 +42,8 @@ class Sight:
     colours: Floats
     clipped: bool
     """Whether the object may go on beyond the picture, so that the box shows only a part."""
+    crowded: bool
+    """Whether another box of about its size overlaps it, so that it may show some of each."""
 
     @property
     def steady_centre(self) -> Doubles:
@@ -60,7 +64,16 @@ class Track:
 
     @property
     def confirmed(self) -> bool:
-        return len(self.path) >= CONFIRMED_AFTER or not all(s.detection.doubtful for s in self.path)
+        latest = self.path[-CONFIRMED_AFTER:]
+        persists = len(latest) == CONFIRMED_AFTER and not any(sight.crowded for sight in latest)
+        return persists or not all(sight.detection.doubtful for sight in self.path)
+
+    @property
+    def found_lately(self) -> bool:
+        """By a detector. A box that was kept for its looks has no score."""
+        recent = self.path[-BENEFIT_OF_DOUBT_FRAMES:]
+        now = self.last.when.stamp
+        return any(s.detection.score and now - s.when.stamp <= BENEFIT_OF_DOUBT for s in recent)
 
     def rewind(self, number: int) -> None:
         """Forget that frame and all later ones, and what is too old to matter."""

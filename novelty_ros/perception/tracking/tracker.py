@@ -22,6 +22,7 @@ from novelty_ros.scene import Box, Detection, Doubles, Floats
 
 MAX_MOMENTS = 60
 MAX_TRACKS = 600
+CROWDED = 0.15
 
 Match = Callable[[Sequence[Track], Sequence[Sight], Floats | None], dict[int, Track]]
 Locate = Callable[[Track, Viewpoint], Place | Missing]
@@ -50,6 +51,7 @@ class Moment:
                 self.pan,
                 colours(frame.image, found.box),
                 clipped=found.box.sides_on_edge_of(self.image) > 0,
+                crowded=sum(found.box.overlap(other.box) > CROWDED for other in detections) > 1,
             )
             for found in detections
         ]
@@ -89,7 +91,7 @@ class Tracker:
 
         self.in_view = self._assign(moment, self._match(self._tracks, moment.sights, embeddings))
         for track, embedding in zip(self.in_view, embeddings, strict=True):
-            track.looks.add(embedding, stamp, whole=not track.last.clipped)
+            track.looks.add(embedding, stamp, whole=not (track.last.clipped or track.last.crowded))
             self._place(track, moment)
         return self.in_view
 
@@ -143,7 +145,9 @@ class Tracker:
                 clipped = last.clipped or box.sides_on_edge_of(moment.image) > 0
                 found = replace(last.detection, box=visible)
                 track.path.append(
-                    Sight(moment.when, found, moment.image, moment.pan, last.colours, clipped)
+                    replace(
+                        last, when=moment.when, detection=found, pan=moment.pan, clipped=clipped
+                    )
                 )
                 tracks.append(track)
         return tracks
