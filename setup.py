@@ -40,7 +40,8 @@ setup(
             "scikit-learn",
             "scipy-stubs",
             "types-PyYAML",
-        ]
+        ],
+        "bench": ["motmetrics", "trackers>=2.6"],
     },
     entry_points={"console_scripts": ["novelty = novelty_ros.cli:main"]},
 )

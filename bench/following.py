@@ -21,6 +21,8 @@ SCALINGS = {
     "by rank": lambda scores: rankdata(scores) / len(scores),
 }
 """ByteTrack needs confidences in 0..1, and this detector's are not."""
+LOOKED_AT = 150
+"""The tracker's mistakes in these frames were studied while it was designed."""
 
 
 def byte_track(rows, scores):
@@ -38,14 +40,19 @@ def byte_track(rows, scores):
 
 
 def report(name, frames, truth):
-    events = motmetrics.MOTAccumulator(auto_id=True)
+    events, later = (motmetrics.MOTAccumulator(auto_id=True) for _ in range(2))
     for number, boxes in enumerate(frames, start=1):
         people = truth[truth[:, 0] == number]
         overlaps = np.array([[Box(*p[2:6]).overlap(b) for b in boxes.values()] for p in people])
-        events.update(people[:, 1], list(boxes), np.where(overlaps >= 0.5, 1 - overlaps, np.nan))
+        distances = np.where(overlaps >= 0.5, 1 - overlaps, np.nan)
+        events.update(people[:, 1], list(boxes), distances)
+        if number > LOOKED_AT:
+            later.update(people[:, 1], list(boxes), distances)
     names = ["idf1", "mota", "num_switches", "num_false_positives", "num_misses"]
     idf1, mota, *errors = motmetrics.metrics.create().compute(events, metrics=names).iloc[0]
     print(f"{name}: IDF1 {idf1:.3f}, MOTA {mota:.3f}; switches, false, missed: {np.int_(errors)}")
+    idf1, mota = motmetrics.metrics.create().compute(later, metrics=names[:2]).iloc[0]
+    print(f"  after frame {LOOKED_AT}: IDF1 {idf1:.3f}, MOTA {mota:.3f}")
 
 
 def main():

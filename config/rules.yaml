@@ -12,4 +12,4 @@ rules:
     when: {count: {label: hand, max: 0}}
 
   - name: walking pace
-    velocity: {detected: person, max: 150, unit: px/s}
+    velocity: {detected: person, max: 2.5, unit: m/s}  # or px/s, with no depth

@@ -4,6 +4,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
+from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
 
 from novelty_ros.nodes import topics
 
@@ -47,3 +48,16 @@ def set_parameter(rig, node, name, value):
     request = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
     client = rig.node.create_client(SetParameters, f"novelty_{node}/set_parameters")
     return rig.call(client, request).results[0]
+
+
+def detections_of(header, *boxes):
+    message = Detection2DArray(header=header)
+    for box in boxes:
+        detection = Detection2D(results=[ObjectHypothesisWithPose(), ObjectHypothesisWithPose()])
+        detection.bbox.center.position.x, detection.bbox.center.position.y = box.centre
+        detection.bbox.size_x, detection.bbox.size_y = float(box.width), float(box.height)
+        detection.results[0].hypothesis.class_id = "vase"
+        detection.results[1].hypothesis.class_id = "bottle"
+        detection.results[1].hypothesis.score = 0.9
+        message.detections.append(detection)
+    return message

@@ -53,9 +53,9 @@ def test_the_demo_runs_on_the_users_own_video(demo, tmp_path, cup, box):
     video = cv2.VideoWriter(
         str(tmp_path / "my clip.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 25, (640, 480)
     )
-    for frame in cup[:60] + box[:60]:
+    for frame in cup[:60] + box[:125]:
         video.write(np.ascontiguousarray(frame[..., ::-1]))
     video.release()
     result = demo("my clip.avi")
     assert result.returncode == 0, result.stderr
-    assert result.stdout.index("In view: first thing") < result.stdout.index("In view: unknown")
+    assert result.stdout.index("thing is in view") < result.stdout.index("thing is out of view")

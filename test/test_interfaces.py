@@ -9,6 +9,7 @@ from samples import scene
 from std_msgs.msg import Header
 
 from novelty_ros.nodes import messages, topics
+from novelty_ros.scene import Estimate, Location
 from novelty_ros.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 
 ROOT = Path(__file__).parents[1]
@@ -19,17 +20,30 @@ SETTINGS = {
 }
 
 
-def test_vision_msgs_is_the_published_one_on_the_wire():
-    description = get_package_share_path("vision_msgs") / "msg/Detection2DArray.json"
+HASHES = {
+    "Detection2DArray": "214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968",
+    "Detection3DArray": "793f5eab9595ac1c0da07873cc859db42eae51f0ee76056db8562515d830e018",
+    "TFMessage": "e369d0f05a23ae52508854b66f6aa0437f3449d652e8cbf22d5abe85d020f087",
+}
+
+
+@pytest.mark.parametrize("name", HASHES)
+def test_a_borrowed_type_is_the_published_one_on_the_wire(name):
+    package = "tf2_msgs" if name == "TFMessage" else "vision_msgs"
+    description = get_package_share_path(package) / f"msg/{name}.json"
     if not description.exists():
         pytest.skip("this ROS 2 is older than type hashes")
-    assert json.loads(description.read_text())["type_hashes"][0]["hash_string"] == (
-        "RIHS01_214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968"
+    assert (
+        json.loads(description.read_text())["type_hashes"][0]["hash_string"]
+        == f"RIHS01_{HASHES[name]}"
     )
 
 
 def test_a_scene_survives_its_message():
-    seen = scene("pending", {"name": "mug", "pixel_velocity": (1.0, -2.0), "examined": 5}, stamp=3)
+    estimate = Estimate((1.0, 2.0, 3.0), tuple(map(float, range(9))))
+    mug = {"name": "mug", "pixel_velocity": (1.0, -2.0), "examined": 5, "zone": "left"}
+    mug["location"] = Location(estimate, (0.5, 2.0), on_ground=True, why_not="it is new")
+    seen = scene("pending", mug, stamp=3)
     header = Header(stamp=messages.stamp_message(seen.stamp))
     assert messages.read_scene(messages.scene_message(seen, header)) == seen
 
@@ -45,4 +59,5 @@ def test_the_parameter_file_has_every_default_and_description(node):
 
 def test_the_docs_list_every_topic():
     listed = set(re.findall(r"^\| `(novelty/\w+)`", (ROOT / "docs/ros.md").read_text(), re.M))
-    assert listed == {t.name for t in vars(topics).values() if isinstance(t, topics.Topic)}
+    names = {topic.name for topic in vars(topics).values() if isinstance(topic, topics.Topic)}
+    assert listed == names - {"/tf", "/tf_static"}

@@ -13,7 +13,7 @@ DEACTIVATE, CLEANUP = Transition.TRANSITION_DEACTIVATE, Transition.TRANSITION_CL
 def test_the_nodes_work_after_a_whole_round_of_the_lifecycle(rig, cup):
     nodes = ("perception", "learner", "monitor")
     for node in nodes:
-        rig.start(node, autostart=False)
+        rig.start(node, autostart=False, **({"regions": "frame"} if node == "perception" else {}))
     assert "not active" in rig.teach("flask").message
     for node in nodes:
         assert not transition(rig, node, ACTIVATE)
@@ -36,6 +36,8 @@ def test_the_nodes_work_after_a_whole_round_of_the_lifecycle(rig, cup):
         ("monitor", {"timeuot": 1}, "did you mean 'timeout'"),
         ("learner", {"store": "/"}, "cannot use the store /"),
         ("perception", {"regions": "everywhere"}, "'frame' or 'detections'"),
+        ("perception", {"regions": "zones"}, "must name a zone file"),
+        ("monitor", {"cameras": "front left"}, "fit for a topic"),
         ("perception", {"backbone": "no_such_model"}, "neither a folder nor"),
     ],
 )

@@ -1,31 +1,18 @@
 from array import array
 
 import numpy as np
-from live import connect, diagnosis, look, scene_of
+from live import connect, detections_of, diagnosis, look, scene_of
 from rclpy.qos import qos_profile_sensor_data
 from samples import encoded
 from sensor_msgs.msg import CompressedImage, Image
-from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithPose
+from vision_msgs.msg import Detection2DArray
 
 from novelty_ros.nodes import topics
-from novelty_ros.scene import read_stamp
-
-
-def detections_of(header, *centres):
-    message = Detection2DArray(header=header)
-    for x in centres:
-        detection = Detection2D(results=[ObjectHypothesisWithPose(), ObjectHypothesisWithPose()])
-        detection.bbox.center.position.x, detection.bbox.center.position.y = float(x), 240.0
-        detection.bbox.size_x, detection.bbox.size_y = 160.0, 300.0
-        detection.results[0].hypothesis.class_id = "vase"
-        detection.results[1].hypothesis.class_id = "bottle"
-        detection.results[1].hypothesis.score = 0.9
-        message.detections.append(detection)
-    return message
+from novelty_ros.scene import Box, read_stamp
 
 
 def test_any_camera_is_read_and_a_broken_frame_is_counted(rig, cup):
-    rig.start("perception", camera="wrist")
+    rig.start("perception", cameras="wrist", regions="frame")
     diagnosis(rig, "perception", f"nobody publishes {rig.namespace}/image")
     overlays = rig.listen(topics.OVERLAY)
     scenes = connect(rig)
@@ -52,7 +39,7 @@ def test_any_camera_is_read_and_a_broken_frame_is_counted(rig, cup):
 
 
 def test_the_newest_frame_wins(rig, cup):
-    rig.start("perception")
+    rig.start("perception", regions="frame")
     scenes, views = connect(rig), rig.listen(topics.VIEWS)
     look(rig, scenes, cup[0])
     headers = [rig.show(np.ascontiguousarray(frame[::4, ::4])) for frame in cup]
@@ -80,7 +67,9 @@ def test_another_nodes_boxes_are_followed_taught_and_judged(rig, tmp_path, cup):
         header = rig.show(cup[0])
         rig.spin(0.1)
         rig.show(np.zeros_like(cup[0]))  # The detector lags, and skips this one.
-        detector.publish(detections_of(header, *centres))
+        detector.publish(
+            detections_of(header, *(Box(x - 80.0, 90.0, 160.0, 300.0) for x in centres))
+        )
         return scene_of(rig, scenes, header).objects
 
     flask, wall = detect(360, 90)

@@ -12,7 +12,7 @@ from novelty_ros.scene import read_stamp
 
 
 def start(rig):
-    rig.start("perception")
+    rig.start("perception", regions="frame")
     rig.start("learner")
     return connect(rig)
 
@@ -40,7 +40,7 @@ def test_a_lesson_is_about_what_was_seen_and_outlives_the_nodes(rig, cup, box):
     rig.stop("learner", signal.SIGKILL)
     assert rig.stop("perception", signal.SIGTERM) == 0
     rig.start("learner")
-    rig.start("perception")
+    rig.start("perception", regions="frame")
     rig.until(lambda: rig.log("perception"), "perception to load", 60)
     rig.spin(2)
     after = [look(rig, scenes, frame) for frame in (box[100], cup[200])]
@@ -79,7 +79,7 @@ def test_the_teach_command(rig, cup):
 def test_a_store_from_another_backbone_is_refused_once(rig, novelty, tmp_path, cup):
     store = tmp_path / "store.db"
     rig.start("learner", store=str(store))
-    rig.start("perception")
+    rig.start("perception", regions="frame")
     scenes = connect(rig)
     # Written while the learner runs, which has to pick it up.
     save(tmp_path / "lessons/flask/1.png", cup[0])

@@ -1,55 +1,98 @@
 import math
+from contextlib import closing
 
 import numpy as np
 import pytest
-from samples import ns, view
+from puppets import Puppet, Theatre
+from samples import SPACE, view
 
 from novelty_ros.errors import BrokenFrameError
-from novelty_ros.perception.perceiver import MAX_BOXES, Perceiver
-from novelty_ros.scene import Box, Detection, Frame, Regions, State, View
+from novelty_ros.learning.learner import Learner
+from novelty_ros.learning.store import Store
+from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.regions.given import MAX_BOXES
+from novelty_ros.perception.regions.zones import Zone
+from novelty_ros.scene import Box, Detection, State, View
 
 IMAGE = np.zeros((100, 200, 3), np.uint8)
-HERE = Detection(Box(10, 10, 20, 20), "cup")
+ZONES = [Zone(name="left", box=(0, 0, 200, 200)), Zone(name="right", box=(400, 0, 200, 200))]
 
 
-def examine(perceiver, at, seen):
-    perceiver.step(Frame(ns(at), IMAGE, (HERE,)))
-    perceiver.absorb(perceiver.job(), [seen])
-    return perceiver.scene().objects[0].id
+@pytest.fixture
+def taught(tmp_path):
+    def taught(theatre, *lessons):
+        with closing(Store(tmp_path / "db")) as store:
+            learner = Learner(store)
+            for label, seen in lessons:
+                learner.teach(label, [seen], SPACE, 0)
+            theatre.perceiver.model = learner.model()
+        return theatre
+
+    return taught
 
 
-def test_an_object_is_pending_until_a_late_job_comes_back():
-    perceiver = Perceiver("front", Regions.DETECTIONS, radius=1)
-    perceiver.step(Frame(ns(1), IMAGE, (HERE,)))
-    job = perceiver.job()
-    perceiver.step(Frame(ns(1.1), IMAGE, (Detection(Box(150, 10, 20, 20)), HERE)))
-    assert {found.recognition.state for found in perceiver.scene().objects} == {State.PENDING}
-
-    assert list(perceiver.absorb(job, [view(0)])) == [1]
-    newcomer, examined = perceiver.scene().objects
-    assert (newcomer.recognition.state, newcomer.examined) == (State.PENDING, None)
-    assert (examined.recognition.state, examined.examined) == (State.UNTRAINED, ns(1))
+def turned(degrees):
+    angle = math.radians(degrees)
+    embedding = math.cos(angle) * view(0).embedding + math.sin(angle) * view(1).embedding
+    return View(embedding, str(degrees).encode())
 
 
-@pytest.mark.parametrize("regions", Regions)
-def test_an_object_swapped_in_place_gets_a_new_id(regions):
-    perceiver = Perceiver("front", regions, radius=1)
-    views = [view(0), view(0, 0.2), view(1), view(0)]
-    assert [examine(perceiver, at, seen) for at, seen in enumerate(views)] == [1, 1, 2, 3]
+def labels(theatre, angles):
+    frames = [theatre.play(at / 10, Puppet(50, seen=turned(a))) for at, a in enumerate(angles)]
+    return [objects[0].recognition.label for objects in frames]
 
 
-@pytest.mark.parametrize("regions", Regions)
-def test_a_slow_change_does_not_join_two_things_under_one_id(regions):
-    perceiver = Perceiver("front", regions, radius=1)
-    ids = [
-        examine(
-            perceiver,
-            a,
-            View(math.cos(a) * view(0).embedding + math.sin(a) * view(1).embedding, b""),
-        )
-        for a in np.linspace(0, 1.5, 50)
+def test_one_borderline_view_does_not_make_a_label_flicker(taught):
+    assert labels(taught(Theatre(), ("mug", turned(0))), [65]) == [None]
+    assert set(labels(taught(Theatre()), [45, 50, 45, 65, 45])) == {"mug"}
+
+
+def test_a_look_alike_swapped_in_place_does_not_inherit_the_label(taught):
+    theatre = taught(Theatre(), ("cow", turned(0)), ("horse", turned(35)))
+    assert labels(theatre, [0, 0, 0, 0, 35]) == ["cow"] * 4 + ["horse"]
+
+
+def test_background_is_left_out_and_hides_nothing_else(taught):
+    theatre = taught(Theatre(), ("Background", view(0)), ("background", view(1)))
+    puppets = [Puppet(50), Puppet(150, 1), Puppet(250, 2), Puppet(350, seen=view(0, 0.8))]
+    objects = theatre.play(0, *puppets)
+    assert [(o.box.left, o.recognition.state) for o in objects] == [
+        (250, State.UNTRAINED),
+        (350, State.UNTRAINED),
     ]
-    assert ids[0] == ids[10] != ids[-1]
+    assert theatre.perceiver.scene().taught == ()
+
+
+def test_the_later_lesson_decides_whether_a_thing_is_background(taught):
+    theatre = taught(Theatre(), ("mug", view(0)), ("background", view(0, 0.1)))
+    assert theatre.play(0, Puppet(50)) == ()
+    assert labels(taught(Theatre(), ("mug", view(0, 0.2))), [0]) == ["mug"]
+
+
+def test_zones_are_named_boxes_in_which_empty_is_a_label(taught):
+    theatre = taught(Theatre(ZONES, regions="zones"), ("empty", view(0)), ("bolt", view(1)))
+    before, after = theatre.play(0, Puppet(0), Puppet(0)), theatre.play(1, Puppet(0), Puppet(0, 1))
+    assert [(o.zone, o.recognition.label) for o in after] == [("left", "empty"), ("right", "bolt")]
+    assert [one.id == other.id for one, other in zip(before, after, strict=True)] == [True, False]
+
+
+def test_zones_limit_where_objects_count():
+    objects = Theatre(ZONES).play(0, Puppet(50), Puppet(450), Puppet(300))
+    assert [found.zone for found in objects] == ["left", "right"]
+
+
+def test_after_a_failed_job_nothing_keeps_its_old_state():
+    theatre = Theatre()
+    theatre.play(0, Puppet(50))
+    theatre.show(0.1, Puppet(50))
+    theatre.perceiver.abandon()
+    assert theatre.objects[0].recognition.state is State.PENDING
+
+
+def step(*boxes):
+    theatre = Theatre()
+    theatre.perceiver.step(Frame(0, IMAGE, tuple(Detection(Box(*box)) for box in boxes)))
+    return [found.box for found in theatre.objects]
 
 
 @pytest.mark.parametrize(
@@ -57,16 +100,13 @@ def test_a_slow_change_does_not_join_two_things_under_one_id(regions):
 )
 def test_a_box_that_shows_nothing_breaks_the_frame(box):
     with pytest.raises(BrokenFrameError, match="nothing of this 200x100 image"):
-        Perceiver("front", Regions.DETECTIONS, 1).step(Frame(0, IMAGE, (Detection(Box(*box)),)))
+        step(box)
 
 
 def test_padding_is_left_out_and_a_box_over_the_edge_is_not():
-    boxes = [(0, 0, 0, 0), (-5, -5, 9, 9)]
-    perceiver = Perceiver("front", Regions.DETECTIONS, radius=1)
-    perceiver.step(Frame(0, IMAGE, tuple(Detection(Box(*box)) for box in boxes)))
-    assert [found.box for found in perceiver.scene().objects] == [(-5, -5, 9, 9)]
+    assert step((0, 0, 0, 0), (-5, -5, 9, 9)) == [(-5, -5, 9, 9)]
 
 
 def test_too_many_boxes_are_refused():
     with pytest.raises(BrokenFrameError, match="the limit is 300"):
-        Perceiver("front", Regions.DETECTIONS, 1).step(Frame(0, IMAGE, (HERE,) * (MAX_BOXES + 1)))
+        step(*[(10, 10, 20, 20)] * (MAX_BOXES + 1))

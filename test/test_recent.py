@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from samples import SPACE, ns, view
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning import recent as recent_module
-from novelty_ros.learning.recent import MAX_VIEWS_A_LESSON, RecentViews, Target
+from novelty_ros.learning.choosing import MAX_VIEWS_A_LESSON
+from novelty_ros.learning.recent import RecentViews, Target
+from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.scene import Sighting
 
 MUG, BOLT, MUG_TURNED = view(0), view(1), view(0, 0.3)
@@ -22,10 +26,23 @@ def find(recent, at, stamp=None, **target):
     return recent.find(Target(stamp=stamp and ns(stamp), **target), ns(at))[0]
 
 
-def test_in_view_means_the_latest_view_alone(recent):
-    see(recent, 1, {7: MUG})
-    see(recent, 2, {7: MUG_TURNED})
-    assert find(recent, 2) == [MUG_TURNED]
+def test_in_view_means_the_objects_views_since_it_last_changed_abruptly(recent):
+    for at, seen in enumerate([view(0, 0.7, seed=1), MUG, MUG_TURNED]):
+        see(recent, at, {7: seen})
+    assert find(recent, 2) == [MUG_TURNED, MUG]
+
+
+def test_background_is_not_in_view_and_everything_spares_what_has_a_name(recent):
+    wall, lda = view(2), StreamingLDA()
+    lda.learn("mug", MUG.embedding)
+    model = replace(lda.model(SPACE), background=wall.embedding[None])
+    see(recent, 1, {7: MUG, 8: BOLT, 9: wall})
+    assert recent.find(Target(everything=True), ns(1), model)[0] == [BOLT]
+    see(recent, 2, {8: BOLT, 9: wall})
+    assert recent.find(Target(), ns(2), model)[0] == [BOLT]
+    see(recent, 3, {9: wall})
+    with pytest.raises(NoveltyError, match="all in view is background: object 9"):
+        recent.find(Target(), ns(3), model)
 
 
 def test_an_id_means_its_distinct_views_after_it_has_left(recent):

@@ -53,13 +53,33 @@ def test_the_first_second_teaches_the_flask_and_not_the_box(
     novelty("learn", tmp_path / "lessons", "--store", tmp_path / "db")
     before = (tmp_path / "db").read_bytes()
 
-    later = [frame for frame in replay(footage / "cup.mp4")[0] if frame["stamp"] >= 1]
+    later = [
+        frame
+        for frame in replay(footage / "cup.mp4", "--regions", "frame")[0]
+        if frame["stamp"] >= 1
+    ]
     assert len(later) == 190
     assert np.mean([frame["objects"][0]["label"] == "flask" for frame in later]) >= 0.9
-    others = replay(footage / "box.mp4")[0]
+    others = replay(footage / "box.mp4", "--regions", "frame")[0]
     assert len(others) == 455
     assert np.mean([frame["objects"][0]["state"] == "unknown" for frame in others]) >= 0.95
     assert (tmp_path / "db").read_bytes() == before
+
+
+def test_what_is_learned_from_photos_is_known_by_its_box(novelty, replay, tmp_path, cup):
+    for number in range(0, 27, 6):
+        save(tmp_path / f"lessons/flask/{number}.png", cup[number])
+    save(tmp_path / "lessons/flask/blank.png", np.zeros_like(cup[0]))
+    learn = ["learn", tmp_path / "lessons", "--store", tmp_path / "db", "--regions", "objects"]
+    assert "blank.png: no object was found" in novelty(*learn)[2]
+    assert "5 already in the store" in novelty(*learn)[2]
+
+    for number in range(100, 217, 8):
+        save(tmp_path / f"frames/{number}.png", cup[number])
+    frames = replay(tmp_path / "frames", "--fps", 3.3)[0]
+    flasks = [[o for o in f["objects"] if o["label"] and o["detected"] != "person"] for f in frames]
+    assert [len(found) for found in flasks] == [1] * 15
+    assert len({found["id"] for (found,) in flasks}) == 1
 
 
 def test_rules_judge_given_boxes_frame_by_frame(novelty, replay, tmp_path, cup, box):
@@ -107,7 +127,7 @@ def test_a_bag_replays(novelty, replay, tmp_path, cup, name, writer):
     write_bag(bag, writer, cup[:2])
     assert (next(open_recording(bag, "packed").shots).decode() == cup[0]).all()
 
-    frames, said = replay(bag, "--topic", "/raw")
+    frames, said = replay(bag, "--topic", "/raw", "--regions", "frame")
     assert [(f["stamp"], f["objects"][0]["camera"]) for f in frames] == [
         (100, "/raw"),
         (101, "/raw"),
@@ -128,6 +148,6 @@ def test_mot_rows_as_they_are_really_saved(tmp_path):
     rows = "\ufeff1, 5, 1.5, 2, 3, 4, 1, -1, -1, -1\r\n\r\n1,6,9,9,9,9,0\r\n2.0,-1,5,6,7,8,-1\r\n"
     (tmp_path / "gt.txt").write_bytes(rows.encode())
     assert load_detections(tmp_path / "gt.txt", "cat") == {
-        1: [Detection(Box(1.5, 2, 3, 4), "cat")],
-        2: [Detection(Box(5, 6, 7, 8), "cat")],
+        1: [Detection(Box(1.5, 2, 3, 4), "cat", 1)],
+        2: [Detection(Box(5, 6, 7, 8), "cat", -1)],
     }

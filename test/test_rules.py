@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pytest
 import yaml
 from samples import ns, scene
 
 from novelty_ros.rules.monitor import Monitor
 from novelty_ros.rules.rule import Rule
-from novelty_ros.scene import Regions
+from novelty_ros.scene import Location, Regions
 
 
 def monitor_of(rule):
@@ -20,6 +22,8 @@ NO_MUGS = "count: {label: Mug, max: 0}"
 PEOPLE = "count: {detected: person, max: 1}"
 SUM = "sum: {values: {mug: 0.1, bolt: 0.2}, equals: 0.3}"
 PACE = "velocity: {detected: person, max: 100, unit: px/s}"
+METRES = PACE.replace("px/s", "m/s")
+SLOT = "count: {zone: left, label: mug, equals: 1}"
 WHEN = "{count: {min: 2}, when: {count: {label: mug, max: 0}}}"
 
 
@@ -46,10 +50,23 @@ WHEN = "{count: {min: 2}, when: {count: {label: mug, max: 0}}}"
         (SUM, scene("mug", taught=["mug"]), "no_data", "never taught: bolt"),
         (PACE, scene(person(30), person(99)), "ok", "the fastest is person #2 at 99.0 px/s"),
         (PACE, scene(person(), person(150)), "violated", "person #2 moves at 150.0 px/s"),
-        (PACE, scene(person(), person(30)), "no_data", "not followed long enough"),
+        (PACE, scene(person(), person(30)), "no_data", "no speed for person #1: it is too new"),
         (PACE, scene(), "ok", "no person in view"),
         (PACE, scene("mug", regions=Regions.FRAME), "no_data", "a whole frame has no speed"),
-        (PACE.replace("px/s", "m/s"), scene(person(0)), "no_data", "no depth"),
+        (
+            METRES,
+            scene(person(0) | {"location": Location(why_not="no depth")}),
+            "no_data",
+            "#1: no depth",
+        ),
+        (PEOPLE, scene(person(), "mug", regions=Regions.OBJECTS), "ok", "is 1"),
+        (
+            SLOT,
+            replace(scene({"name": "mug", "zone": "Left"}, "mug"), zones=("Left",)),
+            "ok",
+            "count of mug in left is 1",
+        ),
+        (SLOT, scene("mug"), "no_data", "no zone called left"),
         (
             "velocity: {label: mug, max: 1, unit: px/s}",
             scene(person(50, "pending")),
@@ -104,3 +121,9 @@ def test_for_is_not_ok_for_ever_on_a_camera_slower_than_the_timeout():
     monitor = monitor_of("{count: {max: 0}, for: 1}")
     verdicts = [monitor.check(scene("mug", stamp=at), ns(at))[0] for at in (0, 3, 6)]
     assert [verdict.state.value for verdict in verdicts] == ["ok", "no_data", "no_data"]
+
+
+def test_a_camera_that_never_starts_is_no_data_while_another_runs():
+    monitor = Monitor(monitor_of(NO_MUGS).rules, timeout=2, cameras=["front", "rear"])
+    monitor.check(scene(), 0)
+    assert [(v.camera, v.state.value) for v in monitor.tick(0)] == [("rear", "no_data")]

@@ -3,9 +3,11 @@
 import cv2
 import numpy as np
 
-from novelty_ros.scene import Box, Doubles, Pixels
+from novelty_ros.scene import Box, Doubles, Floats, Pixels
 
 WORKING_SIDE = 480
+COARSER, LEAST_PEAK = 3, 0.2
+"""For phase correlation: how much smaller its pictures are, and how sure it has to be."""
 LEAST_POINTS = 4
 LARGEST_MISMATCH = 20
 """In grey levels, between a point's surroundings before and after."""
@@ -23,7 +25,12 @@ class Flow:
 
     def pan_since(self, before: "Flow") -> Doubles:
         """How far most of the picture moved, in pixels: the camera's own doing."""
-        return self._shifts(before, [self._whole], 10, 0.9, np.zeros(2)).ravel()
+        guess = np.zeros(2)
+        if before._grey.shape == self._grey.shape and min(self._grey.shape) >= COARSER:
+            # Optical flow alone loses a fast turn.
+            shift, peak = cv2.phaseCorrelate(before._coarse(), self._coarse())
+            guess += np.multiply(shift, COARSER / self._scale) if peak > LEAST_PEAK else 0
+        return self._shifts(before, [self._whole], 10, 0.9, guess).ravel()
 
     def carry(self, before: "Flow", boxes: list[Box], pan: Doubles) -> list[Box]:
         """Where boxes of the frame before are now. A featureless one goes with `pan`."""
@@ -33,11 +40,15 @@ class Flow:
             for box, (x, y) in zip(boxes, shifts, strict=True)
         ]
 
+    def _coarse(self) -> Floats:
+        small = cv2.resize(self._grey, None, None, 1 / COARSER, 1 / COARSER, cv2.INTER_AREA)
+        return np.asarray(small - small.mean(), np.float32)
+
     def _shifts(
-        self, before: "Flow", boxes: list[Box], grid: int, share: float, otherwise: Doubles
+        self, before: "Flow", boxes: list[Box], grid: int, share: float, guess: Doubles
     ) -> Doubles:
         """The median motion of a grid of points over the middle `share` of each box."""
-        shifts = np.tile(otherwise, (len(boxes), 1))
+        shifts = np.tile(guess, (len(boxes), 1))
         if before._grey.shape != self._grey.shape:
             return shifts
         steps = np.linspace(-share / 2, share / 2, grid)
@@ -45,7 +56,13 @@ class Flow:
         points = self._scale * np.concatenate([box.centre + offsets * box[2:] for box in boxes])
         start = points.astype(np.float32)
         end, found, mismatch = cv2.calcOpticalFlowPyrLK(
-            before._grey, self._grey, start, start.copy(), winSize=(13, 13), maxLevel=4
+            before._grey,
+            self._grey,
+            start,
+            (points + self._scale * guess).astype(np.float32),
+            winSize=(13, 13),
+            maxLevel=4,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
         moves = ((end - start) / self._scale).reshape(len(boxes), -1, 2)
         held = ((found == 1) & (mismatch < LARGEST_MISMATCH)).reshape(len(boxes), -1)

@@ -48,17 +48,17 @@ def match(
     if not tracks:
         return {}
     boxes = _Boxes(sights, embeddings)
-    costs = np.stack([boxes.costs(track) for track in tracks])
+    moves, jumps = np.stack([boxes.costs(track) for track in tracks], axis=1)
     # Sure boxes go to sure objects first, or a second box on an object could grow into its twin.
     sure = np.outer([t.confirmed for t in tracks], [not s.detection.doubtful for s in sights])
-    matched = {}
-    for allowed in (sure, True):
+    matched, free = {}, np.ones_like(sure)
+    for costs in (np.where(sure, moves, np.inf), np.fmin(moves, jumps)):
         # Capped, so that hopeless pairs cannot pull good ones apart.
-        capped = np.where(allowed, np.fmin(costs, NEW_OBJECT), NEW_OBJECT)
+        capped = np.where(free, np.fmin(costs, NEW_OBJECT), NEW_OBJECT)
         for row, column in zip(*linear_sum_assignment(capped), strict=True):
             if capped[row, column] < NEW_OBJECT:
                 matched[int(column)] = tracks[row]
-                costs[row], costs[:, column] = np.inf, np.inf
+                free[row], free[:, column] = False, False
     return matched
 
 
@@ -84,38 +84,46 @@ class _Boxes:
         self._sides = np.array([sight.detection.box[2:] for sight in sights])
         self._colours = np.stack([sight.colours for sight in sights])
         self._clipped = np.array([sight.clipped for sight in sights])
-        self._crowded = np.array([sight.crowded for sight in sights])
+        crowded = np.array([sight.crowded for sight in sights])
+        self._trust = np.where(crowded, CROWDED_TRUST, 1)
         self._classes = np.array([sight.detection.detected or "" for sight in sights])
         self._doubtful = np.array([sight.detection.doubtful for sight in sights])
-        self._plain = ~(self._clipped | self._crowded | self._doubtful)
+        self._plain = ~(self._clipped | crowded | self._doubtful)
 
-    def costs(self, track: Track) -> Doubles:
+    def costs(self, track: Track) -> tuple[Doubles, Doubles]:
+        """Of each box as the track's next: by moving there, and by jumping there."""
         sides = np.median([sight.detection.box[2:] for sight in track.path[-5:]], axis=0)
         place, expected = self._place(track, sides)
         resized = np.abs(np.log(self._sides / sides))
+        rest = self._box(track, resized) + self._colour(track)
+        if self._embeddings is None or not track.looks:
+            return place + rest, np.full(len(rest), np.inf)
+
+        distance = track.looks.distance(self._embeddings)
+        rest += self._trust * LOOKS_WEIGHT * (np.maximum(distance, 0.25) - USUAL_LOOKS)
+        same_box = (resized.max(axis=1) < 0.2) & self._plain
+        limit = np.where(same_box & track.looks.steady, SWAPPED, OTHER_THING)
+        drifted = (track.looks.drift(self._embeddings) > DRIFTED) & self._plain
+        rest[(distance > limit) | drifted] = np.inf
+        return place + rest, np.where(
+            self._may_jump(track, expected, distance), JUMP + rest, np.inf
+        )
+
+    def _box(self, track: Track, resized: Doubles) -> Doubles:
+        """For its size, its class and its score."""
         # A box grows quickly as its object comes into the picture.
         slack = np.where(self._clipped | track.last.clipped, 3, 1)[:, None]
-        rest = np.minimum(np.sum((resized / (slack * SIZE_JITTER)) ** 2, axis=1) / 2, 4)
-        rest += OTHER_CLASS * (self._classes != (track.last.detection.detected or ""))
-        rest += DOUBT * self._doubtful
+        cost = np.minimum(np.sum((resized / (slack * SIZE_JITTER)) ** 2, axis=1) / 2, 4)
+        cost += OTHER_CLASS * (self._classes != (track.last.detection.detected or ""))
+        away = self._frame.when.stamp - track.last.when.stamp
+        long_missed = away > DOUBTFUL_WITHIN and _was_missed(track, self._frame)
+        cost[self._doubtful] += np.inf if long_missed else DOUBT
+        return np.asarray(cost)
+
+    def _colour(self, track: Track) -> Doubles:
         usual = np.sum([sight.colours for sight in track.path[-10:]], axis=0)
         unlike = colour_distance(self._colours, usual[None] / np.linalg.norm(usual))[:, 0]
-        trust = np.where(self._crowded, CROWDED_TRUST, 1)
-        rest += trust * COLOUR_WEIGHT * (unlike - USUAL_COLOUR)
-        if self._frame.when.stamp - track.last.when.stamp > DOUBTFUL_WITHIN and _was_missed(
-            track, self._frame
-        ):
-            rest[self._doubtful] = np.inf
-
-        if self._embeddings is not None and track.looks:
-            distance = track.looks.distance(self._embeddings)
-            rest += trust * LOOKS_WEIGHT * (np.maximum(distance, 0.25) - USUAL_LOOKS)
-            same_box = (resized.max(axis=1) < 0.2) & self._plain
-            limit = np.where(same_box & track.looks.steady, SWAPPED, OTHER_THING)
-            drifted = (track.looks.drift(self._embeddings) > DRIFTED) & self._plain
-            rest[(distance > limit) | drifted] = np.inf
-            place = np.where(self._may_jump(track, expected, distance), np.fmin(place, JUMP), place)
-        return np.asarray(place + rest)
+        return np.asarray(self._trust * COLOUR_WEIGHT * (unlike - USUAL_COLOUR))
 
     def _place(self, track: Track, sides: Doubles) -> tuple[Doubles, Box]:
         """The cost of each box's place, and the box that was expected."""

@@ -1,0 +1,64 @@
+"""A perceiver on drawn frames, with embeddings made up, so that following is tested by itself."""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+import cv2
+import numpy as np
+from samples import ns, view
+
+from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.perceiver import Perceiver
+from novelty_ros.scene import Box, Detection, View
+from novelty_ros.settings import PerceptionSettings
+
+WALL = cv2.resize(np.random.default_rng(0).integers(90, 160, (20, 200, 3), np.uint8), (2000, 200))
+PAINTS = [(220, 40, 40), (40, 40, 220), (40, 200, 40)]
+
+
+@dataclass
+class Puppet:
+    left: float
+    thing: int = 0
+    score: float = 0.0
+    seen: View = field(default=None)
+
+    def __post_init__(self):
+        self.seen = self.seen or view(self.thing)
+        self.detection = Detection(Box(self.left, 80, 30, 40), "part", self.score)
+
+
+def frame(at, puppets, pan=0):
+    image = WALL[:, pan : pan + 640].copy()
+    for puppet in puppets:
+        left = round(puppet.left)
+        image[80:120, max(left, 0) : left + 30] = PAINTS[puppet.thing]
+        image[90:110:6, max(left + 8, 0) : left + 22] = 255
+        image[90:110, max(left + 14, 0) : left + 17] = 0
+    return Frame(ns(at), image, tuple(puppet.detection for puppet in puppets))
+
+
+class Theatre:
+    def __init__(self, zones=(), **settings):
+        settings = PerceptionSettings(**{"regions": "detections"} | settings)
+        self.perceiver = Perceiver("front", settings, 1.0, count(1), zones)
+
+    def show(self, at, *puppets, pan=0):
+        """The fast step alone. Returns a function that examines this frame, whenever it is called."""
+        self.perceiver.step(frame(at, puppets, pan))
+        job = self.perceiver.job()
+        found = job.moment.sights
+        boxes = [p.detection for p in puppets] if found is None else [s.detection for s in found]
+        views = [puppet.seen for puppet in puppets]
+        return lambda: self.perceiver.absorb(job, list(zip(boxes, views, strict=False)))[0].objects
+
+    def play(self, at, *puppets, pan=0):
+        """Show a frame and examine it. Returns its objects."""
+        return self.show(at, *puppets, pan=pan)()
+
+    def ids(self, at, *puppets, pan=0):
+        return [found.id for found in self.play(at, *puppets, pan=pan)]
+
+    @property
+    def objects(self):
+        return self.perceiver.scene().objects

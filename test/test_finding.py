@@ -1,0 +1,125 @@
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from puppets import Theatre
+from samples import ns
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.perception.examiner import Examiner
+from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.regions.detector import Detector
+from novelty_ros.perception.regions.sifting import sift
+from novelty_ros.perception.regions.zones import load_zones
+from novelty_ros.scene import Box, Detection
+from novelty_ros.settings import DEFAULT_DETECTOR
+
+FLASK = Box(303, 125, 120, 260)
+NOISE = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return Detector(DEFAULT_DETECTOR)
+
+
+def sure(detections):
+    return [found.box for found in detections if not found.doubtful]
+
+
+def test_the_flask_gets_one_box_in_the_images_own_pixels(detector, cup):
+    assert sum(box.overlap(FLASK) > 0.7 for box in sure(detector.find(cup[0]))) == 1
+
+
+def test_each_part_on_a_tray_gets_one_box_though_no_detector_knows_it(detector):
+    tray, parts = np.full((720, 1280, 3), (150, 160, 150), np.uint8), []
+    for index in range(12):
+        x, y = 150 + 190 * (index % 6), 220 + 280 * (index // 6)
+        if index % 2:
+            cv2.circle(tray, (x, y), 22, (70, 70, 80), 12)
+            parts.append(Box(x - 28, y - 28, 56, 56))
+        else:
+            cv2.rectangle(tray, (x - 8, y - 40), (x + 8, y + 40), (200, 180, 90), cv2.FILLED)
+            cv2.rectangle(tray, (x - 16, y - 40), (x + 16, y - 26), (170, 150, 60), cv2.FILLED)
+            parts.append(Box(x - 16, y - 40, 33, 81))
+    boxes = [box for box in sure(detector.find(tray)) if box.area < 0.4 * 1280 * 720]
+    assert [sum(part.overlap(box) > 0.5 for box in boxes) for part in parts] == [1] * 12
+    assert len(boxes) == 12
+
+
+@pytest.mark.parametrize("shape", [(480, 640), (1, 1), (2, 900)])
+def test_a_blank_picture_has_no_object(detector, shape):
+    assert sure(detector.find(np.full((*shape, 3), 128, np.uint8))) == []
+
+
+@pytest.mark.parametrize(
+    ("second", "kept"),
+    [
+        pytest.param(Detection(Box(105, 100, 100, 100), "vase", 0.97), False, id="the same"),
+        pytest.param(Detection(Box(110, 110, 40, 40), "cup", 0.7), False, id="a part"),
+        pytest.param(Detection(Box(90, 90, 300, 150), "cup", 0.7), False, id="a group"),
+        pytest.param(Detection(Box(0, 0, 640, 400), "table", 0.7), True, id="its table"),
+        pytest.param(Detection(Box(110, 110, 40, 40), "spoon", 0.95), True, id="a sure one in it"),
+        pytest.param(Detection(Box(400, 100, 90, 90), "cup", 0.2), False, id="a weak one"),
+    ],
+)
+def test_which_second_box_is_a_second_object(second, kept):
+    first = Detection(Box(100, 100, 100, 100), "cup", 0.99)
+    assert (second.box in sure(sift([second, first], NOISE))) == kept
+
+
+def test_an_object_that_the_finder_overlooks_stays_while_it_looks_the_same(backbone, cup):
+    class Blinks:
+        def find(self, image):
+            return [Detection(FLASK, "cup", 0.9)] if image is cup[0] else []
+
+    def counts(*images):
+        perceiver, examiner = Theatre(regions="objects").perceiver, Examiner(backbone, Blinks())
+        for at, image in enumerate(images):
+            perceiver.step(Frame(ns(at * 0.3), image))
+            job = perceiver.job()
+            yield len(perceiver.absorb(job, examiner.examine(job))[0].objects)
+
+    assert list(counts(cup[0], cup[1], cup[2])) == [1, 1, 0]
+    assert list(counts(cup[0], np.full_like(cup[0], 200))) == [1, 0]
+
+
+def test_another_architecture_loads_from_a_folder(tmp_path, cup):
+    from transformers import YolosConfig, YolosForObjectDetection
+
+    small = {"hidden_size": 24, "num_hidden_layers": 2, "intermediate_size": 24}
+    YolosForObjectDetection(YolosConfig(num_detection_tokens=7, **small)).save_pretrained(tmp_path)
+    with pytest.raises(NoveltyError, match="has no preprocessor_config"):
+        Detector(str(tmp_path))
+    wants = {"do_normalize": False, "size": {"height": 64, "width": 96}}
+    (tmp_path / "preprocessor_config.json").write_text(json.dumps(wants))
+    proposals = Detector(str(tmp_path)).propose(cup[0])
+    assert [0 < found.score < 1 and found.box.right <= 640 for found in proposals] == [True] * 7
+
+
+def test_a_detector_that_does_not_exist_is_named():
+    with pytest.raises(NoveltyError, match="the detector no such/thing is not a folder"):
+        Detector("no such/thing")
+
+
+def test_the_example_zones_are_every_cameras():
+    zones = load_zones(str(Path(__file__).parents[1] / "config/zones.yaml"), ["a", "b"])
+    assert [zone.name for zone in zones["b"]] == ["left slot", "right slot"]
+
+
+@pytest.mark.parametrize(
+    ("zones", "cause"),
+    [
+        ("[{name: a, box: [0, 0, 9]}]", ":1: `box` has too few values"),
+        ("[{name: a, box: [0, 0, 9, -9]}]", ":1: box: .*greater than 0"),
+        ("[{name: a, box: [0, 0, 9, 9]}, {name: A, box: [1, 1, 9, 9]}]", "2 zones .* called 'a'"),
+        ("[{name: a, box: [0, 0, 9, 9], camera: frnot}]", "'frnot', but .* called 'front'"),
+        ("[]", "at least 1 item"),
+    ],
+)
+def test_a_mistake_in_a_zone_file_is_named(tmp_path, zones, cause):
+    (tmp_path / "zones.yaml").write_text(f"zones: {zones}")
+    with pytest.raises(NoveltyError, match=cause):
+        load_zones(str(tmp_path / "zones.yaml"), ["front"])
