@@ -37,6 +37,9 @@ def one_round(objects, random, folder, teach_on_trays):
         truths.append(Counter(labels))
     frames = replay(folder / "trays", folder)
     seen = [Counter(filter(None, (found["label"] for found in f["objects"]))) for f in frames]
+    for counts, truth in zip(seen, truths, strict=True):
+        if counts != truth:
+            print(f"missing {dict(truth - counts)}, extra {dict(counts - truth)}")
     return [counts == truth for counts, truth in zip(seen, truths, strict=True)]
 
 

@@ -1,7 +1,7 @@
 """From a detector's many proposals to one box an object.
 
-A detector gives things that it was never taught any score from 0 to 1, or no box at all. So a low
-score is forgiven, and a missing box supplied, where something stands out from a plain surface.
+A detector gives things that it was never taught any score from 0 to 1, a box on each part, or no box
+at all. So where something stands out from a plain surface, its outline has a say as well.
 """
 
 import math
@@ -11,17 +11,18 @@ from dataclasses import replace
 from novelty_ros.perception.regions.contrast import islands, stands_out
 from novelty_ros.scene import Box, Detection, Pixels
 
-SURE, DOUBTFUL, FAINTEST = 0.5, 0.1, 0.03
-"""Scores from which a box is an object, may continue one, and may be one if it stands out."""
+SURE, FAINTEST = 0.5, 0.03
+"""Scores from which a box is an object, and may be one."""
 ISLAND = 0.3
 """The score that an island competes with."""
-SAME_OVERLAP = 0.5
-INSIDE = 0.6
-"""The share of a box within another from which it may be a part of it, or one of its group."""
+SAME, INSIDE = 0.5, 0.6
+"""The overlap from which two boxes show the same, and the cover from which they are nested."""
+OTHER_CLASS_APART, SAME_CLASS_APART = 0.7, 0.95
+"""Scores from which nested boxes are two objects."""
 SURFACE, LIES_ON = 0.4, 0.1
 """A box over this share of the image may be a tray, on which boxes under this share of it lie."""
-APART = {True: 0.95, False: 0.9}
-"""The score from which nested boxes are two objects, by whether their class is the same."""
+FILLS = 0.75
+"""The overlap with an outline from which a box is all of it."""
 SMALLEST_SIDE, SMALLEST_ISLAND = 0.015, 0.04
 """Of the image's shorter side. An island is measured by the root of its area."""
 
@@ -29,24 +30,29 @@ SMALLEST_SIDE, SMALLEST_ISLAND = 0.015, 0.04
 def sift(proposals: Iterable[Detection], image: Pixels) -> list[Detection]:
     """The likeliest first. Those marked doubtful should only continue an object already found."""
     whole, side = Box.around(image), min(image.shape[:2])
-    candidates = [found for found in proposals if found.score >= FAINTEST]
-    candidates += [
-        Detection(box, score=ISLAND) for box in islands(image) if _is_big_enough(box, side)
-    ]
+
+    def is_distinct(box: Box) -> bool:
+        return box.area >= (SMALLEST_ISLAND * side) ** 2 and stands_out(box, image)
+
+    outlines = list(filter(is_distinct, islands(image)))
+    candidates = [*proposals, *(Detection(box, score=ISLAND) for box in outlines)]
     sure: list[Detection] = []
     rest: list[Detection] = []
     for found in sorted(candidates, key=lambda found: -found.score):
-        if min(found.box[2:]) < SMALLEST_SIDE * side or _explained(found, sure, whole):
+        if found.score < FAINTEST or min(found.box[2:]) < SMALLEST_SIDE * side:
             continue
-        if found.score >= SURE:
-            sure.append(found)
-        elif _is_big_enough(found.box, side) and stands_out(found.box, image):
-            sure.append(replace(found, detected=None))
-        elif found.score >= DOUBTFUL and found.detected:
-            rest.append(replace(found, detected=None, doubtful=True))
+        if found.score < SURE:
+            found = replace(found, detected=None)
+        explained = any(_explains(other, found, whole) for other in sure)
+        is_object = not explained and (found.score >= SURE or is_distinct(found.box))
+        (sure if is_object else rest).append(found)
+    for outline in outlines:
+        if outline.area < SURFACE * whole.area and not outline.sides_on_edge_of(whole):
+            sure = _without_parts(sure, outline)
+
     for found in rest:
-        if not _explained(found, sure, whole):
-            sure.append(found)
+        if all(found.box.overlap(other.box) <= SAME for other in sure):
+            sure.append(replace(found, doubtful=True))
     return sure
 
 
@@ -56,20 +62,31 @@ def prominence(box: Box, image: Box) -> float:
     return math.sqrt(box.area) * math.exp(-4 * off_centre) * 0.6 ** box.sides_on_edge_of(image)
 
 
-def _is_big_enough(box: Box, side: int) -> bool:
-    return box.area >= (SMALLEST_ISLAND * side) ** 2
+def _explains(likelier: Detection, found: Detection, image: Box) -> bool:
+    """Whether `found` is that object again, a part of it, or a group that it belongs to."""
+    if likelier.box.overlap(found.box) > SAME:
+        return True
+    if likelier.box.cover(found.box) < INSIDE:
+        return False
+    small, large = sorted([likelier, found], key=lambda detection: detection.box.area)
+    is_surface = large.score >= SURE and large.box.area > SURFACE * image.area
+    if is_surface and small.box.area < LIES_ON * large.box.area:
+        return False
+    return found.score < (
+        SAME_CLASS_APART if found.detected == likelier.detected else OTHER_CLASS_APART
+    )
 
 
-def _explained(found: Detection, likelier: list[Detection], image: Box) -> bool:
-    """Whether it is one of those objects again, a part of one, or a group of them."""
-    for other in likelier:
-        if other.box.overlap(found.box) > SAME_OVERLAP:
-            return True
-        small, large = sorted([other, found], key=lambda detection: detection.box.area)
-        if small.box.cover(large.box) < INSIDE:
-            continue
-        is_surface = large.score >= SURE and large.box.area > SURFACE * image.area
-        lies_on = is_surface and small.box.area < LIES_ON * large.box.area
-        if not lies_on and found.score < APART[found.detected == other.detected]:
-            return True
-    return False
+def _without_parts(objects: list[Detection], outline: Box) -> list[Detection]:
+    """An outline is one object, unless it takes several boxes to fill, as parts that touch do."""
+    inside = [
+        found for found in objects if found.box.within(outline).area > INSIDE * found.box.area
+    ]
+    if not inside:
+        return objects
+    best = max(inside, key=lambda found: found.box.overlap(outline))
+    if len(inside) == 1 and best.box.overlap(outline) <= SAME:
+        return [Detection(outline, score=best.score) if o is best else o for o in objects]
+    if best.box.overlap(outline) <= FILLS:
+        return objects
+    return [found for found in objects if found is best or found not in inside]

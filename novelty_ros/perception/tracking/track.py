@@ -43,7 +43,7 @@ class Sight:
     clipped: bool
     """Whether the object may go on beyond the picture, so that the box shows only a part."""
     crowded: bool
-    """Whether another box of about its size overlaps it, so that it may show some of each."""
+    """Whether another box overlaps it, so that it may show some of each."""
 
     @property
     def steady_centre(self) -> Doubles:

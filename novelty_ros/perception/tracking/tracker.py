@@ -51,7 +51,7 @@ class Moment:
                 self.pan,
                 colours(frame.image, found.box),
                 clipped=found.box.sides_on_edge_of(self.image) > 0,
-                crowded=sum(found.box.overlap(other.box) > CROWDED for other in detections) > 1,
+                crowded=any(_crowds(other, found) for other in detections if other is not found),
             )
             for found in detections
         ]
@@ -162,3 +162,9 @@ class Tracker:
             same.path += newcomer.path
             same.places |= newcomer.places
             self._tracks.remove(newcomer)
+
+
+def _crowds(other: Detection, found: Detection) -> bool:
+    """A doubtful box is crowded by any that it is nested with: it may be a part, or a group."""
+    share = found.box.cover(other.box) if found.doubtful else found.box.overlap(other.box)
+    return share > CROWDED
