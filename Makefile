@@ -34,7 +34,8 @@ $(ENVIRONMENT): setup.py bootstrap/environment.sh $(wildcard bootstrap/*.txt)
 	@touch $@
 
 # Sources are installed as links, so only a new file, which changes its folder, needs a build.
-$(BUILT): $(ENVIRONMENT) CMakeLists.txt package.xml bootstrap/build.sh $(wildcard msg/* srv/*) \
+$(BUILT): $(ENVIRONMENT) CMakeLists.txt package.xml bootstrap/build.sh \
+		$(wildcard msg/* srv/* bootstrap/*/msg/*) \
 		$(shell find novelty_ros launch config -type d -not -name __pycache__)
 	bootstrap/build.sh
 	@touch $@

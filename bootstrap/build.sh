@@ -8,7 +8,9 @@ export CMAKE_PREFIX_PATH=$VIRTUAL_ENV${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
 
 packages=(.)
 for types in tf2_msgs vision_msgs; do
-  python -c "import $types.msg" 2>/dev/null || packages+=("bootstrap/$types")
+  if [[ -d .venv/colcon/build/$types ]] || ! python -c "import $types.msg" 2>/dev/null; then
+    packages+=("bootstrap/$types")
+  fi
 done
 
 colcon --log-base .venv/colcon/log --log-level error build --paths "${packages[@]}" \

@@ -42,6 +42,8 @@ def flask_and_box(stage: Stage) -> None:
     stage.tell("The box is known, and the rule holds again.")
     scenes, verdicts = stage.play(box, 2)
     _expect(stage, "box", scenes)
+    known = [sum(bool(found.recognition.label) for found in scene.objects) for scene in scenes]
+    _check(stage, "novelty/scene: nothing else known", [count == 1 for count in known])
     _expect_rule(stage, RuleState.OK, verdicts)
 
     stage.teach_background()

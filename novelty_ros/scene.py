@@ -68,10 +68,13 @@ class Box(NamedTuple):
         """The share of the smaller of the two that lies in the other."""
         return self.within(other).area / min(self.area, other.area)
 
-    def sides_on_edge_of(self, image: "Box") -> int:
-        """On so many sides, the object may go on beyond the picture."""
+    def on_edge_of(self, image: "Box") -> list[bool]:
+        """For left, top, right and bottom: whether the object may go on beyond the picture."""
         gaps = [self.left, self.top, image.right - self.right, image.bottom - self.bottom]
-        return sum(gap <= EDGE * max(image[2:]) for gap in gaps)
+        return [gap <= EDGE * max(image[2:]) for gap in gaps]
+
+    def sides_on_edge_of(self, image: "Box") -> int:
+        return sum(self.on_edge_of(image))
 
 
 class Regions(str, Enum):

@@ -86,6 +86,16 @@ def test_an_object_that_the_finder_overlooks_stays_while_it_looks_the_same(backb
     assert list(counts(cup[0], np.full_like(cup[0], 200))) == [1, 0]
 
 
+def test_a_table_is_not_named_after_what_lies_on_it(backbone, detector, box):
+    perceiver = Theatre(regions="objects").perceiver
+    perceiver.step(Frame(0, box[200]))
+    found = Examiner(backbone, detector).examine(perceiver.job())
+    carton = max(found, key=lambda pair: pair[0].box.overlap(Box(200, 60, 330, 230)))[1]
+    others = [view for detection, view in found if detection.box.area > 1e5 and view is not carton]
+    assert others
+    assert all(view.embedding @ carton.embedding < 0.5 for view in others)
+
+
 def test_another_architecture_loads_from_a_folder(tmp_path, cup):
     from transformers import YolosConfig, YolosForObjectDetection
 

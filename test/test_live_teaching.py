@@ -41,8 +41,9 @@ def test_a_lesson_is_about_what_was_seen_and_outlives_the_nodes(rig, cup, box):
     assert rig.stop("perception", signal.SIGTERM) == 0
     rig.start("learner")
     rig.start("perception", regions="frame")
-    rig.until(lambda: rig.log("perception"), "perception to load", 60)
-    rig.spin(2)
+    diagnosis(rig, "learner", "running")
+    diagnosis(rig, "perception", "no image is arriving")
+    rig.until(lambda: look(rig, scenes, box[0]).state != "untrained", "the model")
     after = [look(rig, scenes, frame) for frame in (box[100], cup[200])]
     assert [found.label for found in after] == ["box", "flask"]
     assert flask.id not in {found.id for found in after}

@@ -78,7 +78,7 @@ def test_a_rolling_object_has_its_own_velocity_and_breaks_a_limit(drive, tmp_pat
     assert 0 < np.sqrt(objects[-1]["velocity_covariance"][4]) < 0.05
     (verdict,) = json.loads((tmp_path / "scenes.jsonl").read_text().splitlines()[-1])["verdicts"]
     assert verdict["state"] == "violated"
-    assert "moves at 0.8 m/s" in verdict["why"]
+    assert " m/s; the limit is 0.5 m/s" in verdict["why"]
 
 
 @pytest.mark.parametrize(

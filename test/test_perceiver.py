@@ -52,6 +52,17 @@ def test_a_look_alike_swapped_in_place_does_not_inherit_the_label(taught):
     assert labels(theatre, [0, 0, 0, 0, 35]) == ["cow"] * 4 + ["horse"]
 
 
+@pytest.mark.parametrize("regions", ["objects", "zones"])
+def test_what_is_swapped_in_is_pending_until_it_has_been_examined(taught, regions):
+    slot = [Zone(name="slot", box=(50, 80, 30, 40))]
+    theatre = taught(Theatre(slot, regions=regions), ("mug", view(0)))
+    theatre.play(0, Puppet(50))
+    theatre.show(0.1, Puppet(50))
+    assert theatre.objects[0].recognition.label == "mug"
+    theatre.show(0.2, Puppet(50, thing=1))
+    assert theatre.objects[0].recognition.state is State.PENDING
+
+
 def test_background_is_left_out_and_hides_nothing_else(taught):
     theatre = taught(Theatre(), ("Background", view(0)), ("background", view(1)))
     puppets = [Puppet(50), Puppet(150, 1), Puppet(250, 2), Puppet(350, seen=view(0, 0.8))]

@@ -1,7 +1,4 @@
-"""An object without the background that it was photographed on.
-
-A class taught from photos otherwise takes in their backdrop, and is lost on the robot's own table.
-"""
+"""Pictures of an object without the other things that its box shows."""
 
 import cv2
 import numpy as np
@@ -9,6 +6,7 @@ import numpy as np
 from novelty_ros.perception.cropping import crop_window
 from novelty_ros.scene import Box, Pixels
 
+SMALLER = 0.6
 WORKING_SIDE = 128
 RIM = 7
 """Pixels that are surely background. The crop's margin is a little wider."""
@@ -16,8 +14,34 @@ GREYS = (90, 150, 210)
 LEAST_OBJECT = 0.1
 
 
+def without(image: Pixels, box: Box, others: list[Box]) -> Pixels:
+    """With other objects painted over, or a table or a hand would be named after its mug.
+
+    That is those in the box's crop which are smaller, or whole where this one is cut off. If there
+    are none, this is the image itself.
+    """
+    whole, (rows, columns) = Box.around(image), crop_window(box, image)
+    crop = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
+    cut_off = box.sides_on_edge_of(whole) > 0
+
+    def is_in_front(other: Box) -> bool:
+        is_held = cut_off and not other.sides_on_edge_of(whole)
+        return (other.within(box) if is_held else other).area < SMALLER * box.area
+
+    in_the_way = [other for other in others if other.within(crop).area and is_in_front(other)]
+    if not in_the_way:
+        return image
+    blanked, paint = image.copy(), cv2.mean(image[rows, columns])[:3]
+    for other in in_the_way:
+        blanked[int(other.top) : round(other.bottom), int(other.left) : round(other.right)] = paint
+    return blanked
+
+
 def on_plain_grey(photo: Pixels, box: Box) -> Pixels | None:
-    """The box's crop, with its background replaced by GrabCut. None if that leaves too little."""
+    """The box's crop, with its background replaced by GrabCut. None if that leaves too little.
+
+    A class taught from photos otherwise takes in their backdrop, and is lost on the robot's table.
+    """
     size = (WORKING_SIDE, WORKING_SIDE)
     crop = cv2.resize(photo[crop_window(box, photo)], size, interpolation=cv2.INTER_AREA)
     classes, inside = np.zeros(size, np.uint8), (RIM, RIM, *(side - 2 * RIM for side in size))

@@ -23,7 +23,7 @@ from novelty_ros.perception.tracking.matching import match
 from novelty_ros.perception.tracking.timeline import Timeline
 from novelty_ros.perception.tracking.track import Track
 from novelty_ros.perception.tracking.tracker import Tracker
-from novelty_ros.scene import Scene, SceneObject, View
+from novelty_ros.scene import Recognition, Scene, SceneObject, State, View
 from novelty_ros.settings import PerceptionSettings
 
 
@@ -68,7 +68,7 @@ class Perceiver:
             job.moment.see(job.frame, [detection for detection, _ in examination])
         embeddings = np.array([view.embedding for _, view in examination])
         tracks = self._tracker.rewind(job.moment, embeddings)
-        scene = self._scene(job.frame.stamp)
+        scene = self._scene(job.frame)
         views = {t.id: v for t, (_, v) in zip(tracks, examination, strict=True) if t.confirmed}
         self._tracker.catch_up(job.moment)
         self._searched_era = job.moment.when.era
@@ -82,12 +82,12 @@ class Perceiver:
     def scene(self) -> Scene | None:
         """The latest frame, under the latest model. None while nothing has been searched for."""
         unsearched = self._moment.sights is None and self._searched_era != self._moment.when.era
-        return None if unsearched else self._scene(self._frame.stamp)
+        return None if unsearched else self._scene(self._frame)
 
-    def _scene(self, stamp: int) -> Scene:
-        objects = [self._object(track) for track in self._tracker.in_view if track.confirmed]
+    def _scene(self, frame: Frame) -> Scene:
+        objects = [self._object(track, frame) for track in self._tracker.in_view if track.confirmed]
         return Scene(
-            stamp,
+            frame.stamp,
             self.camera,
             self._settings.regions,
             tuple(found for found in objects if found.recognition.label != BACKGROUND),
@@ -96,15 +96,17 @@ class Perceiver:
             fixed_frame=self._settings.fixed_frame,
         )
 
-    def _object(self, track: Track) -> SceneObject:
-        detection = track.last.detection
+    def _object(self, track: Track, frame: Frame) -> SceneObject:
+        detection, recognition = track.last.detection, track.looks.recognition(self.model)
+        # So that what is swapped in does not wear the old label until the next examination.
+        changed = track.has_changed(frame.image)
         return SceneObject(
             track.id,
             detection.box,
-            track.looks.recognition(self.model),
+            Recognition(State.PENDING) if changed else recognition,
             detection.detected,
             track.pixel_velocity() if self._settings.regions.move else None,
-            examined=track.looks.stamp,
+            examined=None if changed else track.looks.stamp,
             zone=detection.zone,
             location=track.location(),
         )

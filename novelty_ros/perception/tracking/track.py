@@ -7,12 +7,14 @@ import numpy as np
 from novelty_ros.errors import CannotLocateError
 from novelty_ros.perception.geometry.motion import WINDOWS, velocity
 from novelty_ros.perception.geometry.viewpoint import Missing, Place
+from novelty_ros.perception.tracking.colours import colour_distance, colours
 from novelty_ros.perception.tracking.looks import Looks
-from novelty_ros.scene import SECOND, Box, Detection, Doubles, Estimate, Floats, Location
+from novelty_ros.scene import SECOND, Box, Detection, Doubles, Estimate, Floats, Location, Pixels
 
 SPEED_WINDOW, HEADING_WINDOW = SECOND // 2, SECOND
 SHORTEST_SPAN = SECOND // 20
 LONGEST_PATH = 200
+OTHER_COLOURS = 0.65
 BENEFIT_OF_DOUBT, BENEFIT_OF_DOUBT_FRAMES = SECOND // 2, 15
 """How long an object stays in view on its looks alone."""
 CONFIRMED_AFTER = 5
@@ -57,6 +59,7 @@ class Track:
     looks: Looks
     path: list[Sight] = field(default_factory=list)
     places: dict[Sight, Place | Missing] = field(default_factory=dict)
+    examined_colours: Floats | None = None
 
     @property
     def last(self) -> Sight:
@@ -74,6 +77,13 @@ class Track:
         recent = self.path[-BENEFIT_OF_DOUBT_FRAMES:]
         now = self.last.when.stamp
         return any(s.detection.score and now - s.when.stamp <= BENEFIT_OF_DOUBT for s in recent)
+
+    def has_changed(self, image: Pixels) -> bool:
+        """Whether its box, in the latest image, shows something other than what was examined."""
+        if self.examined_colours is None:
+            return False
+        now = colours(image, self.last.detection.box)
+        return bool(colour_distance(now[None], self.examined_colours[None])[0, 0] > OTHER_COLOURS)
 
     def rewind(self, number: int) -> None:
         """Forget that frame and all later ones, and what is too old to matter."""

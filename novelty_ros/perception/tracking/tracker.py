@@ -92,6 +92,7 @@ class Tracker:
         self.in_view = self._assign(moment, self._match(self._tracks, moment.sights, embeddings))
         for track, embedding in zip(self.in_view, embeddings, strict=True):
             track.looks.add(embedding, stamp, whole=not (track.last.clipped or track.last.crowded))
+            track.examined_colours = track.last.colours
             self._place(track, moment)
         return self.in_view
 
@@ -139,10 +140,9 @@ class Tracker:
         carried = moment.flow.carry(before.flow, boxes, moment.pan - before.pan)
         tracks = []
         for track, box in zip(self.in_view, carried, strict=True):
-            if (visible := box.within(moment.image)).area >= 1:
-                last = track.last
-                # What comes into the picture is not known yet, so a clipped box stays clipped.
-                clipped = last.clipped or box.sides_on_edge_of(moment.image) > 0
+            last = track.last
+            if (visible := _reaching_edges(box, last.detection.box, moment.image)).area >= 1:
+                clipped = visible.sides_on_edge_of(moment.image) > 0
                 found = replace(last.detection, box=visible)
                 track.path.append(
                     replace(
@@ -168,3 +168,13 @@ def _crowds(other: Detection, found: Detection) -> bool:
     """A doubtful box is crowded by any that it is nested with: it may be a part, or a group."""
     share = found.box.cover(other.box) if found.doubtful else found.box.overlap(other.box)
     return share > CROWDED
+
+
+def _reaching_edges(box: Box, before: Box, image: Box) -> Box:
+    """The visible part. Where the box was cut off, more of the object comes into the picture."""
+    cut_off = before.on_edge_of(image)
+    corners = [box.left, box.top, box.right, box.bottom]
+    left, top, right, bottom = np.where(
+        cut_off, [0, 0, image.right, image.bottom], corners
+    ).tolist()
+    return Box(left, top, right - left, bottom - top).within(image)
