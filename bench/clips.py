@@ -30,7 +30,10 @@ def subjects(clip, frames):
         mask = cv2.inRange(cv2.cvtColor(shot.decode(), cv2.COLOR_RGB2HSV), *COLOURS[clip])
         mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((25, 25)))
         stats = cv2.connectedComponentsWithStats(mask)[2][1:]
-        truth = Box(*stats[stats[:, 4].argmax(), :4])
+        # A thumb can cut the flask in two.
+        pieces = stats[stats[:, 4] > 0.2 * stats[:, 4].max()]
+        corner, end = pieces[:, :2].min(axis=0), (pieces[:, :2] + pieces[:, 2:4]).max(axis=0)
+        truth = Box(*corner, *(end - corner))
         matches = (found for found in frame["objects"] if truth.overlap(Box(*found["box"])) >= 0.5)
         yield next(matches, None)
 

@@ -17,6 +17,8 @@ ISLAND = 0.3
 """The score that an island competes with."""
 SAME, INSIDE = 0.5, 0.6
 """The overlap from which two boxes show the same, and the cover from which they are nested."""
+COPY = 0.7
+"""The overlap from which two proposals are one."""
 OTHER_CLASS_APART, SAME_CLASS_APART = 0.7, 0.95
 """Scores from which nested boxes are two objects."""
 SURFACE, LIES_ON = 0.4, 0.1
@@ -35,11 +37,11 @@ def sift(proposals: Iterable[Detection], image: Pixels) -> list[Detection]:
         return box.area >= (SMALLEST_ISLAND * side) ** 2 and stands_out(box, image)
 
     outlines = list(filter(is_distinct, islands(image)))
-    candidates = [*proposals, *(Detection(box, score=ISLAND) for box in outlines)]
+    candidates = [*_pooled(proposals), *(Detection(box, score=ISLAND) for box in outlines)]
     sure: list[Detection] = []
     rest: list[Detection] = []
     for found in sorted(candidates, key=lambda found: -found.score):
-        if found.score < FAINTEST or min(found.box[2:]) < SMALLEST_SIDE * side:
+        if min(found.box[2:]) < SMALLEST_SIDE * side:
             continue
         if found.score < SURE:
             found = replace(found, detected=None)
@@ -51,15 +53,32 @@ def sift(proposals: Iterable[Detection], image: Pixels) -> list[Detection]:
             sure = _without_parts(sure, outline)
 
     for found in rest:
-        if all(found.box.overlap(other.box) <= SAME for other in sure):
+        if all(found.box.overlap(other.box) <= COPY for other in sure):
             sure.append(replace(found, doubtful=True))
-    return sure
+    return sorted(sure, key=lambda found: -found.score)
 
 
 def prominence(box: Box, image: Box) -> float:
     """A photo's subject is large, near the middle and whole, unlike the hand that holds it."""
     off_centre = math.dist(box.centre, image.centre) / math.hypot(*image[2:])
     return math.sqrt(box.area) * math.exp(-4 * off_centre) * 0.6 ** box.sides_on_edge_of(image)
+
+
+def _pooled(proposals: Iterable[Detection]) -> list[Detection]:
+    """A detector that is unsure what a thing is splits its belief among copies of the box."""
+    pools: list[Detection] = []
+    for found in sorted(proposals, key=lambda found: -found.score):
+        if found.score < FAINTEST or not found.box.area:
+            continue
+        index = next(
+            (i for i, pool in enumerate(pools) if pool.box.overlap(found.box) > COPY), None
+        )
+        if index is None:
+            pools.append(found)
+        else:
+            either = 1 - (1 - pools[index].score) * (1 - found.score)
+            pools[index] = replace(pools[index], score=either)
+    return pools
 
 
 def _explains(likelier: Detection, found: Detection, image: Box) -> bool:
