@@ -12,7 +12,7 @@ from novelty_ros.replay.inputs import open_recording
 from novelty_ros.scene import Box
 
 FIRST_SECOND = 27
-COLOURS = {"cup.mp4": ((0, 0, 0), (180, 255, 70)), "box.mp4": ((15, 130, 130), (35, 255, 255))}
+COLOURS = {"cup.mp4": ((0, 0, 0), (180, 255, 40)), "box.mp4": ((15, 130, 130), (35, 255, 255))}
 """In HSV. The clips have no labels, but the flask alone is black, and the box alone is yellow."""
 
 
@@ -28,6 +28,7 @@ def subjects(clip, frames):
     """For each frame, the object whose box is the flask's or the box's, or None."""
     for shot, frame in zip(open_recording(FOOTAGE / clip).shots, frames, strict=True):
         mask = cv2.inRange(cv2.cvtColor(shot.decode(), cv2.COLOR_RGB2HSV), *COLOURS[clip])
+        mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((5, 5)))  # The arm has a dark rim.
         mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((25, 25)))
         stats = cv2.connectedComponentsWithStats(mask)[2][1:]
         # A thumb can cut the flask in two.

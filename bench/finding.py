@@ -51,9 +51,10 @@ def on_coco(finder, folder):
                 best20.append(hits(truth, [detection.box for detection in found[:20]]))
     large, small = np.array(large), np.array(small)
     print(
-        f"  coco128: recall at 20 boxes {np.mean(np.array(best20) > 0):.1%} of {len(large)}; at the "
-        f"defaults {np.mean(large > 0):.1%}, small objects {np.mean(small > 0):.1%} of {len(small)}, "
-        f"duplicates {np.mean(large > 1):.1%}, {np.mean(counts):.1f} boxes a frame"
+        f"  coco128: recall at 20 boxes {np.mean(np.array(best20) > 0):.1%} of {len(large)};"
+        f" at the defaults {np.mean(large > 0):.1%},"
+        f" small objects {np.mean(small > 0):.1%} of {len(small)},"
+        f" duplicates {np.mean(large > 1):.1%}, {np.mean(counts):.1f} boxes a frame"
     )
     return seconds
 

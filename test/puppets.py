@@ -44,7 +44,7 @@ class Theatre:
         self.perceiver = Perceiver("front", settings, 1.0, count(1), zones)
 
     def show(self, at, *puppets, pan=0):
-        """The fast step alone. Returns a function that examines this frame, whenever it is called."""
+        """The fast step alone. Returns a function that examines this frame later."""
         self.perceiver.step(frame(at, puppets, pan))
         job = self.perceiver.job()
         found = job.moment.sights

@@ -25,7 +25,7 @@ OnFrame = Callable[[Any, tuple[Detection, ...], Viewpoint], None]
 
 
 class CameraInput:
-    """Calls `on_frame` for each image message while the node is active. Topics start with `prefix`."""
+    """Calls `on_frame` for each image while the node is active. Topics start with `prefix`."""
 
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """From a detector's many proposals to one box an object.
 
-A detector gives things that it was never taught any score from 0 to 1, a box on each part, or no box
-at all. So where something stands out from a plain surface, its outline has a say as well.
+A detector gives things that it was never taught any score from 0 to 1, a box on each part, or no
+box at all. So where something stands out from a plain surface, its outline has a say as well.
 """
 
 import math
