@@ -39,7 +39,8 @@ def speeds(frames, rows):
             )
     print(
         f"median error: position {np.median(misplaced):.2f} m, "
-        f"speed {np.nanmedian(errors):.3f} m/s (90th percentile {np.nanpercentile(errors, 90):.2f}); "
+        f"speed {np.nanmedian(errors):.3f} m/s "
+        f"(90th percentile {np.nanpercentile(errors, 90):.2f}); "
         f"{np.mean(np.isfinite(errors)):.1%} of {len(errors)} boxes have a speed"
     )
 
