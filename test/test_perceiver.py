@@ -92,6 +92,12 @@ def test_zones_limit_where_objects_count():
     assert [found.zone for found in objects] == ["left", "right"]
 
 
+@pytest.mark.parametrize("regions", ["objects", "zones"])
+def test_a_zone_outside_the_image_is_not_taken_for_an_empty_one(regions):
+    with pytest.raises(BrokenFrameError, match="nothing of this 640x200 image"):
+        Theatre([Zone(name="far", box=(900, 0, 50, 50))], regions=regions).show(0)
+
+
 def test_after_a_failed_job_nothing_keeps_its_old_state():
     theatre = Theatre()
     theatre.play(0, Puppet(50))

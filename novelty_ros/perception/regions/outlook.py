@@ -20,14 +20,14 @@ class Outlook:
 
     def boxes(self, frame: Frame) -> list[Detection] | None:
         """Those that are known at once. None if they have to be searched for."""
+        for zone in self.zones:
+            check_box(Box(*zone.box), frame.image)
         match self._settings.regions:
             case Regions.OBJECTS:
                 return None
             case Regions.FRAME:
                 return [Detection(Box.around(frame.image))]
             case Regions.ZONES:
-                for zone in self.zones:
-                    check_box(Box(*zone.box), frame.image)
                 return [Detection(Box(*zone.box), zone=zone.name) for zone in self.zones]
             case Regions.DETECTIONS:
                 return self.within_limits(self._given.checked(frame.detections, frame.image), frame)
