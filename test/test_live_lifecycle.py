@@ -35,7 +35,7 @@ def test_the_nodes_work_after_a_whole_round_of_the_lifecycle(rig, cup):
         ("monitor", {"timeout": -1}, "timeout cannot be -1"),
         ("monitor", {"timeuot": 1}, "did you mean 'timeout'"),
         ("learner", {"store": "/"}, "cannot use the store /"),
-        ("perception", {"regions": "everywhere"}, "'frame' or 'detections'"),
+        ("perception", {"regions": "everywhere"}, "'zones' or 'detections'"),
         ("perception", {"regions": "zones"}, "must name a zone file"),
         ("monitor", {"cameras": "front left"}, "fit for a topic"),
         ("perception", {"backbone": "no_such_model"}, "neither a folder nor"),

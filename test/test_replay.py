@@ -46,7 +46,7 @@ def write_bag(path, writer, frames):
 
 
 def test_the_first_second_teaches_the_flask_and_not_the_box(
-    novelty, replay, tmp_path, footage, cup
+    novelty, replay, tmp_path, footage, cup, box
 ):
     for number, frame in enumerate(cup[:27]):
         save(tmp_path / f"lessons/flask/{number}.png", frame)
@@ -60,8 +60,10 @@ def test_the_first_second_teaches_the_flask_and_not_the_box(
     ]
     assert len(later) == 190
     assert np.mean([frame["objects"][0]["label"] == "flask" for frame in later]) >= 0.9
-    others = replay(footage / "box.mp4", "--regions", "frame")[0]
-    assert len(others) == 455
+    for number in range(0, len(box), 5):
+        save(tmp_path / f"box/{number}.bmp", box[number])
+    others = replay(tmp_path / "box", "--regions", "frame", "--fps", 6)[0]
+    assert len(others) == 91
     assert np.mean([frame["objects"][0]["state"] == "unknown" for frame in others]) >= 0.95
     assert (tmp_path / "db").read_bytes() == before
 
