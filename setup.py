@@ -41,7 +41,7 @@ setup(
             "scipy-stubs",
             "types-PyYAML",
         ],
-        "bench": ["motmetrics", "trackers>=2.6"],
+        "bench": ["avalanche-lib", "matplotlib", "motmetrics", "pytorch-ood", "trackers>=2.6"],
     },
     entry_points={"console_scripts": ["novelty = novelty_ros.cli:main"]},
 )

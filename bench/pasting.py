@@ -23,10 +23,15 @@ def eth80(data, tuning):
     return kinds
 
 
+def outline(picture):
+    """White on black."""
+    masks = picture.parents[2] / "eth80_masks" / picture.parent.name
+    return decode_file(masks / f"{picture.stem}.png")[..., 0]
+
+
 def cut_out(picture):
     """RGBA, cropped to the object."""
-    outline = picture.parents[2] / "eth80_masks" / picture.parent.name / f"{picture.stem}.png"
-    mask = cv2.erode(decode_file(outline)[..., 0], np.ones((3, 3)))
+    mask = cv2.erode(outline(picture), np.ones((3, 3)))
     left, top, width, height = cv2.boundingRect(np.uint8(mask > 127))
     return np.dstack([decode_file(picture), mask])[top : top + height, left : left + width]
 

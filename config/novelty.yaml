@@ -35,6 +35,12 @@
     autostart: true
     # The file of lessons. Empty means $ROS_HOME/novelty/NAMESPACE/store.db.
     store: ""
+    # The share of views of taught things that may be called unknown, 0.001 to 0.5.
+    false_alarm_rate: 0.05
+    # How strange a view is: its relative, or its plain mahalanobis, distance.
+    scorer: relative
+    # How many groups of unknowns may wait for a name, up to 1000.
+    max_unknowns: 100
     # Seconds that an id or a frame stays teachable after it was last seen.
     teachable_for: 300.0
 

@@ -59,7 +59,7 @@ class Rig:
         self.node = rclpy.create_node("rig", namespace=self.namespace, context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self.teacher = self.node.create_client(Teach, topics.TEACH)
+        self.teacher = self.node.create_client(*topics.TEACH)
         self.camera: Any = None
 
     def close(self) -> None:

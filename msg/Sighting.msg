@@ -9,3 +9,5 @@ uint64 number
 bool examined
 EmbeddingSpace space
 View[] views
+# The ids that the frame's scene shows without a name.
+uint64[] unknown

@@ -1,10 +1,13 @@
 """What a label may be, and when two spellings are one label."""
 
+import re
 import unicodedata
+import zlib
 
 from novelty_ros.errors import NoveltyError
 
 MAX_LENGTH = 100
+MAX_FOLDER_BYTES = 255
 # In `novelty/detections` these stand where a label would.
 RESERVED = ("unknown", "pending", "untrained")
 BACKGROUND = "background"
@@ -29,6 +32,18 @@ def checked_label(text: str) -> str:
     if label_key(label) in RESERVED:
         raise NoveltyError(f"{label!r} names a state and cannot be a label; choose another word")
     return BACKGROUND if label_key(label) == BACKGROUND else label
+
+
+def folder_name(label: str) -> str:
+    """One visible folder, whatever the label. `label_of_folder` reads it back."""
+    name = re.sub(r"/|^\.|%(?=2[EF5])", lambda found: f"%{ord(found[0]):X}", label)
+    if len(encoded := name.encode()) <= MAX_FOLDER_BYTES:
+        return name
+    return f"{encoded[: MAX_FOLDER_BYTES - 9].decode(errors='ignore')} {zlib.crc32(encoded):08x}"
+
+
+def label_of_folder(name: str) -> str:
+    return checked_label(re.sub("%(2[EF5])", lambda found: chr(int(found[1], 16)), name))
 
 
 def _tidy(text: str) -> str:

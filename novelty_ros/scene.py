@@ -188,6 +188,12 @@ class Scene:
     """Every zone of this camera, for the same reason."""
     fixed_frame: str = ""
 
+    @property
+    def unknown(self) -> frozenset[int]:
+        """The ids of the objects that were examined, and have no name."""
+        nameless = State.UNKNOWN, State.UNTRAINED
+        return frozenset(found.id for found in self.objects if found.recognition.state in nameless)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -239,3 +245,5 @@ class Sighting:
     views: dict[int, View]
     number: int = 0
     """Of the frame, counted through the run. Stamps will not do: some cameras leave them zero."""
+    unknown: frozenset[int] = frozenset()
+    """The ids that the frame's scene shows without a name."""

@@ -1,6 +1,7 @@
 """Each part's settings, described and checked once. The nodes declare them as parameters."""
 
 import re
+from enum import Enum
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -20,6 +21,7 @@ DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 DEVICES = "^(auto|cpu|cuda|cuda:[0-9])$"
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 DEFAULT_FIXED_FRAME = "odom"
+DEFAULT_FALSE_ALARM_RATE = 0.05
 MAX_CAMERAS = 16
 
 S = TypeVar("S", bound="Settings")
@@ -46,6 +48,11 @@ Names = Annotated[
     tuple[str, ...], BeforeValidator(_split), AfterValidator(_tidied), PlainSerializer(", ".join)
 ]
 CameraNames = Annotated[Names, AfterValidator(_topic_names)]
+
+
+class Scoring(str, Enum):
+    RELATIVE = "relative"
+    MAHALANOBIS = "mahalanobis"
 
 
 class Settings(BaseModel):
@@ -137,6 +144,22 @@ class LearnerSettings(Settings):
     store: str = Field(
         default="",
         description="The file of lessons. Empty means $ROS_HOME/novelty/NAMESPACE/store.db.",
+    )
+    false_alarm_rate: float = Field(
+        default=DEFAULT_FALSE_ALARM_RATE,
+        ge=0.001,
+        le=0.5,
+        description="The share of views of taught things that may be called unknown, 0.001 to 0.5.",
+    )
+    scorer: Scoring = Field(
+        default=Scoring.RELATIVE,
+        description="How strange a view is: its relative, or its plain mahalanobis, distance.",
+    )
+    max_unknowns: int = Field(
+        default=100,
+        ge=1,
+        le=1000,
+        description="How many groups of unknowns may wait for a name, up to 1000.",
     )
     teachable_for: float = Field(
         default=300.0,

@@ -1,8 +1,13 @@
 """Small made-up values for the tests."""
 
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import cv2
 import numpy as np
 
+from novelty_ros.learning.learner import Learner
 from novelty_ros.scene import (
     SECOND,
     Box,
@@ -14,6 +19,8 @@ from novelty_ros.scene import (
     State,
     View,
 )
+from novelty_ros.settings import LearnerSettings
+from novelty_ros.store.lessons import Store
 
 SPACE = EmbeddingSpace("ab" * 32, 224, "a crop", "a backbone", 1.0)
 SMALL_BACKBONE = "resnet18.a1_in1k"
@@ -31,6 +38,27 @@ def view(thing, turned=0.0, seed=0):
     """Different things are at right angles, and `turned` is roughly the distance from head-on."""
     noise = unit(np.random.default_rng(seed).normal(size=64))
     return View(unit(np.eye(64)[thing] + turned * noise), f"{thing} {turned} {seed}".encode())
+
+
+def learned(lessons, space=SPACE, **settings):
+    """The model of a store with these lessons, each a label followed by its views."""
+    with TemporaryDirectory() as folder, closing(Store(Path(folder, "store.db"))) as store:
+        with store.transaction(writes=True):
+            for label, *views in lessons:
+                store.add(label, views, space, 0)
+        return Learner(store, LearnerSettings(**settings)).model
+
+
+def assert_same_model(one, other):
+    if one is None or other is None:
+        assert one is other
+        return
+    assert one.labels == other.labels
+    assert sorted(one.background.tolist()) == sorted(other.background.tolist())
+    if one.labels:
+        arrays = [vars(m.classifier) | vars(m.classifier.scorer) for m in (one, other)]
+        for name in arrays[0].keys() - {"labels", "scorer"}:
+            np.testing.assert_allclose(arrays[0][name], arrays[1][name], rtol=1e-4, atol=1e-6)
 
 
 def scene(*things, taught=("mug", "bolt"), stamp=0.0, camera="front", regions=Regions.DETECTIONS):

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 import yaml
 from ament_index_python import get_package_share_path
-from samples import scene
+from samples import assert_same_model, learned, scene, view
 from std_msgs.msg import Header
 
-from novelty_ros.nodes import messages, topics
+from novelty_ros.nodes import exchange, messages, topics
 from novelty_ros.scene import Estimate, Location
 from novelty_ros.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 
@@ -48,6 +48,12 @@ def test_a_scene_survives_its_message():
     assert messages.read_scene(messages.scene_message(seen, header)) == seen
 
 
+@pytest.mark.parametrize("labels", [[], ["background"], ["mug", "bolt", "background"]])
+def test_a_model_survives_its_message(labels):
+    model = learned([(label, view(thing), view(thing, 0.5)) for thing, label in enumerate(labels)])
+    assert_same_model(exchange.read_model(exchange.model_message(model)), model)
+
+
 @pytest.mark.parametrize("node", SETTINGS)
 def test_the_parameter_file_has_every_default_and_description(node):
     text = (ROOT / "config/novelty.yaml").read_text()
@@ -57,7 +63,8 @@ def test_the_parameter_file_has_every_default_and_description(node):
         assert f"# {field.description}\n    {name}:" in text
 
 
-def test_the_docs_list_every_topic():
+def test_the_docs_list_every_topic_and_service():
     listed = set(re.findall(r"^\| `(novelty/\w+)`", (ROOT / "docs/ros.md").read_text(), re.M))
-    names = {topic.name for topic in vars(topics).values() if isinstance(topic, topics.Topic)}
+    kinds = topics.Topic, topics.Service
+    names = {topic.name for topic in vars(topics).values() if isinstance(topic, kinds)}
     assert listed == names - {"/tf", "/tf_static"}

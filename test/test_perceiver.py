@@ -1,14 +1,11 @@
 import math
-from contextlib import closing
 
 import numpy as np
 import pytest
 from puppets import Puppet, Theatre
-from samples import SPACE, view
+from samples import learned, view
 
 from novelty_ros.errors import BrokenFrameError
-from novelty_ros.learning.learner import Learner
-from novelty_ros.learning.store import Store
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.regions.given import MAX_BOXES
 from novelty_ros.perception.regions.zones import Zone
@@ -18,17 +15,9 @@ IMAGE = np.zeros((100, 200, 3), np.uint8)
 ZONES = [Zone(name="left", box=(0, 0, 200, 200)), Zone(name="right", box=(400, 0, 200, 200))]
 
 
-@pytest.fixture
-def taught(tmp_path):
-    def taught(theatre, *lessons):
-        with closing(Store(tmp_path / "db")) as store:
-            learner = Learner(store)
-            for label, seen in lessons:
-                learner.teach(label, [seen], SPACE, 0)
-            theatre.perceiver.model = learner.model()
-        return theatre
-
-    return taught
+def taught(theatre, *lessons):
+    theatre.perceiver.model = learned(lessons)
+    return theatre
 
 
 def turned(degrees):
@@ -42,18 +31,18 @@ def labels(theatre, angles):
     return [objects[0].recognition.label for objects in frames]
 
 
-def test_one_borderline_view_does_not_make_a_label_flicker(taught):
+def test_one_borderline_view_does_not_make_a_label_flicker():
     assert labels(taught(Theatre(), ("mug", turned(0))), [65]) == [None]
-    assert set(labels(taught(Theatre()), [45, 50, 45, 65, 45])) == {"mug"}
+    assert set(labels(taught(Theatre(), ("mug", turned(0))), [45, 50, 45, 65, 45])) == {"mug"}
 
 
-def test_a_look_alike_swapped_in_place_does_not_inherit_the_label(taught):
+def test_a_look_alike_swapped_in_place_does_not_inherit_the_label():
     theatre = taught(Theatre(), ("cow", turned(0)), ("horse", turned(35)))
     assert labels(theatre, [0, 0, 0, 0, 35]) == ["cow"] * 4 + ["horse"]
 
 
 @pytest.mark.parametrize("regions", ["objects", "zones"])
-def test_what_is_swapped_in_is_pending_until_it_has_been_examined(taught, regions):
+def test_what_is_swapped_in_is_pending_until_it_has_been_examined(regions):
     slot = [Zone(name="slot", box=(50, 80, 30, 40))]
     theatre = taught(Theatre(slot, regions=regions), ("mug", view(0)))
     theatre.play(0, Puppet(50))
@@ -63,7 +52,7 @@ def test_what_is_swapped_in_is_pending_until_it_has_been_examined(taught, region
     assert theatre.objects[0].recognition.state is State.PENDING
 
 
-def test_background_is_left_out_and_hides_nothing_else(taught):
+def test_background_is_left_out_and_hides_nothing_else():
     theatre = taught(Theatre(), ("Background", view(0)), ("background", view(1)))
     puppets = [Puppet(50), Puppet(150, 1), Puppet(250, 2), Puppet(350, seen=view(0, 0.8))]
     objects = theatre.play(0, *puppets)
@@ -74,13 +63,13 @@ def test_background_is_left_out_and_hides_nothing_else(taught):
     assert theatre.perceiver.scene().taught == ()
 
 
-def test_the_later_lesson_decides_whether_a_thing_is_background(taught):
+def test_the_later_lesson_decides_whether_a_thing_is_background():
     theatre = taught(Theatre(), ("mug", view(0)), ("background", view(0, 0.1)))
     assert theatre.play(0, Puppet(50)) == ()
     assert labels(taught(Theatre(), ("mug", view(0, 0.2))), [0]) == ["mug"]
 
 
-def test_zones_are_named_boxes_in_which_empty_is_a_label(taught):
+def test_zones_are_named_boxes_in_which_empty_is_a_label():
     theatre = taught(Theatre(ZONES, regions="zones"), ("empty", view(0)), ("bolt", view(1)))
     before, after = theatre.play(0, Puppet(0), Puppet(0)), theatre.play(1, Puppet(0), Puppet(0, 1))
     assert [(o.zone, o.recognition.label) for o in after] == [("left", "empty"), ("right", "bolt")]

@@ -1,13 +1,10 @@
-from dataclasses import replace
-
 import pytest
-from samples import SPACE, ns, view
+from samples import SPACE, learned, ns, view
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning import recent as recent_module
 from novelty_ros.learning.choosing import MAX_VIEWS_A_LESSON
 from novelty_ros.learning.recent import RecentViews, Target
-from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.scene import Sighting
 
 MUG, BOLT, MUG_TURNED = view(0), view(1), view(0, 0.3)
@@ -33,9 +30,8 @@ def test_in_view_means_the_objects_views_since_it_last_changed_abruptly(recent):
 
 
 def test_background_is_not_in_view_and_everything_spares_what_has_a_name(recent):
-    wall, lda = view(2), StreamingLDA()
-    lda.learn("mug", MUG.embedding)
-    model = replace(lda.model(SPACE), background=wall.embedding[None])
+    wall = view(2)
+    model = learned([("mug", MUG), ("background", wall)])
     see(recent, 1, {7: MUG, 8: BOLT, 9: wall})
     assert recent.find(Target(everything=True), ns(1), model)[0] == [BOLT]
     see(recent, 2, {8: BOLT, 9: wall})

@@ -9,9 +9,10 @@ import typer
 from novelty_ros.cli.options import (
     BackboneOption,
     DeviceOption,
+    RateOption,
+    ScorerOption,
     StoreOption,
-    open_examiner,
-    read_model,
+    open_for_recognising,
 )
 from novelty_ros.cli.terminal import Skipped, say, with_progress
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
@@ -20,28 +21,34 @@ from novelty_ros.perception.decoding import decode_file
 from novelty_ros.replay.recording import pictures_in
 from novelty_ros.replay.report import object_json
 from novelty_ros.scene import Box, Recognition, SceneObject
-from novelty_ros.settings import DEFAULT_BACKBONE, PerceptionSettings
+from novelty_ros.settings import (
+    DEFAULT_BACKBONE,
+    DEFAULT_FALSE_ALARM_RATE,
+    PerceptionSettings,
+    Scoring,
+)
 
 
 def classify(
     paths: Annotated[list[Path], typer.Argument(help="Pictures, or folders of them.")],
     store: StoreOption,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a picture.")] = False,
+    false_alarm_rate: RateOption = DEFAULT_FALSE_ALARM_RATE,
+    scorer: ScorerOption = Scoring.RELATIVE,
     backbone: BackboneOption = DEFAULT_BACKBONE,
     device: DeviceOption = "auto",
 ) -> None:
     """Name each picture, whole, or call it unknown."""
     pictures = [picture for path in paths for picture in _pictures(path)]
-    model = read_model(store)
     settings = PerceptionSettings.checked(
         {"backbone": backbone, "device": device, "regions": "frame"}
     )
-    network = open_examiner(settings, store).backbone
+    examiner, model = open_for_recognising(settings, store, false_alarm_rate, scorer)
     skipped = Skipped()
     for number, path in enumerate(with_progress(pictures, "Classifying", len(pictures)), start=1):
         try:
             image = decode_file(path)
-            recognition = recognise(model, network.embed_whole(image))
+            recognition = recognise(model, examiner.backbone.embed_whole(image))
         except BrokenFrameError as error:
             skipped.add(error)
             continue

@@ -15,13 +15,13 @@ from novelty_ros.cli.options import (
     StoreOption,
     open_examiner,
 )
-from novelty_ros.cli.terminal import Skipped, say, with_progress
+from novelty_ros.cli.terminal import Skipped, numbered, say, with_progress
 from novelty_ros.errors import BrokenFrameError, NoveltyError
-from novelty_ros.labels import checked_label, label_key
-from novelty_ros.learning.store import Store
+from novelty_ros.labels import label_key, label_of_folder
 from novelty_ros.perception.decoding import decode_file
 from novelty_ros.replay.recording import pictures_in
 from novelty_ros.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
+from novelty_ros.store.lessons import Store
 
 
 class Example(str, Enum):
@@ -41,12 +41,12 @@ def learn(
 ) -> None:
     """Learn from pictures. Each one is an example of its subfolder's name."""
     examples = _labelled_pictures(folder)
-    settings = {"backbone": backbone, "detector": detector, "device": device}
-    examiner = open_examiner(
-        PerceptionSettings.checked(settings | {"regions": regions.value}), store
+    settings = PerceptionSettings.checked(
+        {"backbone": backbone, "detector": detector, "device": device, "regions": regions.value}
     )
-    added, skipped, labels = 0, Skipped(), set()
+    added, skipped, labels = [], Skipped(), set()
     with closing(Store(store)) as lessons:
+        examiner = open_examiner(settings, lessons)
         for path, label in with_progress(examples.items(), "Learning", len(examples)):
             try:
                 views = examiner.examples(decode_file(path))
@@ -56,13 +56,15 @@ def learn(
             if not views:
                 skipped.add(f"{path}: no object was found in it; learn it with --regions frame")
                 continue
-            added += bool(lessons.add(label, views, examiner.backbone.space, time.time()).added)
+            if (lesson := lessons.add(label, views, examiner.backbone.space, time.time())).added:
+                added.append(lesson.id)
             labels.add(label_key(label))
     if not labels:
         raise NoveltyError(f"none of the pictures in {folder} could be learned")
-    held = len(examples) - added - skipped.count
+    held = len(examples) - len(added) - skipped.count
     again = f"; {held} already in the store" if held else ""
-    say(f"pictures learned into {store}: {added}; labels: {len(labels)}{again}{skipped}")
+    counts = f"{len(added)}; labels: {len(labels)}{again}{skipped}"
+    say(f"pictures learned into {store}: {counts}{numbered(added)}")
 
 
 def _labelled_pictures(folder: Path) -> dict[Path, str]:
@@ -73,7 +75,7 @@ def _labelled_pictures(folder: Path) -> dict[Path, str]:
     for entry in sorted(folder.iterdir()):
         if entry.is_dir() and not entry.name.startswith(".") and (pictures := pictures_in(entry)):
             try:
-                examples |= dict.fromkeys(pictures, checked_label(entry.name))
+                examples |= dict.fromkeys(pictures, label_of_folder(entry.name))
             except NoveltyError as error:
                 raise NoveltyError(f"rename the folder {entry}: {error}") from error
     if not examples:

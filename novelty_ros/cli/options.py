@@ -9,32 +9,41 @@ import typer
 from novelty_ros.cli.terminal import say
 from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.model import Model
-from novelty_ros.learning.store import Store
-from novelty_ros.settings import PerceptionSettings
+from novelty_ros.settings import LearnerSettings, PerceptionSettings, Scoring
+from novelty_ros.store.lessons import Store
 
 if TYPE_CHECKING:
     from novelty_ros.perception.examiner import Examiner
 
-HELP = {name: field.description for name, field in PerceptionSettings.model_fields.items()}
+FIELDS = PerceptionSettings.model_fields | LearnerSettings.model_fields
+HELP = {name: field.description for name, field in FIELDS.items()}
 
 StoreOption = Annotated[Path, typer.Option(metavar="FILE", help="The file of lessons.")]
 BackboneOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["backbone"])]
 DeviceOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["device"])]
 DetectorOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["detector"])]
+RateOption = Annotated[float, typer.Option(metavar="SHARE", help=HELP["false_alarm_rate"])]
+ScorerOption = Annotated[Scoring, typer.Option(help=HELP["scorer"])]
 
 
-def open_examiner(settings: PerceptionSettings, store: Path) -> "Examiner":
+def open_examiner(settings: PerceptionSettings, store: Store) -> "Examiner":
     """The networks, once they are sure to suit the store."""
     from novelty_ros.perception.examiner import Examiner
 
-    with closing(Store(store, read_only=True)) as lessons:
-        examiner = Examiner.load(settings)
-        lessons.check_space(examiner.backbone.space)
+    examiner = Examiner.load(settings)
+    store.check_space(examiner.backbone.space)
     return examiner
 
 
-def read_model(store: Path) -> Model | None:
+def open_for_reading(store: Path) -> closing[Store]:
     if not store.exists():
         say(f"the store {store} does not exist yet, so nothing is known")
-    with closing(Store(store, read_only=True)) as lessons:
-        return Learner(lessons).model()
+    return closing(Store(store, read_only=True))
+
+
+def open_for_recognising(
+    settings: PerceptionSettings, store: Path, false_alarm_rate: float, scorer: Scoring
+) -> tuple["Examiner", Model | None]:
+    learning = LearnerSettings.checked({"false_alarm_rate": false_alarm_rate, "scorer": scorer})
+    with open_for_reading(store) as lessons:
+        return open_examiner(settings, lessons), Learner(lessons, learning).model

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,11 +13,13 @@ from novelty_ros.cli.options import (
     BackboneOption,
     DetectorOption,
     DeviceOption,
+    RateOption,
+    ScorerOption,
     StoreOption,
-    open_examiner,
-    read_model,
+    open_for_recognising,
 )
 from novelty_ros.cli.terminal import Skipped, say, with_progress
+from novelty_ros.drawing.contact_sheet import draw_contact_sheet, save_contact_sheet
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.perception.regions.zones import load_zones
 from novelty_ros.replay.camera_file import with_camera_file
@@ -26,13 +27,15 @@ from novelty_ros.replay.inputs import open_recording
 from novelty_ros.replay.mot import load_detections
 from novelty_ros.replay.recording import Recording
 from novelty_ros.replay.report import frame_json
-from novelty_ros.rules.rule import Rule, load_rules
+from novelty_ros.rules.rule import load_rules
 from novelty_ros.scene import Detection, Regions, RuleState
 from novelty_ros.settings import (
     DEFAULT_BACKBONE,
     DEFAULT_DETECTOR,
+    DEFAULT_FALSE_ALARM_RATE,
     DEFAULT_FIXED_FRAME,
     PerceptionSettings,
+    Scoring,
 )
 
 if TYPE_CHECKING:
@@ -78,6 +81,8 @@ def replay(
         list[str] | None, typer.Option(metavar="CLASS", help=HELP["on_ground"])
     ] = None,
     ground_height: Annotated[float, typer.Option(help=HELP["ground_height"])] = 0.0,
+    false_alarm_rate: RateOption = DEFAULT_FALSE_ALARM_RATE,
+    scorer: ScorerOption = Scoring.RELATIVE,
     backbone: BackboneOption = DEFAULT_BACKBONE,
     detector: DetectorOption = DEFAULT_DETECTOR,
     device: DeviceOption = "auto",
@@ -101,8 +106,20 @@ def replay(
     if camera:
         recording = with_camera_file(recording, camera)
 
-    player = _player(recording.camera, settings, store, rule_list)
+    zone_list = load_zones(settings.zones, [recording.camera])[recording.camera]
+    examiner, model = open_for_recognising(settings, store, false_alarm_rate, scorer)
+
+    from novelty_ros.perception.perceiver import Perceiver
+    from novelty_ros.replay.player import Player
+
+    radius = examiner.backbone.space.radius
+    perceiver = Perceiver(recording.camera, settings, radius, count(1), zone_list)
+    perceiver.model = model
+    player = Player(perceiver, examiner, rule_list)
     frames, tally = _play(recording, boxes, player, out)
+    groups = player.unknowns.waiting()
+    save_contact_sheet(draw_contact_sheet(groups), out / "unknowns.jpg")
+    say(f"unknown things that stayed in view: {len(groups)}")
     # A video's header is often a frame or two out.
     if recording.length and frames < recording.length - 2:
         say(f"{source} ends early: it claims {recording.length} frames, and may be cut off")
@@ -111,21 +128,6 @@ def replay(
     for rule in rule_list:
         counts = ", ".join(f"{tally[rule.name, state]} {state.value}" for state in RuleState)
         say(f"{rule.name}: {counts}")
-
-
-def _player(
-    camera: str, settings: PerceptionSettings, store: Path, rules: Sequence[Rule]
-) -> "Player":
-    zones = load_zones(settings.zones, [camera])[camera]
-    model = read_model(store)
-
-    from novelty_ros.perception.perceiver import Perceiver
-    from novelty_ros.replay.player import Player
-
-    examiner = open_examiner(settings, store)
-    perceiver = Perceiver(camera, settings, examiner.backbone.space.radius, count(1), zones)
-    perceiver.model = model
-    return Player(perceiver, examiner, rules)
 
 
 def _play(
@@ -141,11 +143,11 @@ def _play(
         shots = with_progress(recording.shots, "Replaying", recording.length)
         for number, shot in enumerate(shots, start=1):
             try:
-                scene, verdicts = player.play(shot, boxes.get(number, ()))
+                scene, verdicts, news = player.play(shot, boxes.get(number, ()))
             except BrokenFrameError as error:
                 skipped.add(f"frame {number}: {error}")
                 continue
-            print(json.dumps(frame_json(scene, verdicts)), file=report)
+            print(json.dumps(frame_json(scene, verdicts, news)), file=report)
             tally.update((verdict.rule, verdict.state) for verdict in verdicts)
             played += 1
     if not played:

@@ -18,6 +18,10 @@ def teach(
         int | None,
         typer.Option("--id", min=1, max=2**63, help="The object, as the overlay shows it."),
     ] = None,
+    group: Annotated[
+        int | None,
+        typer.Option(min=1, max=2**63, help="A group of unknowns, as the contact sheet shows it."),
+    ] = None,
     stamp: Annotated[
         str | None, typer.Option(metavar="SECONDS", help="The header stamp of a frame.")
     ] = None,
@@ -35,7 +39,8 @@ def teach(
 ) -> None:
     """Teach the running learner the one object in view, or the one you name."""
     label = checked_label(label)
-    target = Target(object_id, None if stamp is None else _nanoseconds(stamp), camera, everything)
+    frame = None if stamp is None else _nanoseconds(stamp)
+    target = Target(object_id, frame, camera, everything, group)
     try:
         from novelty_ros.nodes.client import call_teach
     except ImportError as error:

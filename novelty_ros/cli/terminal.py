@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import TypeVar
 
 from rich.console import Console
@@ -16,6 +17,13 @@ console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_
 
 def say(text: str) -> None:
     console.print(printable(text))
+
+
+def numbered(lessons: list[int]) -> str:
+    """As `novelty store undo` takes them: " (lessons 3-8 10)"."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(lessons), lambda p: p[1] - p[0])]
+    listed = " ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f" (lesson{'s' * (len(lessons) > 1)} {listed})" if lessons else ""
 
 
 def with_progress(items: Iterable[Item], doing: str, total: int | None) -> Iterator[Item]:

@@ -1,1 +1,1 @@
-"""Lessons in, a model out. The only part that touches the store."""
+"""Lessons in, a model out."""

@@ -1,62 +1,65 @@
-"""What was taught, as plain arrays that can name an embedding or call it unknown.
-
-Novelty is the Mahalanobis distance to the nearest label's mean (Lee et al. 2018).
-"""
+"""What was taught, as plain arrays that can name an embedding or call it unknown."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import softmax
 
 from novelty_ros.labels import BACKGROUND
+from novelty_ros.learning.scorer import Scorer
 from novelty_ros.scene import Candidate, EmbeddingSpace, Floats, Recognition, State
 
 CANDIDATES = 3
-TEMPERATURE = 0.06
-"""Of the softmax over squared distances, as a share of the backbone's squared radius."""
 STEEPNESS = 4
-"""Of novelty around the limit: half the limit's squared distance gives 0.06, twice gives 0.94."""
+"""Of novelty around the limit: half the limit gives 0.06, and twice gives 0.94."""
 BACKGROUND_REACH = 0.55
 """In radii. It is far tighter than a label's limit, since what it takes in is never seen again."""
 
 
 @dataclass(frozen=True, eq=False)
+class Classifier:
+    labels: tuple[str, ...]
+    scorer: Scorer
+    limits: Floats
+    """Where the unknown begins, (labels,)."""
+    trust: Floats
+    """How far each limit is one of strangeness, and not of distance, (labels,)."""
+    temperature: float
+
+    def recognise(self, views: Floats) -> Recognition:
+        """Scores are averaged over (views, dimensions), so that more views leave the limit be."""
+        distances, strangeness = np.array(self.scorer.score(views), np.float64).mean(axis=1)
+        ranked = np.argsort(strangeness, kind="stable")[:CANDIDATES]
+        probabilities = softmax(-strangeness / self.temperature)
+        candidates = tuple(Candidate(self.labels[i], float(probabilities[i])) for i in ranked)
+
+        best, trust = ranked[0], self.trust[ranked[0]]
+        score = distances[best] ** (1 - trust) * strangeness[best] ** trust
+        odds = float(score / self.limits[best]) ** STEEPNESS
+        if odds > 1:
+            return Recognition(State.UNKNOWN, None, odds / (1 + odds), candidates)
+        return Recognition(State.KNOWN, self.labels[best], odds / (1 + odds), candidates)
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     space: EmbeddingSpace
-    labels: tuple[str, ...]
-    centres: Floats
-    """The labels' means after whitening, (labels, dimensions)."""
-    whitening: Floats
-    """(dimensions, dimensions)"""
-    limits: Floats
-    """The squared distance from each centre at which the unknown begins, (labels,)."""
+    classifier: Classifier | None
+    """None if only background was taught."""
     background: Floats
     """Views of what is to be left out, (views, dimensions). Walls and floors have no one mean."""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.classifier.labels if self.classifier else ()
 
     def recognise(self, embeddings: Floats) -> Recognition:
         """From one view, (dimensions,), or from several of one object, (views, dimensions)."""
         views = np.atleast_2d(embeddings)
         if like_background(views, self.background, self.space).any(axis=1).mean() >= 0.5:
             return Recognition(State.KNOWN, BACKGROUND, 0.0, (Candidate(BACKGROUND, 1.0),))
-        if not self.labels:
-            return Recognition(State.UNTRAINED)
-        # Each view's squared distance, averaged, so that more views leave the limit as it is.
-        whitened = views @ self.whitening
-        offsets = self.centres - whitened.mean(axis=0)
-        distances = np.einsum("ij,ij->i", offsets, offsets).astype(np.float64)
-        distances += whitened.var(axis=0).sum()
-        ranked = np.argsort(distances, kind="stable")[:CANDIDATES]
-        nearest = ranked[0]
-
-        odds = float(distances[nearest] / self.limits[nearest]) ** STEEPNESS
-        novelty = odds / (1 + odds)
-        weights = np.exp((distances[nearest] - distances) / (TEMPERATURE * self.space.radius**2))
-        candidates = tuple(
-            Candidate(self.labels[index], float(weights[index] / weights.sum())) for index in ranked
-        )
-        if novelty > 0.5:
-            return Recognition(State.UNKNOWN, None, novelty, candidates)
-        return Recognition(State.KNOWN, self.labels[nearest], novelty, candidates)
+        return self.classifier.recognise(views) if self.classifier else Recognition(State.UNTRAINED)
 
 
 def like_background(views: Floats, background: Floats, space: EmbeddingSpace) -> NDArray[np.bool_]:

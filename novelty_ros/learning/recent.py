@@ -17,6 +17,7 @@ from novelty_ros.learning.choosing import (
     without_background,
 )
 from novelty_ros.learning.model import Model
+from novelty_ros.learning.stopwatch import Stopwatch
 from novelty_ros.scene import SECOND, EmbeddingSpace, Sighting, View
 
 MAX_BYTES = 512 * 2**20
@@ -40,6 +41,8 @@ class Target:
     camera: str | None = None
     everything: bool = False
     """Every object that is not known, in place of one."""
+    group: int | None = None
+    """Of unknowns, in place of an object."""
     not_before: tuple[tuple[str, int], ...] = ()
     """Runs of perception, each with the number of its oldest frame that counts as in view."""
 
@@ -58,7 +61,7 @@ class RecentViews:
         self._newest: dict[str, _Kept] = {}
         self._arrived: dict[str, tuple[str, int]] = {}
         self._bytes = 0
-        self._last_now = 0
+        self._stopwatch = Stopwatch()
         self._elapsed = 0
 
     def expect(self, camera: str, run: str, number: int) -> None:
@@ -117,9 +120,7 @@ class RecentViews:
         return spread(choose(views, space.radius), space.radius), space
 
     def _age(self, now: int) -> None:
-        # A clock that jumps back, as when a bag loops, makes nothing younger.
-        self._elapsed += max(now - self._last_now, 0)
-        self._last_now = now
+        self._elapsed = self._stopwatch.elapsed(now)
         oldest = self._elapsed - self._keep_for * SECOND
         while self._kept and (self._kept[0].arrival < oldest or self._bytes > MAX_BYTES):
             gone = self._kept.popleft()

@@ -1,69 +1,58 @@
 """Streaming linear discriminant analysis (Hayes and Kanan 2020).
 
-It keeps a mean μ and a count n for each label, and one scatter matrix W for all. For an example x,
-with z = x - μ:
+It keeps a count n and a sum Σx for each label, and one sum of products Σxxᵀ for all. They give
 
-    W += n / (n + 1) · z zᵀ        μ += z / (n + 1)
+    μ = Σx / n        W = Σxxᵀ - Σ over labels of n μ μᵀ
 
-These are exactly the batch figures, in any order, so a new lesson wears away no old one.
+which are exactly the batch means and scatter, in any order. So a new lesson wears away no old one,
+and what two learners know adds up.
 """
 
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
 import numpy as np
-from numpy.typing import NDArray
 
-from novelty_ros.learning.model import Model
-from novelty_ros.scene import EmbeddingSpace, Floats
-
-PRIOR_EXAMPLES = 50
-"""How many examples it takes for the scatter to be half believed."""
-SCATTER_WEIGHT = 0.5
-"""Of the scatter, against the round prior that keeps near copies from making it narrow."""
-NARROWEST_LIMIT = 0.65
-"""As a share of the backbone's squared radius."""
+from novelty_ros.scene import Doubles, Floats
 
 
+@dataclass(frozen=True)
 class StreamingLDA:
-    def __init__(self) -> None:
-        self.counts: dict[str, int] = {}
-        self.means: dict[str, NDArray[np.float64]] = {}
-        self.scatter: NDArray[np.float64] = np.zeros((0, 0))
+    counts: Counter[str] = field(default_factory=Counter)
+    sums: dict[str, Doubles] = field(default_factory=dict)
+    products: Doubles = field(default_factory=lambda: np.zeros(()))
 
-    def learn(self, label: str, embedding: Floats) -> None:
-        if not self.counts:
-            self.scatter = np.zeros((len(embedding), len(embedding)))
-        count = self.counts.get(label, 0)
-        mean = self.means.setdefault(label, np.zeros(len(embedding)))
-        offset = embedding - mean
-        self.scatter += np.outer(count / (count + 1) * offset, offset)
-        mean += offset / (count + 1)
-        self.counts[label] = count + 1
+    @classmethod
+    def of(cls, labels: Sequence[str], embeddings: Floats) -> "StreamingLDA":
+        """From (examples, dimensions)."""
+        rows = embeddings.astype(np.float64)
+        return cls(Counter(labels), _summed(zip(labels, rows, strict=True), {}), rows.T @ rows)
 
-    def model(self, space: EmbeddingSpace) -> Model:
-        """What has been learned from unit-length embeddings. Needs at least one."""
-        means = np.stack(list(self.means.values()))
-        whitening = self._whitening(space.radius)
-        # The mean of varied views lies nearer to the object's other views than one view does, so
-        # its limit is tighter by their spread. Near copies have none, and tighten nothing.
-        spread = 1 - np.sum(means**2, axis=1)
-        limits = np.maximum(space.radius**2 - spread, NARROWEST_LIMIT * space.radius**2)
-        return Model(
-            space,
-            tuple(self.means),
-            centres=(means @ whitening).astype(np.float32),
-            whitening=whitening.astype(np.float32),
-            limits=limits.astype(np.float32),
-            background=np.zeros((0, len(whitening)), np.float32),
-        )
+    def __add__(self, other: "StreamingLDA") -> "StreamingLDA":
+        sums = _summed(other.sums.items(), dict(self.sums))
+        return StreamingLDA(self.counts + other.counts, sums, self.products + other.products)
 
-    def _whitening(self, radius: float) -> NDArray[np.float64]:
-        """A matrix that turns Mahalanobis distance into Euclidean distance.
+    def __sub__(self, part: "StreamingLDA") -> "StreamingLDA":
+        counts = self.counts - part.counts
+        sums = {label: self.sums[label] - part.sums.get(label, 0) for label in counts}
+        return StreamingLDA(counts, sums, self.products - part.products)
 
-        It is scaled to leave a random direction's length as it is, so that the backbone's radius
-        means the same however much has been taught.
-        """
-        dimensions = len(self.scatter)
-        freedom = sum(self.counts.values()) - len(self.counts)
-        covariance = SCATTER_WEIGHT * self.scatter / (freedom + PRIOR_EXAMPLES)
-        covariance += radius**2 / dimensions * np.eye(dimensions)
-        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
-        return np.asarray(whitening * np.sqrt(dimensions / np.sum(whitening**2)), np.float64)
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted(self.counts))
+
+    def means(self) -> Doubles:
+        """(labels, dimensions)"""
+        return np.stack([self.sums[label] / self.counts[label] for label in self.labels])
+
+    def scatter(self) -> Doubles:
+        """(dimensions, dimensions)"""
+        weighted = self.means() * np.sqrt([[self.counts[label]] for label in self.labels])
+        return np.asarray(self.products - weighted.T @ weighted)
+
+
+def _summed(terms: Iterable[tuple[str, Doubles]], sums: dict[str, Doubles]) -> dict[str, Doubles]:
+    for label, term in terms:
+        sums[label] = sums.get(label, 0) + term
+    return sums

@@ -21,6 +21,7 @@ def teach_request(label: str, target: Target) -> Teach.Request:
         stamp=stamp,
         camera=target.camera or "",
         everything=target.everything,
+        group=target.group or 0,
     )
 
 
@@ -31,10 +32,10 @@ def call_teach(label: str, target: Target, namespace: str, timeout: float) -> st
         node = rclpy.create_node(
             f"novelty_teach_{os.getpid()}", namespace=f"/{namespace.strip('/')}"
         )
-        client = node.create_client(Teach, topics.TEACH)
+        client = node.create_client(*topics.TEACH)
         if not client.wait_for_service(timeout):
             raise NoveltyError(
-                f"nobody serves {node.resolve_service_name(topics.TEACH)}; start the learner, "
+                f"nobody serves {node.resolve_service_name(topics.TEACH.name)}; start the learner, "
                 "or check --namespace and ROS_DOMAIN_ID"
             )
         reply = client.call_async(teach_request(label, target))

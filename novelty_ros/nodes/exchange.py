@@ -6,7 +6,8 @@ from dataclasses import asdict
 import numpy as np
 
 import novelty_ros.msg as msg
-from novelty_ros.learning.model import Model
+from novelty_ros.learning.model import Classifier, Model
+from novelty_ros.learning.scorer import Scorer
 from novelty_ros.nodes.messages import stamp_message
 from novelty_ros.scene import EmbeddingSpace, Floats, Sighting, View, read_stamp
 
@@ -23,38 +24,48 @@ def sighting_message(sighting: Sighting) -> msg.Sighting:
             msg.View(id=object_id, embedding=_floats(view.embedding), jpeg=array("B", view.jpeg))
             for object_id, view in sighting.views.items()
         ],
+        unknown=sorted(sighting.unknown),
     )
 
 
 def read_sighting(message: msg.Sighting) -> Sighting:
     views = {v.id: View(np.asarray(v.embedding, np.float32), bytes(v.jpeg)) for v in message.views}
     stamp, space = read_stamp(message.stamp), _read_space(message.space)
-    return Sighting(stamp, message.camera, message.run, space, views, message.number)
+    unknown = frozenset(message.unknown)
+    return Sighting(stamp, message.camera, message.run, space, views, message.number, unknown)
 
 
 def model_message(model: Model | None) -> msg.Model:
     if model is None:
         return msg.Model()
-    return msg.Model(
+    message = msg.Model(
         space=msg.EmbeddingSpace(**asdict(model.space)),
-        labels=model.labels,
-        centres=_floats(model.centres),
-        whitening=_floats(model.whitening),
-        limits=_floats(model.limits),
-        dimensions=model.centres.shape[1],
+        dimensions=model.background.shape[1],
         background=_floats(model.background),
     )
+    if classifier := model.classifier:
+        scorer = classifier.scorer
+        message.labels, message.temperature = classifier.labels, classifier.temperature
+        message.limits, message.trust = _floats(classifier.limits), _floats(classifier.trust)
+        message.middle, message.centres = _floats(scorer.middle), _floats(scorer.centres)
+        message.whitening, message.overall = _floats(scorer.whitening), _floats(scorer.overall)
+        message.reliance = scorer.reliance
+    return message
 
 
 def read_model(message: msg.Model) -> Model | None:
     if not message.dimensions:
         return None
-    centres, whitening, background = (
-        np.asarray(rows, np.float32).reshape(-1, message.dimensions)
-        for rows in (message.centres, message.whitening, message.background)
+    middle, limits, trust = (
+        np.asarray(row, np.float32) for row in (message.middle, message.limits, message.trust)
     )
-    space, limits = _read_space(message.space), np.asarray(message.limits, np.float32)
-    return Model(space, tuple(message.labels), centres, whitening, limits, background)
+    whitening, centres, overall, background = (
+        np.asarray(rows, np.float32).reshape(-1, message.dimensions)
+        for rows in (message.whitening, message.centres, message.overall, message.background)
+    )
+    scorer = Scorer(middle, whitening, centres, overall, message.reliance)
+    classifier = Classifier(tuple(message.labels), scorer, limits, trust, message.temperature)
+    return Model(_read_space(message.space), classifier if message.labels else None, background)
 
 
 def _read_space(message: msg.EmbeddingSpace) -> EmbeddingSpace:

@@ -81,7 +81,7 @@ class Feed:
             return
         self.counts["examined"] += 1
         sighting = Sighting(
-            scene.stamp, scene.camera, self._run, self._space, views, arrival.number
+            scene.stamp, scene.camera, self._run, self._space, views, arrival.number, scene.unknown
         )
         self._send_views(exchange.sighting_message(sighting))
         if self._is_unpublished(arrival):

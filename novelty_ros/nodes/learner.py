@@ -1,28 +1,31 @@
-"""The learner node: views and lessons in; the model out."""
+"""The learner node: views and lessons in; the model and the unknowns out."""
 
 import os
 import time
-from array import array
+from collections.abc import Awaitable, Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.task import Future
 
 import novelty_ros.msg as msg
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.labels import BACKGROUND, checked_label
+from novelty_ros.learning.held_out import hold_out
 from novelty_ros.learning.learner import Learner
-from novelty_ros.learning.recent import NotSeenYetError, RecentViews, Target
-from novelty_ros.learning.store import Store
-from novelty_ros.nodes import exchange, topics
+from novelty_ros.nodes import exchange, messages, topics
 from novelty_ros.nodes.lifecycle import ERROR, OK, Health, NoveltyNode
-from novelty_ros.scene import EmbeddingSpace, View, read_stamp
+from novelty_ros.nodes.teaching import Teaching
+from novelty_ros.nodes.waiting_room import WaitingRoom
+from novelty_ros.nodes.worker import Worker
+from novelty_ros.scene import SECOND
 from novelty_ros.settings import LearnerSettings
-from novelty_ros.srv import Teach
+from novelty_ros.srv import Forget, List, Rename, Teach, Undo
+from novelty_ros.store.history import Entry
+from novelty_ros.store.lessons import Store
 
-PATIENCE = 3.0
-"""Seconds for which a call waits for views that may still be on their way."""
+LESSONS_LISTED = 20
 
 
 class LearnerNode(NoveltyNode[LearnerSettings]):
@@ -31,104 +34,115 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._waiting_calls: list[Future] = []
-        # Served in every state, so that a caller hears why not. In a group of its own, so that
-        # views keep arriving while a call waits for them.
-        self.create_service(
-            Teach, topics.TEACH, self._teach, callback_group=ReentrantCallbackGroup()
-        )
+        self._serve(topics.TEACH, self._teach)
+        self._serve(topics.UNDO, self._undo)
+        self._serve(topics.FORGET, self._forget)
+        self._serve(topics.RENAME, self._rename)
+        self._serve(topics.LIST, self._list)
 
     def configure(self, settings: LearnerSettings) -> None:
         path = Path(settings.store).expanduser() if settings.store else self._default_store()
-        self._learner = Learner(self.while_configured.enter_context(closing(Store(path))))
-        self._recent = RecentViews(settings.teachable_for)
+        self._store = self.while_configured.enter_context(closing(Store(path)))
+        self._learner = Learner(self._store, settings)
+        self._room = WaitingRoom(self, self._learner)
+        self._teaching = Teaching(self, self._learner, self._room)
         self._models = self.publisher(topics.MODEL)
         self.get_logger().info(printable(f"{path} holds {self._learner.examples} examples"))
 
     def activate(self) -> None:
-        self._published_changes: int | None = None
         self._store_problem: str | None = None
+        self._calibrator = Worker(self)
         self._publish_model()
-        self.subscribe(topics.VIEWS, self._on_views)
-        self.every(0.5, self._follow_store)
-        self.every(0.5, self._wake_calls)
-        self.while_active.callback(self._wake_calls)
+        self._room.follow_model()
+        self.subscribe(topics.VIEWS, self._teaching.see)
+        self.every(0.25, self._follow_store)
+        self.every(0.5, self._teaching.wake_calls)
+        self.while_active.callback(self._teaching.wake_calls)
+        self.while_active.callback(self._room.save)
 
     def health(self) -> Health:
         figures: dict[str, object] = {
-            "store": printable(str(self._learner.store.path)),
+            "store": printable(str(self._store.path)),
             "examples": self._learner.examples,
+            "unknowns waiting": len(self._room.unknowns.waiting()),
         }
-        return (
-            (ERROR, self._store_problem, figures)
-            if self._store_problem
-            else (OK, "running", figures)
-        )
+        problem = self._store_problem or self._room.problem
+        return ERROR if problem else OK, problem or "running", figures
 
     def _default_store(self) -> Path:
         home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
         return home / "novelty" / str(self.get_namespace()).strip("/") / "store.db"
 
-    def _on_views(self, message: msg.Sighting) -> None:
-        if message.examined:
-            self._recent.add(exchange.read_sighting(message), self.now())
-            self._wake_calls()
-        else:
-            self._recent.expect(message.camera, message.run, message.number)
+    def _serve(self, service: topics.Service, answer: Callable[..., Awaitable[None]]) -> None:
+        """In every state, so that a caller hears why not."""
 
-    async def _teach(self, request: Teach.Request, response: Teach.Response) -> Teach.Response:
-        stamp = read_stamp(request.stamp)
-        target = Target(
-            request.id or None, stamp or None, request.camera or None, request.everything
-        )
-        try:
-            label = checked_label(request.label)
-            if target.everything and (label != BACKGROUND or target.id):
-                raise NoveltyError(f"all that is in view can only be {BACKGROUND}, and has no id")
-            views, space = await self._find(target)
-            lesson = self._learner.teach(label, views, space, time.time())
-            self._publish_model()
-        except NoveltyError as refusal:
-            response.message = printable(str(refusal))
-            return response
-        news = f"learned {lesson.label!r} from {lesson.added} view{'s' * (lesson.added > 1)}"
-        said = news if lesson.added else f"already knew that as {lesson.label!r}"
-        response.success, response.message = True, f"{said} (lesson {lesson.id})"
-        if rival := self._learner.rival(lesson, views[0]):
-            response.message += f"; but it looks just as much like {rival!r}, taught earlier"
-        response.lesson, response.views = lesson.id, lesson.added
-        response.thumbnail.format, response.thumbnail.data = "jpeg", array("B", views[0].jpeg)
-        self.get_logger().info(response.message)
-        return response
-
-    async def _find(self, target: Target) -> tuple[list[View], EmbeddingSpace]:
-        deadline = time.monotonic() + PATIENCE
-        if self.active:
-            target = self._recent.in_view_now(target)
-        while self.active:
+        async def serve(request: Any, response: Any) -> Any:
             try:
-                return self._recent.find(target, self.now(), self._learner.model())
-            except NotSeenYetError:
-                if time.monotonic() > deadline:
-                    raise
-            self._waiting_calls.append(Future(executor=self.executor))
-            await self._waiting_calls[-1]
-        raise NoveltyError(f"the learner is not active: {self.failure or 'activate it first'}")
+                if not self.active:
+                    cause = self.failure or "activate it first"
+                    raise NoveltyError(f"the learner is not active: {cause}")
+                await answer(request, response)
+                self._catch_up()
+            except NoveltyError as refusal:
+                return service.type.Response(message=printable(str(refusal)))
+            response.success, response.message = True, printable(response.message)
+            if service is not topics.LIST:
+                self.get_logger().info(response.message)
+            return response
 
-    def _wake_calls(self) -> None:
-        while self._waiting_calls:
-            self._waiting_calls.pop().set_result(None)
+        # In a group of its own, so that views keep arriving while a call waits for them.
+        self.create_service(*service, serve, callback_group=ReentrantCallbackGroup())
+
+    async def _teach(self, request: Teach.Request, response: Teach.Response) -> None:
+        await self._teaching.teach(request, response)
+
+    async def _undo(self, request: Undo.Request, response: Undo.Response) -> None:
+        response.message = self._store.undo(request.lesson, time.time())
+
+    async def _forget(self, request: Forget.Request, response: Forget.Response) -> None:
+        response.lesson, response.message = self._store.forget(request.label, time.time())
+
+    async def _rename(self, request: Rename.Request, response: Rename.Response) -> None:
+        change = self._store.rename(request.label, request.new_label, time.time())
+        response.lesson, response.message = change
+
+    async def _list(self, _: List.Request, response: List.Response) -> None:
+        self._catch_up()
+        labels = self._store.labels()
+        response.labels = [msg.Label(label=label, examples=labels[label]) for label in labels]
+        response.lessons = [_lesson_message(entry) for entry in self._store.latest(LESSONS_LISTED)]
+        response.groups = [group.id for group in self._room.unknowns.waiting()]
+        response.message = f"labels: {len(labels)}; groups waiting: {len(response.groups)}"
 
     def _follow_store(self) -> None:
-        """Pick up what `novelty learn` adds while this node runs."""
+        """Pick up what the `novelty` command does to it while this node runs."""
         try:
-            self._learner.catch_up()
-            self._publish_model()
-            self._store_problem = None
+            self._catch_up()
         except NoveltyError as error:
             self._store_problem = str(error)
+            return
+        self._store_problem = None
+        self._room.tend()
+        if (evidence := self._learner.uncalibrated) and not self._calibrator.busy:
+            work = partial(hold_out, evidence, self._learner.settings.scorer)
+            self._calibrator.start(work, lambda done: self._learner.adopt(evidence, done.result()))
+
+    def _catch_up(self) -> None:
+        self._learner.catch_up()
+        if self._learner.model is not self._published:
+            self._publish_model()
+        self._room.follow_model()
 
     def _publish_model(self) -> None:
-        if self._learner.changes != self._published_changes:
-            self._models.publish(exchange.model_message(self._learner.model()))
-            self._published_changes = self._learner.changes
+        self._published = self._learner.model
+        self._models.publish(exchange.model_message(self._published))
+
+
+def _lesson_message(entry: Entry) -> msg.Lesson:
+    return msg.Lesson(
+        id=entry.id,
+        time=messages.stamp_message(int(entry.time * SECOND)),
+        act=entry.act,
+        label=entry.label,
+        new_label=entry.new_label or "",
+    )

@@ -7,7 +7,7 @@ from typing import Any
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Vector3
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 import novelty_ros.msg as msg
@@ -41,6 +41,10 @@ def image_message(image: Pixels, header: Header) -> Image:
     return Image(
         header=header, height=height, width=width, encoding="rgb8", step=3 * width, data=data
     )
+
+
+def thumbnail_message(jpeg: bytes) -> CompressedImage:
+    return CompressedImage(format="jpeg", data=array("B", jpeg))
 
 
 def scene_message(scene: Scene, header: Header) -> msg.Scene:

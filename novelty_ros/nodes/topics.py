@@ -1,4 +1,4 @@
-"""The topics and the service, each with its type and quality of service, for both of its ends."""
+"""The topics and services, each with its type and quality of service, for both of its ends."""
 
 from typing import Any, NamedTuple
 
@@ -8,6 +8,7 @@ from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 
 import novelty_ros.msg as msg
+import novelty_ros.srv as srv
 
 
 class Topic(NamedTuple):
@@ -16,6 +17,13 @@ class Topic(NamedTuple):
     qos: QoSProfile
 
 
+class Service(NamedTuple):
+    type: Any
+    name: str
+
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
 # All are reliable, which suits reliable and best-effort subscribers alike.
 DETECTIONS = Topic(Detection2DArray, "novelty/detections", QoSProfile(depth=10))
 DETECTIONS_3D = Topic(Detection3DArray, "novelty/detections_3d", QoSProfile(depth=10))
@@ -23,11 +31,16 @@ SCENE = Topic(msg.Scene, "novelty/scene", QoSProfile(depth=10))
 OVERLAY = Topic(Image, "novelty/overlay", QoSProfile(depth=1))
 VERDICTS = Topic(msg.Verdicts, "novelty/verdicts", QoSProfile(depth=10))
 VIEWS = Topic(msg.Sighting, "novelty/views", QoSProfile(depth=30))
-MODEL = Topic(
-    msg.Model, "novelty/model", QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-)
+MODEL = Topic(msg.Model, "novelty/model", LATCHED)
+UNKNOWNS = Topic(msg.Unknown, "novelty/unknowns", QoSProfile(depth=300))
+CONTACT_SHEET = Topic(Image, "novelty/contact_sheet", LATCHED)
 TF = Topic(TFMessage, "/tf", QoSProfile(depth=100))
 TF_STATIC = Topic(
     TFMessage, "/tf_static", QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 )
-TEACH = "novelty/teach"
+
+TEACH = Service(srv.Teach, "novelty/teach")
+UNDO = Service(srv.Undo, "novelty/undo")
+FORGET = Service(srv.Forget, "novelty/forget")
+RENAME = Service(srv.Rename, "novelty/rename")
+LIST = Service(srv.List, "novelty/list")

@@ -1,5 +1,6 @@
 """The frozen network that turns a box of an image into an embedding."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,11 +10,14 @@ from torch.nn.functional import interpolate, normalize
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.perception.cropping import CROP_RULE, crop_jpeg, crop_window
 from novelty_ros.perception.device import choose_device, choose_precision
+from novelty_ros.perception.hues import HUE_RADIUS, hues
 from novelty_ros.perception.radius import object_radius
 from novelty_ros.perception.weights import load_network
 from novelty_ros.scene import Box, EmbeddingSpace, Floats, Pixels, View
 
 BATCH_SIZE = 32
+COLOUR_SHARE = 0.3
+"""Of an embedding's squared length. The rest is the network's."""
 
 
 class Backbone:
@@ -25,25 +29,17 @@ class Backbone:
         self._size = network.input_size
         self._mean = 255 * torch.tensor(network.mean, device=self.device).view(3, 1, 1)
         self._std = 255 * torch.tensor(network.std, device=self.device).view(3, 1, 1)
-        radius = object_radius(network.weights_hash, self.embed_whole)
+        of_features = object_radius(
+            network.weights_hash, lambda image: self._features(image, [Box.around(image)])[0]
+        )
+        radius = math.sqrt((1 - COLOUR_SHARE) * of_features**2 + COLOUR_SHARE * HUE_RADIUS**2)
         self.space = EmbeddingSpace(network.weights_hash, self._size, CROP_RULE, name, radius)
 
-    @torch.inference_mode()
     def embed(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
-        """Unit-length embeddings, (boxes, dimensions), of one or more visible boxes.
-
-        The image goes to the device once. Crops are cut and resized there.
-        """
-        try:
-            pixels = torch.tensor(np.ascontiguousarray(image), device=self.device)
-            crops = torch.cat([self._resized(pixels[crop_window(box, image)]) for box in boxes])
-            inputs = ((crops - self._mean) / self._std).to(self.precision)
-            features = torch.cat([self._module(batch) for batch in inputs.split(BATCH_SIZE)])
-        except torch.cuda.OutOfMemoryError as error:
-            raise BrokenFrameError(f"the GPU has no memory for {len(boxes)} boxes") from error
-        if not features.isfinite().all():
-            raise BrokenFrameError("the backbone gave an embedding that is not a number")
-        return normalize(features.float()).cpu().numpy()
+        """Unit-length embeddings, (boxes, dimensions), of one or more visible boxes."""
+        features = math.sqrt(1 - COLOUR_SHARE) * self._features(image, boxes)
+        colours = np.stack([hues(image[crop_window(box, image)]) for box in boxes])
+        return np.hstack([features, math.sqrt(COLOUR_SHARE) * colours])
 
     def embed_whole(self, image: Pixels) -> Floats:
         """The embedding, (dimensions,), of all of an image."""
@@ -55,6 +51,20 @@ class Backbone:
             View(embedding, crop_jpeg(box, image, self._size))
             for box, embedding in zip(boxes, embeddings, strict=True)
         ]
+
+    @torch.inference_mode()
+    def _features(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
+        """The image goes to the device once. Crops are cut and resized there."""
+        try:
+            pixels = torch.tensor(np.ascontiguousarray(image), device=self.device)
+            crops = torch.cat([self._resized(pixels[crop_window(box, image)]) for box in boxes])
+            inputs = ((crops - self._mean) / self._std).to(self.precision)
+            features = torch.cat([self._module(batch) for batch in inputs.split(BATCH_SIZE)])
+        except torch.cuda.OutOfMemoryError as error:
+            raise BrokenFrameError(f"the GPU has no memory for {len(boxes)} boxes") from error
+        if not features.isfinite().all():
+            raise BrokenFrameError("the backbone gave an embedding that is not a number")
+        return normalize(features.float()).cpu().numpy()
 
     def _resized(self, crop: torch.Tensor) -> torch.Tensor:
         planes = crop.permute(2, 0, 1)[None].float()

@@ -19,7 +19,7 @@ MEASURED = {
 }
 PATTERNS = 32
 PATTERN_SIZE = 224
-SHARE_OF_PATTERN_SPREAD = 0.77
+SHARE_OF_PATTERN_SPREAD = 0.85
 """The squared radius, over the mean squared distance between unrelated patterns."""
 
 

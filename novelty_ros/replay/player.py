@@ -1,16 +1,17 @@
-"""Perception and the monitor wired to each other, as the nodes are wired through topics."""
+"""The three parts wired to each other, as the nodes are wired through topics."""
 
 from collections.abc import Sequence
 
 from novelty_ros.errors import BrokenFrameError
+from novelty_ros.learning.unknowns import Announcement, Unknowns
 from novelty_ros.perception.examiner import Examiner
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.perceiver import Perceiver
 from novelty_ros.replay.recording import Shot
 from novelty_ros.rules.monitor import Monitor
 from novelty_ros.rules.rule import Rule
-from novelty_ros.scene import Detection, Scene, Verdict
-from novelty_ros.settings import MonitorSettings
+from novelty_ros.scene import Detection, Scene, Sighting, Verdict
+from novelty_ros.settings import LearnerSettings, MonitorSettings
 
 
 class Player:
@@ -19,14 +20,21 @@ class Player:
     def __init__(self, perceiver: Perceiver, examiner: Examiner, rules: Sequence[Rule]) -> None:
         self._perceiver, self._examiner = perceiver, examiner
         self._monitor = Monitor(rules, MonitorSettings().timeout)
+        self.unknowns = Unknowns(LearnerSettings().max_unknowns)
 
-    def play(self, shot: Shot, detections: Sequence[Detection] = ()) -> tuple[Scene, list[Verdict]]:
+    def play(
+        self, shot: Shot, detections: Sequence[Detection] = ()
+    ) -> tuple[Scene, list[Verdict], list[Announcement]]:
         """Raises BrokenFrameError for a frame that has to be skipped."""
         self._perceiver.step(Frame(shot.stamp, shot.decode(), tuple(detections), shot.viewpoint))
         job = self._perceiver.job()
         try:
-            scene, _ = self._perceiver.absorb(job, self._examiner.examine(job))
+            scene, views = self._perceiver.absorb(job, self._examiner.examine(job))
         except BrokenFrameError:
             self._perceiver.abandon()
             raise
-        return scene, self._monitor.check(scene, shot.arrival)
+        space = self._examiner.backbone.space
+        sighting = Sighting(scene.stamp, scene.camera, "", space, views, unknown=scene.unknown)
+        self.unknowns.review(self._perceiver.model)
+        news = self.unknowns.add(sighting, shot.arrival)
+        return scene, self._monitor.check(scene, shot.arrival), news

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from novelty_ros.learning.unknowns import Announcement
 from novelty_ros.scene import SECOND, Estimate, Scene, SceneObject, Verdict
 
 
@@ -23,12 +24,15 @@ def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
     }
 
 
-def frame_json(scene: Scene, verdicts: Sequence[Verdict]) -> dict[str, Any]:
+def frame_json(
+    scene: Scene, verdicts: Sequence[Verdict], news: Sequence[Announcement]
+) -> dict[str, Any]:
     return {
         "stamp": scene.stamp / SECOND,
         "fixed_frame": scene.fixed_frame,
         "objects": [object_json(found, scene.camera) for found in scene.objects],
         "verdicts": [asdict(verdict) for verdict in verdicts],
+        "unknowns": [{"group": new.group, "id": new.id} for new in news],
     }
 
 

@@ -1,0 +1,2 @@
+string label
+uint64 examples

@@ -1,0 +1,164 @@
+"""`novelty store`. A running learner follows whatever these commands do."""
+
+import json
+import re
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from novelty_ros.cli.options import BackboneOption, DeviceOption, StoreOption, open_for_reading
+from novelty_ros.cli.terminal import Skipped, numbered, say, with_progress
+from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.perception.decoding import decode_compressed
+from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.store import erasing, moving
+from novelty_ros.store.database import Database
+from novelty_ros.store.lessons import Store
+
+app = typer.Typer(help="Look into a store, correct it, or move it.", no_args_is_help=True)
+
+Label = Annotated[str, typer.Argument(help="A taught label.")]
+
+
+@app.command("list")
+def list_(
+    store: StoreOption,
+    lessons: Annotated[int, typer.Option(min=0, max=10**9, help="How many of the latest.")] = 20,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Show the labels, and the latest lessons that can be undone."""
+    with open_for_reading(store) as opened:
+        labels, latest = opened.labels(), opened.latest(lessons)
+    if as_json:
+        keys = "id", "time", "act", "label", "new_label"
+        listed = [{key: getattr(entry, key) for key in keys} for entry in latest]
+        print(json.dumps({"labels": labels, "lessons": listed}))
+        return
+    for label, examples in labels.items():
+        print(f"{printable(label)}: {examples} example{'s' * (examples > 1)}")
+    if labels and latest:
+        print()
+    for entry in latest:
+        print(time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time)), printable(str(entry)))
+
+
+@app.command()
+def undo(
+    store: StoreOption,
+    lessons: Annotated[
+        list[str] | None, typer.Argument(help="Such as 7, or 12-40. By default the latest.")
+    ] = None,
+) -> None:
+    """Take back lessons, a forget or a rename."""
+    runs = [_run(text) for text in lessons or ()]
+    with _existing(store) as opened, opened.transaction(writes=True):
+        latest = max((entry.id for entry in opened.latest(1)), default=0)
+        said = [opened.undo(first, time.time(), last) for first, last in runs or [(latest, latest)]]
+    for sentence in said:
+        say(sentence)
+
+
+@app.command()
+def forget(label: Label, store: StoreOption) -> None:
+    """Stop knowing a label. Its pictures stay in the store, so this can be undone."""
+    with _existing(store) as opened:
+        say(opened.forget(label, time.time()).message)
+
+
+@app.command()
+def rename(
+    label: Label,
+    new_label: Annotated[str, typer.Argument(help="Its new name.")],
+    store: StoreOption,
+) -> None:
+    """Give a label another name. If that is taught already, the two become one."""
+    with _existing(store) as opened:
+        say(opened.rename(label, new_label, time.time()).message)
+
+
+@app.command()
+def merge(
+    others: Annotated[list[Path], typer.Argument(metavar="OTHER...", help="They are only read.")],
+    store: StoreOption,
+) -> None:
+    """Teach the store all that other stores know."""
+    for other in others:
+        with _existing(other, read_only=True) as theirs, closing(Store(store)) as ours:
+            lessons = with_progress(moving.merge(ours, theirs), "Merging", None)
+            new = [lesson for lesson in lessons if lesson.added]
+        added = sum(lesson.added for lesson in new)
+        say(f"examples merged from {other}: {added}{numbered([lesson.id for lesson in new])}")
+
+
+@app.command()
+def reembed(
+    store: StoreOption, backbone: BackboneOption = DEFAULT_BACKBONE, device: DeviceOption = "auto"
+) -> None:
+    """Move the store over to another backbone, by embedding its pictures again."""
+    with _existing(store) as opened:
+        from novelty_ros.perception.backbone import Backbone
+
+        network = Backbone(backbone, device)
+        if opened.space() == network.space:
+            say(f"{store} is already for {network.space}")
+            return
+        count = moving.reembed(
+            opened,
+            network.space,
+            lambda jpeg: network.embed_whole(decode_compressed(jpeg)),
+            time.time(),
+            lambda pictures: with_progress(pictures, "Embedding", len(pictures)),
+        )
+    say(f"pictures embedded again: {count}; {store} is now for {network.space}")
+
+
+@app.command()
+def export(
+    folder: Annotated[Path, typer.Argument(help="Gets a subfolder for each label.")],
+    store: StoreOption,
+) -> None:
+    """Write the examples' pictures as the folders that `novelty learn` reads."""
+    _check_exists(store)
+    written, skipped = 0, Skipped()
+    with closing(Database(store, read_only=True)) as unchecked:
+        for outcome in with_progress(moving.export(unchecked, folder), "Exporting", None):
+            if isinstance(outcome, NoveltyError):
+                skipped.add(str(outcome))
+            written += isinstance(outcome, Path)
+    say(f"pictures written to {folder}: {written}{skipped}")
+    if skipped.count:
+        raise NoveltyError(f"the store {store} is damaged; learn {folder} into a new one")
+
+
+@app.command()
+def erase(
+    label: Label,
+    store: StoreOption,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Forget a label, and delete its pictures for good. This cannot be undone."""
+    with _existing(store) as opened:
+        if not yes:
+            typer.confirm(printable(f"Erase {label!r} for good?"), abort=True, err=True)
+        erased, shared = erasing.erase(opened, label, time.time())
+    stay = f"; {shared} stay, since they were taught under another label too" if shared else ""
+    say(f"pictures of {label!r} erased: {erased}{stay}")
+
+
+def _check_exists(store: Path) -> None:
+    if not store.exists():
+        raise NoveltyError(f"the store {store} does not exist")
+
+
+def _existing(store: Path, *, read_only: bool = False) -> closing[Store]:
+    _check_exists(store)
+    return closing(Store(store, read_only=read_only))
+
+
+def _run(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text)):
+        raise NoveltyError(f"{text!r} is not a lesson's number, such as 7, or a run, such as 12-40")
+    return int(found[1]), int(found[2] or found[1])

@@ -1,0 +1,50 @@
+"""The groups of unknowns on one picture, each with the id to teach it by."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from novelty_ros.drawing.overlay import GREY, ORANGE, draw_text
+from novelty_ros.scene import Pixels
+from novelty_ros.store.waiting import Waiting
+
+THUMBNAIL, CAPTION, GAP = 72, 22, 6
+TILE = np.array([CAPTION + 2 * THUMBNAIL + GAP, 2 * THUMBNAIL + GAP])
+LEAST_COLUMNS = 4
+PAPER = 32
+
+
+def draw_contact_sheet(groups: Sequence[Waiting]) -> Pixels:
+    """Up to four views of each."""
+    columns = max(LEAST_COLUMNS, math.ceil(math.sqrt(len(groups))))
+    rows = max(1, math.ceil(len(groups) / columns))
+    sheet = np.full((*(TILE * (rows, columns) + GAP), 3), PAPER, np.uint8)
+    if not groups:
+        draw_text(sheet, "no unknown is waiting", (GAP, GAP), CAPTION, GREY)
+    for place, group in enumerate(groups):
+        top, left = map(int, TILE * divmod(place, columns) + GAP)
+        shown = group.views[:: max(len(group.views) // 4, 1)][:4]
+        for number, view in enumerate(shown):
+            row, column = divmod(number, 2)
+            _paste(sheet[top + CAPTION + row * THUMBNAIL :, left + column * THUMBNAIL :], view.jpeg)
+        draw_text(sheet, f"group {group.id}", (left, top), CAPTION - 1, ORANGE)
+    return sheet
+
+
+def save_contact_sheet(sheet: Pixels, path: Path) -> None:
+    """For its owner's eyes alone, and never half written."""
+    unfinished = path.with_name(f"{path.name}.part")
+    unfinished.touch(mode=0o600)
+    unfinished.write_bytes(cv2.imencode(".jpg", sheet[..., ::-1])[1].tobytes())
+    unfinished.replace(path)
+
+
+def _paste(corner: Pixels, jpeg: bytes) -> None:
+    crop = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_REDUCED_COLOR_2)
+    if crop is not None:
+        height, width = (max(side * THUMBNAIL // max(crop.shape[:2]), 1) for side in crop.shape[:2])
+        small = cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA)
+        corner[:height, :width] = small[..., ::-1]

@@ -1,0 +1,76 @@
+"""All that is kept in memory of the examples. It grows with the labels, not with the lessons."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import compress
+
+import numpy as np
+
+from novelty_ros.labels import BACKGROUND
+from novelty_ros.learning.model import like_background
+from novelty_ros.learning.slda import StreamingLDA
+from novelty_ros.scene import EmbeddingSpace, Floats
+from novelty_ros.store.lessons import Example
+
+FOLDS = 10
+SAMPLE = 4096
+SAMPLE_A_LABEL = (8, 256)
+"""The least and the most. Between them, the labels share `SAMPLE` equally."""
+
+
+def fold_of(example: Example) -> int:
+    return int.from_bytes(example.lesson[-4:], "big") % FOLDS
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Never changed in place, so another thread may calibrate on it while lessons go on."""
+
+    space: EmbeddingSpace
+    folds: tuple[StreamingLDA, ...] = (StreamingLDA(),) * FOLDS
+    """Each lesson is in one, so that it can be held out."""
+    sample: dict[str, list[Example]] = field(default_factory=dict)
+    """Each label's examples with the least hashes: a random choice, yet the same in any order."""
+    background: tuple[Floats, ...] = ()
+
+    @cached_property
+    def lda(self) -> StreamingLDA:
+        return sum(self.folds, StreamingLDA())
+
+    @property
+    def examples(self) -> int:
+        return sum(fold.counts.total() for fold in self.folds) + len(self.background)
+
+    def learn(self, examples: Sequence[Example]) -> "Evidence":
+        named = [example for example in examples if example.label != BACKGROUND]
+        folds = list(self.folds)
+        for number in set(map(fold_of, named)):
+            ours = [example for example in named if fold_of(example) == number]
+            labels, embeddings = [e.label for e in ours], np.stack([e.embedding for e in ours])
+            folds[number] += StreamingLDA.of(labels, embeddings)
+        return Evidence(self.space, tuple(folds), self._sample(named), self._background(examples))
+
+    def _sample(self, named: list[Example]) -> dict[str, list[Example]]:
+        new = defaultdict(list)
+        for example in named:
+            new[example.label].append(example)
+        sample = self.sample | {
+            label: sorted(self.sample.get(label, []) + new[label], key=lambda e: e.picture)
+            for label in new
+        }
+        room = int(np.clip(SAMPLE // max(len(sample), 1), *SAMPLE_A_LABEL))
+        return {label: examples[:room] for label, examples in sample.items()}
+
+    def _background(self, examples: Sequence[Example]) -> tuple[Floats, ...]:
+        """What is later given a name is background no more."""
+        views = [*self.background, *(e.embedding for e in examples if e.label == BACKGROUND)]
+        if not views:
+            return ()
+        is_background = np.array([example.label == BACKGROUND for example in examples])
+        views_before = len(self.background) + np.cumsum(is_background)
+        names = ~is_background[:, None] & (np.arange(len(views)) < views_before[:, None])
+        embeddings = np.stack([example.embedding for example in examples])
+        alike = like_background(embeddings, np.stack(views), self.space)
+        return tuple(compress(views, ~(names & alike).any(axis=0)))

@@ -1,0 +1,77 @@
+"""How each lesson looks to a model that was not taught it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import compress
+
+import numpy as np
+
+from novelty_ros.learning.evidence import Evidence, fold_of
+from novelty_ros.learning.scorer import Scorer
+from novelty_ros.scene import Doubles
+from novelty_ros.settings import Scoring
+from novelty_ros.store.lessons import Example
+
+NEAR_COPY = 0.3
+"""In radii. A view with so close a twin in another lesson is not really held out."""
+RIVALS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    distances: Doubles = field(default_factory=lambda: np.zeros(0))
+    """Of each view, for the label that fits it best."""
+    strangeness: Doubles = field(default_factory=lambda: np.zeros(0))
+    gaps: Doubles = field(default_factory=lambda: np.zeros((0, RIVALS)))
+    """How much stranger each is for its nearest rivals than for its own label, (views, rivals)."""
+    weights: Doubles = field(default_factory=lambda: np.zeros(0))
+    """A lesson's views share a weight of one."""
+    lessons: Counter[str] = field(default_factory=Counter)
+    """How many of each label's were held out."""
+
+
+def hold_out(evidence: Evidence, scoring: Scoring) -> HeldOut:
+    """Cross-validate on the evidence's sample. It takes a fit for each fold."""
+    radius, whole = evidence.space.radius, evidence.lda
+    fresh = [e for label in evidence.sample.values() for e in _without_near_copies(label, radius)]
+    tried, results = [], []
+    for number in set(map(fold_of, fresh)):
+        rest = whole - evidence.folds[number]
+        if ours := [e for e in fresh if fold_of(e) == number and e.label in rest.counts]:
+            scores = Scorer.fit(rest, radius, scoring).score(np.stack([e.embedding for e in ours]))
+            # The mean of fewer examples lies farther from a new one, through no fault of the view.
+            reach = [_reach(whole.counts[c]) / _reach(rest.counts[c]) for c in rest.labels]
+            columns = {label: column for column, label in enumerate(rest.labels)}
+            results.append(_outcome(np.multiply(scores, reach), [columns[e.label] for e in ours]))
+            tried += ours
+    if not tried:
+        return HeldOut()
+    distances, strangeness, gaps = map(np.concatenate, zip(*results, strict=True))
+    views_of = Counter((example.label, example.lesson) for example in tried)
+    weights = np.array([1 / views_of[example.label, example.lesson] for example in tried])
+    return HeldOut(distances, strangeness, gaps, weights, Counter(label for label, _ in views_of))
+
+
+def _outcome(scores: Doubles, own: list[int]) -> tuple[Doubles, Doubles, Doubles]:
+    (distances, strangeness), views = scores, np.arange(len(own))
+    best = strangeness.argmin(axis=1)
+    gaps = np.pad(
+        strangeness - strangeness[views, own, None], ((0, 0), (0, RIVALS)), constant_values=np.inf
+    )
+    gaps[views, own] = np.inf
+    nearest = np.partition(gaps, RIVALS, axis=1)[:, :RIVALS].copy()
+    return distances[views, best], strangeness[views, best], nearest
+
+
+def _reach(examples: int) -> float:
+    """The expected squared distance from their mean to a new one, in variances."""
+    return 1 + 1 / examples
+
+
+def _without_near_copies(examples: list[Example], radius: float) -> list[Example]:
+    """Of one label. If most are near copies they are the frames of a clip, and none will do."""
+    views = np.stack([example.embedding for example in examples])
+    _, lessons = np.unique([example.lesson.hex() for example in examples], return_inverse=True)
+    close = 2 - 2 * views @ views.T < (NEAR_COPY * radius) ** 2
+    copied = (close & (lessons[:, None] != lessons)).any(axis=1)
+    return list(compress(examples, ~copied)) if copied.mean() <= 0.75 else []

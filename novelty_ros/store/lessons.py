@@ -1,0 +1,135 @@
+"""Lessons in, examples out."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from sqlite3 import Connection, DatabaseError
+from typing import NamedTuple
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.labels import checked_label, label_key
+from novelty_ros.scene import EmbeddingSpace, Floats, View
+from novelty_ros.store import history, pictures
+from novelty_ros.store.database import Database
+
+BATCH = 2000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: int
+    label: str
+    """As it was first spelled."""
+    added: int
+    """How many views were new. With none, this is the earlier lesson that holds them."""
+
+
+class Example(NamedTuple):
+    label: str
+    picture: bytes
+    """The hash of its crop."""
+    lesson: bytes
+    """The least such hash in its lesson. Unlike an id, that is the same in any store."""
+    embedding: Floats
+
+
+class Store(Database):
+    """It is checked as it is opened, so that nothing is ever written to a damaged one."""
+
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+        super().__init__(path, read_only=read_only)
+        with self.transaction() as db:
+            if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                raise DatabaseError("it is damaged")
+            history.check(db)
+            for (picture,) in db.execute("SELECT id FROM pictures ORDER BY id"):
+                pictures.get(db, picture)
+
+    def space(self) -> EmbeddingSpace | None:
+        """What made the embeddings. None while there is no lesson, even an undone one."""
+        with self.transaction() as db:
+            return pictures.space(db) if db.execute("SELECT 1 FROM lessons").fetchone() else None
+
+    def check_space(self, space: EmbeddingSpace) -> None:
+        """Refuse embeddings that cannot be compared with the stored ones."""
+        if (stored := self.space()) not in (None, space):
+            raise NoveltyError(
+                f"the store {self.path} was made with another backbone, {stored}, not {space}; "
+                "use that backbone, or move the store over with `novelty store reembed`"
+            )
+
+    def adopt(self, space: EmbeddingSpace) -> None:
+        """Before pictures are added. Unknowns alone do not tie a store to a backbone."""
+        with self.transaction(writes=True) as db:
+            self.check_space(space)
+            if pictures.space(db) != space:
+                db.execute("DELETE FROM unknowns")
+                db.execute("DELETE FROM pictures")
+                pictures.set_space(db, space)
+
+    def add(self, label: str, views: Sequence[View], space: EmbeddingSpace, time: float) -> Lesson:
+        """Write a lesson, and return once it is on disk. `time` is in seconds since 1970.
+
+        A picture counts once for a label, however often it is taught.
+        """
+        label = checked_label(label)
+        with self.transaction(writes=True) as db:
+            self.adopt(space)
+            label = history.spelling(db, label) or label
+            shown = dict.fromkeys(pictures.put(db, view) for view in views)
+            held = [_lesson_holding(db, picture, label) for picture in shown]
+            if all(held):
+                return Lesson(max(held), label, added=0)
+            mark = min(pictures.crop_hash(view.jpeg) for view in views)
+            lesson = history.record(db, time, "teach", label, mark=mark)
+            db.execute("INSERT INTO lessons VALUES (?, ?, ?, 1)", (lesson, label, label_key(label)))
+            db.executemany("INSERT INTO taught VALUES (?, ?)", [(lesson, p) for p in shown])
+        return Lesson(lesson, label, added=held.count(0))
+
+    def examples(self, after: int = 0) -> Iterator[list[Example]]:
+        """Those of later lessons, in batches, in the order taught."""
+        with self.transaction() as db:
+            rows = db.execute(
+                "SELECT examples.label, hash, mark, embedding, checksum FROM examples "
+                "CROSS JOIN history ON history.id = lesson "
+                "CROSS JOIN pictures ON pictures.id = picture WHERE lesson > ? ORDER BY lesson",
+                (after,),
+            )
+            while batch := rows.fetchmany(BATCH):
+                yield [
+                    Example(label, picture, lesson, pictures.unpacked(embedding, checksum))
+                    for label, picture, lesson, embedding, checksum in batch
+                ]
+
+    def labels(self) -> dict[str, int]:
+        """Each with its number of examples."""
+        with self.transaction() as db:
+            return dict(db.execute("SELECT label, COUNT(*) FROM examples GROUP BY key"))
+
+    def latest(self, most: int) -> list[history.Entry]:
+        """What can be undone, the latest first."""
+        with self.transaction() as db:
+            return history.entries(db, f"{history.UNDOABLE} AND NOT undone", most=most)
+
+    def forget(self, label: str, time: float) -> history.Change:
+        with self.transaction(writes=True) as db:
+            return history.forget(db, label, time)
+
+    def rename(self, label: str, new_label: str, time: float) -> history.Change:
+        """Onto a label that is taught already, this merges the two."""
+        with self.transaction(writes=True) as db:
+            return history.rename(db, label, new_label, time)
+
+    def undo(self, first: int, time: float, last: int | None = None) -> str:
+        with self.transaction(writes=True) as db:
+            return history.undo(db, first, last or first, time)
+
+
+def _lesson_holding(db: Connection, picture: int, label: str) -> int:
+    """Zero if there is none."""
+    row = db.execute(
+        "SELECT id FROM taught CROSS JOIN lessons ON id = lesson "
+        "WHERE picture = ? AND key = ? AND counts",
+        (picture, label_key(label)),
+    ).fetchone()
+    return int(row[0]) if row else 0

@@ -1,0 +1,86 @@
+"""Take a store's lessons elsewhere: into another store, to another backbone, or out to folders.
+
+Each works in short transactions, so that a running learner is never shut out for long.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.labels import folder_name
+from novelty_ros.scene import EmbeddingSpace, Floats
+from novelty_ros.store import history, pictures
+from novelty_ros.store.database import Database
+from novelty_ros.store.lessons import Lesson, Store
+
+LESSONS_AT_ONCE = 100
+
+
+def merge(store: Store, other: Store) -> Iterator[Lesson]:
+    """Teach the store each lesson that counts in the other, and yield it once it is on disk."""
+    if (space := other.space()) is None:
+        return
+    store.check_space(space)
+    query = "SELECT id, lessons.label, time FROM lessons JOIN history USING (id) WHERE counts"
+    with other.transaction() as theirs:
+        lessons = sorted(theirs.execute(query))
+    for start in range(0, len(lessons), LESSONS_AT_ONCE):
+        batch = []
+        with other.transaction() as theirs:
+            other.check_space(space)
+            for lesson, label, time in lessons[start : start + LESSONS_AT_ONCE]:
+                shown = theirs.execute("SELECT picture FROM taught WHERE lesson = ?", (lesson,))
+                batch.append((label, [pictures.get(theirs, picture) for (picture,) in shown], time))
+        with store.transaction(writes=True):
+            added = [store.add(label, views, space, time) for label, views, time in batch if views]
+        yield from added
+
+
+def reembed(
+    store: Store,
+    space: EmbeddingSpace,
+    embed: Callable[[bytes], Floats],
+    time: float,
+    progress: Callable[[list[int]], Iterable[int]] = iter,
+) -> int:
+    """Embed every crop anew, and count them. Nothing changes until all have been."""
+    with store.transaction() as db:
+        db.execute("CREATE TEMP TABLE fresh (id INTEGER PRIMARY KEY, embedding, checksum)")
+    while True:  # Pictures may be added meanwhile.
+        with store.transaction(writes=True) as db:
+            query = "SELECT id FROM pictures WHERE id NOT IN (SELECT id FROM fresh)"
+            if not (left := [picture for (picture,) in db.execute(query)]):
+                count = db.execute(
+                    "UPDATE pictures SET (embedding, checksum) = "
+                    "(SELECT embedding, checksum FROM fresh WHERE fresh.id = pictures.id)"
+                ).rowcount
+                db.execute("DROP TABLE fresh")
+                pictures.set_space(db, space)
+                history.record(db, time, "reembed")
+                return count
+        for picture in progress(left):
+            with store.transaction() as db:
+                if not db.execute("SELECT 1 FROM pictures WHERE id = ?", (picture,)).fetchone():
+                    continue
+                jpeg = pictures.crop(db, picture)
+            row = picture, *pictures.packed(embed(jpeg))
+            with store.transaction() as db:
+                db.execute("INSERT INTO fresh VALUES (?, ?, ?)", row)
+
+
+def export(store: Database, folder: Path) -> Iterator[Path | NoveltyError]:
+    """Write each example to folder/LABEL/HASH.jpg. One that is damaged does not stop the rest."""
+    with store.transaction() as db:
+        examples = db.execute("SELECT label, picture FROM examples").fetchall()
+    for label, picture in examples:
+        try:
+            with store.transaction() as db:
+                jpeg = pictures.crop(db, picture)
+        except NoveltyError:
+            yield NoveltyError(f"a picture of {label!r} is damaged")
+            continue
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path = folder / folder_name(label) / f"{pictures.crop_hash(jpeg).hex()[:16]}.jpg"
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        path.write_bytes(jpeg)
+        yield path
