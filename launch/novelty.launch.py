@@ -24,6 +24,7 @@ ARGUMENTS = TOPICS | {
     "zones": "The zone file.",
     "fixed_frame": "The frame of positions and velocities. By default odom.",
     "rules": "The rule file.",
+    "false_alarm_rate": "The share of taught things' views that may be unknown. By default 0.05.",
     "store": "The file of lessons. By default under $ROS_HOME, one for each namespace.",
     "params_file": "Node parameters, as in config/novelty.yaml. Arguments given here win.",
     "namespace": "For the nodes, their topics and their services.",
@@ -75,7 +76,7 @@ def nodes(context):
             zones=given["zones"],
             fixed_frame=given["fixed_frame"],
         ),
-        node("learner", store=given["store"]),
+        node("learner", store=given["store"], false_alarm_rate=given["false_alarm_rate"]),
         node("monitor", rules=given["rules"], cameras=cameras),
     ]
 

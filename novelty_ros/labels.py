@@ -3,6 +3,7 @@
 import re
 import unicodedata
 import zlib
+from functools import lru_cache
 
 from novelty_ros.errors import NoveltyError
 
@@ -14,9 +15,10 @@ BACKGROUND = "background"
 """What is taught as this is left out of scenes."""
 
 
+@lru_cache(maxsize=4096)
 def label_key(text: str) -> str:
-    """The same for spellings that differ only in case, spacing or Unicode composition."""
-    return _tidy(text).casefold()
+    """The same for spellings that differ only in case, spacing, width or what cannot be seen."""
+    return _tidy("".join(map(_plain, unicodedata.normalize("NFD", text).casefold())))
 
 
 def checked_label(text: str) -> str:
@@ -48,3 +50,10 @@ def label_of_folder(name: str) -> str:
 
 def _tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def _plain(character: str) -> str:
+    # Not all of NFKC, which would take 10⁵ for 105.
+    if unicodedata.decomposition(character).startswith(("<wide>", "<narrow>")):
+        return unicodedata.normalize("NFKC", character)
+    return "" if unicodedata.category(character) == "Cf" else character

@@ -49,7 +49,13 @@ def test_lessons_from_another_writer_are_picked_up(learner, path):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [("Mug", " mug "), ("caf\u00e9 cup", "cafe\u0301  cup"), ("杯子", "杯子\n")],
+    [
+        ("Mug", " mug "),
+        ("caf\u00e9 cup", "cafe\u0301  cup"),
+        ("杯子", "杯子\n"),
+        ("m3", "\uff2d\uff13\u200b"),
+        ("カップ", "ｶｯﾌﾟ"),
+    ],
 )
 def test_spellings_of_a_label_are_one_label(learner, first, second):
     learner.teach(first, [view(0)], SPACE, 1.0)

@@ -12,7 +12,7 @@ from novelty_ros.scene import Doubles
 from novelty_ros.settings import Scoring
 from novelty_ros.store.lessons import Example
 
-NEAR_COPY = 0.3
+NEAR_COPY = 0.25
 """In radii. A view with so close a twin in another lesson is not really held out."""
 RIVALS = 64
 

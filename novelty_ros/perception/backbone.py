@@ -16,7 +16,7 @@ from novelty_ros.perception.weights import load_network
 from novelty_ros.scene import Box, EmbeddingSpace, Floats, Pixels, View
 
 BATCH_SIZE = 32
-COLOUR_SHARE = 0.3
+COLOUR_SHARE = 0.4
 """Of an embedding's squared length. The rest is the network's."""
 
 
@@ -33,7 +33,8 @@ class Backbone:
             network.weights_hash, lambda image: self._features(image, [Box.around(image)])[0]
         )
         radius = math.sqrt((1 - COLOUR_SHARE) * of_features**2 + COLOUR_SHARE * HUE_RADIUS**2)
-        self.space = EmbeddingSpace(network.weights_hash, self._size, CROP_RULE, name, radius)
+        rule = f"{CROP_RULE}, {COLOUR_SHARE:.0%} hues"
+        self.space = EmbeddingSpace(network.weights_hash, self._size, rule, name, radius)
 
     def embed(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
         """Unit-length embeddings, (boxes, dimensions), of one or more visible boxes."""

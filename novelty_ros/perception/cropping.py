@@ -14,7 +14,7 @@ from novelty_ros.scene import Box, Pixels
 
 MARGIN = 0.1
 """Added on each side, as a share of the box's width or height."""
-CROP_RULE = f"stretched with a {MARGIN:.0%} margin, and its hues"
+CROP_RULE = f"stretched with a {MARGIN:.0%} margin"
 JPEG_QUALITY = 95
 MAX_ASPECT = 4
 
