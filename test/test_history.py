@@ -108,6 +108,8 @@ def test_a_rename_onto_a_label_merges_and_can_be_undone(store):
 
 def test_a_call_may_be_repeated(store):
     forgotten, renamed = store.forget("bolt", 0), store.rename("cup", "杯子", 0)
+    respelled = store.rename("mug", "MUG", 0)
+    assert store.rename("mug", "MUG", 0).lesson == respelled.lesson
     store.undo(1, 0)
     before = store.path.read_bytes()
     assert store.forget("bolt", 0).lesson == forgotten.lesson
@@ -142,3 +144,23 @@ def test_a_calibration_from_before_a_change_is_not_taken(store):
     assert learner.uncalibrated is learner.evidence
     learner.calibrate()
     assert learner.uncalibrated is None
+
+
+@pytest.mark.parametrize(("first", "second"), [("nut", "background"), ("background", "nut")])
+def test_a_repeated_lesson_that_a_later_one_overrules_is_no_success(store, first, second):
+    learner = Learner(store)
+    learner.teach(first, [view(9)], SPACE, 0)
+    learner.teach(second, [view(9)], SPACE, 0)
+    with pytest.raises(NoveltyError, match="a later lesson made it"):
+        learner.teach(first, [view(9)], SPACE, 0)
+
+
+def test_only_an_erasing_makes_the_learner_drop_its_unknowns(store):
+    learner = Learner(store)
+    store.undo(3, 0)
+    store.rename("cup", "beaker", 0)
+    learner.catch_up()
+    assert learner.wipes == 0
+    erase(store, "beaker", 0)
+    learner.catch_up()
+    assert learner.wipes == 1

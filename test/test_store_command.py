@@ -1,14 +1,16 @@
 import io
 import json
-from contextlib import closing
+import random
+from contextlib import closing, suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import SMALL_BACKBONE, SPACE, save, view
+from samples import SMALL_BACKBONE, SPACE, assert_same_model, save, view
 
+from novelty_ros.errors import NoveltyError
 from novelty_ros.labels import checked_label, folder_name, label_of_folder
 from novelty_ros.learning.learner import Learner
 from novelty_ros.scene import View
@@ -51,7 +53,7 @@ def test_mistakes_can_be_taken_back(store):
     assert "кружка: 1 example\n" in listed
     assert listed.index("lesson 5 (forget 'Bob')") < listed.index("lesson 1 (teach 'mug')")
     assert store("undo") == (0, "undid lesson 5 (forget 'Bob')\n")
-    assert store("undo", "2-3", "99")[0] == store("undo", "two")[0] == 1
+    assert store("undo", "2-3", "99")[0] == store("undo", "two")[0] == store("undo", "2-0")[0] == 1
     assert labels(store) == {"кружка", "../up", "Bob"}
     assert store("undo", "2-3", "4")[0] == 0
     assert labels(store) == {"mug"}
@@ -76,17 +78,19 @@ def test_merging_names_the_lessons_and_leaves_the_other_store_alone(store, path,
 
 
 def test_erasing_leaves_no_trace_of_a_picture(store, path):
-    gone = [picture(2), picture(2, 0.5), picture(2, 0.3)]
+    gone = [picture(2), picture(2, 0.5), picture(2, 1.2)]
     with closing(Store(path)) as opened:
         opened.undo(opened.add("bob", gone[1:2], SPACE, 0).id, 0)
         opened.add("bob", [picture(0)], SPACE, 0)
+        opened.undo(opened.add("bbo", gone[:1], SPACE, 0).id, 0)
         groups = [waiting.Waiting(1, 3, (gone[2],)), waiting.Waiting(2, 3, (picture(7),))]
         waiting.save(opened, groups, SPACE)
     sheet_path(path).touch()
     store("rename", "bob", "Robert")
     store("forget", "robert")
+    assert "Robert: not known, but its pictures are kept" in store("list")[1]
     assert all(seen.jpeg[:40] in path.read_bytes() for seen in gone)
-    assert "erased: 2; 1 stay" in store("erase", "robert", "--yes")[1]
+    assert "erased: 2; those also taught as 'mug' stay" in store("erase", "robert", "--yes")[1]
     for seen in gone:
         assert seen.jpeg[:40] not in path.read_bytes()
     assert gone[1].embedding.tobytes() not in path.read_bytes()
@@ -107,6 +111,25 @@ def test_export_stays_in_its_folder_and_saves_what_damage_has_left(store, path, 
     assert (status, "a picture of 'Bob' is damaged" in said) == (1, True)
     files = {f.parent.name: f.read_bytes() for f in (tmp_path / "out").rglob("*.jpg")}
     assert files == {"mug": picture(0).jpeg, "%2E.%2Fup": picture(1).jpeg}
+
+
+def test_export_reads_a_store_that_was_cut_off(store, path, tmp_path):
+    path.write_bytes(path.read_bytes()[:-4096])
+    assert store("export", tmp_path / "out")[0] == 1
+    assert len(list(tmp_path.glob("out/*/*.jpg"))) == 2
+
+
+def test_a_flipped_bit_is_refused_or_changes_nothing(path, tmp_path):
+    sound, model = path.read_bytes(), Learner(Store(path)).model
+    sparse_pages = [
+        at for at in range(4096, 16 * 4096) if sound[at] and sound[at - at % 4096 + 2000] == 0
+    ]
+    for at in random.Random(0).sample(sparse_pages, 300):
+        path.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << at % 8]) + sound[at + 1 :])
+        with suppress(NoveltyError):
+            list(moving.export(path, tmp_path / "out"))
+        with suppress(NoveltyError), closing(Store(path)) as store:
+            assert_same_model(Learner(store).model, model)
 
 
 @settings(derandomize=True, database=None)

@@ -15,7 +15,6 @@ from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.perception.decoding import decode_compressed
 from novelty_ros.settings import DEFAULT_BACKBONE
 from novelty_ros.store import erasing, moving
-from novelty_ros.store.database import Database
 from novelty_ros.store.lessons import Store
 
 app = typer.Typer(help="Look into a store, correct it, or move it.", no_args_is_help=True)
@@ -31,15 +30,17 @@ def list_(
 ) -> None:
     """Show the labels, and the latest lessons that can be undone."""
     with open_for_reading(store) as opened:
-        labels, latest = opened.labels(), opened.latest(lessons)
+        labels, forgotten, latest = opened.labels(), opened.forgotten(), opened.latest(lessons)
     if as_json:
         keys = "id", "time", "act", "label", "new_label"
         listed = [{key: getattr(entry, key) for key in keys} for entry in latest]
-        print(json.dumps({"labels": labels, "lessons": listed}))
+        print(json.dumps({"labels": labels, "forgotten": forgotten, "lessons": listed}))
         return
     for label, examples in labels.items():
         print(f"{printable(label)}: {examples} example{'s' * (examples > 1)}")
-    if labels and latest:
+    for label in forgotten:
+        print(f"{printable(label)}: not known, but its pictures are kept")
+    if latest:
         print()
     for entry in latest:
         print(time.strftime("%Y-%m-%d %H:%M", time.localtime(entry.time)), printable(str(entry)))
@@ -123,11 +124,10 @@ def export(
     """Write the examples' pictures as the folders that `novelty learn` reads."""
     _check_exists(store)
     written, skipped = 0, Skipped()
-    with closing(Database(store, read_only=True)) as unchecked:
-        for outcome in with_progress(moving.export(unchecked, folder), "Exporting", None):
-            if isinstance(outcome, NoveltyError):
-                skipped.add(str(outcome))
-            written += isinstance(outcome, Path)
+    for outcome in with_progress(moving.export(store, folder), "Exporting", None):
+        if isinstance(outcome, NoveltyError):
+            skipped.add(str(outcome))
+        written += isinstance(outcome, Path)
     say(f"pictures written to {folder}: {written}{skipped}")
     if skipped.count:
         raise NoveltyError(f"the store {store} is damaged; learn {folder} into a new one")
@@ -143,8 +143,8 @@ def erase(
     with _existing(store) as opened:
         if not yes:
             typer.confirm(printable(f"Erase {label!r} for good?"), abort=True, err=True)
-        erased, shared = erasing.erase(opened, label, time.time())
-    stay = f"; {shared} stay, since they were taught under another label too" if shared else ""
+        erased, keepers = erasing.erase(opened, label, time.time())
+    stay = f"; those also taught as {', '.join(map(repr, keepers))} stay" if keepers else ""
     say(f"pictures of {label!r} erased: {erased}{stay}")
 
 
@@ -159,6 +159,7 @@ def _existing(store: Path, *, read_only: bool = False) -> closing[Store]:
 
 
 def _run(text: str) -> tuple[int, int]:
-    if not (found := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text)):
+    found = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text)
+    if not found or int(found[2] or found[1]) < int(found[1]):
         raise NoveltyError(f"{text!r} is not a lesson's number, such as 7, or a run, such as 12-40")
     return int(found[1]), int(found[2] or found[1])

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from novelty_ros.errors import NoveltyError
+from novelty_ros.labels import BACKGROUND
 from novelty_ros.learning.deriving import derive
 from novelty_ros.learning.evidence import Evidence
 from novelty_ros.learning.held_out import HeldOut, hold_out
@@ -26,8 +28,8 @@ class Learner:
         self.evidence: Evidence | None = None
         self.model: Model | None = None
         """None until something has been taught. It is replaced, never changed."""
-        self.rebuilds = 0
-        """Rises when the store has changed by anything but new lessons."""
+        self.wipes = 0
+        """Rises when the store's pictures have been erased, or embedded anew."""
         self._held_out = HeldOut()
         self._calibrated_on: Evidence | None = None
         self._last: history.Entry | None = None
@@ -39,6 +41,12 @@ class Learner:
         """Learn the views. `time` is the lesson's date, in seconds since 1970."""
         lesson = self.store.add(label, views, space, time)
         self.catch_up()
+        hidden = recognise(self.model, views[0].embedding).label == BACKGROUND
+        if not lesson.added and hidden != (lesson.label == BACKGROUND):
+            raise NoveltyError(
+                f"that view is {lesson.label!r} already, but a later lesson made it "
+                f"{'background' if hidden else 'something else'}; undo that, or teach a new view"
+            )
         return lesson
 
     def catch_up(self) -> None:
@@ -46,14 +54,14 @@ class Learner:
         with self.store.transaction() as db:
             if (last := history.latest(db)) == self._last:
                 return
-            streams = history.only_lessons_since(db, self._last)
-            evidence, after = (self.evidence, self._last) if streams else (None, None)
+            acts = history.acts_since(db, self._last)
+            evidence, after = (self.evidence, self._last) if acts == {"teach"} else (None, None)
             if space := self.store.space():
                 evidence = evidence or Evidence(space)
                 for examples in self.store.examples(after.id if after else 0):
                     evidence = evidence.learn(examples)
         self.evidence, self._last = evidence, last
-        self.rebuilds += not streams
+        self.wipes += bool(acts & {"erase", "reembed"})
         if after is None:
             self.calibrate()
         else:

@@ -18,9 +18,9 @@ from novelty_ros.learning.stopwatch import Stopwatch
 from novelty_ros.scene import SECOND, EmbeddingSpace, Floats, Sighting, State, View
 from novelty_ros.store.waiting import Waiting
 
-ON_AVERAGE = 0.9
+ON_AVERAGE = 0.8
 """From a group's views, under which a view or another group is the same thing."""
-TO_ONE_VIEW = 0.35
+TO_ONE_VIEW = 0.5
 """Under which it is too, whatever the other views."""
 SAME_TRACK = 1.0
 """To the nearest view. Past it, a track has slid onto something else."""

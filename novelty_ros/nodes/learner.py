@@ -141,7 +141,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
 def _lesson_message(entry: Entry) -> msg.Lesson:
     return msg.Lesson(
         id=entry.id,
-        time=messages.stamp_message(int(entry.time * SECOND)),
+        time=messages.stamp_message(int(entry.time % 2**31 * SECOND)),
         act=entry.act,
         label=entry.label,
         new_label=entry.new_label or "",

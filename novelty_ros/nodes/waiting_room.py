@@ -37,16 +37,19 @@ class WaitingRoom:
         self._saved, space, highest_id = waiting.load(self._learner.store)
         most = self._learner.settings.max_unknowns
         self.unknowns = Unknowns(most, self._saved, space, max(highest_id, ids_given))
-        self._rebuilds, self._drawn = self._learner.rebuilds, None
+        self._wipes, self._drawn = self._learner.wipes, None
 
     def add(self, sighting: Sighting) -> None:
-        if news := self.unknowns.add(sighting, self._node.now()):
-            self.save()
-        for announcement in news:
-            self._announcements.publish(_message(announcement, sighting))
+        if not (news := self.unknowns.add(sighting, self._node.now())):
+            return
+        wipes = self._wipes
+        self.save()
+        if wipes == self._wipes:  # Or else they went with the rest, and will form again.
+            for announcement in news:
+                self._announcements.publish(_message(announcement, sighting))
 
     def follow_model(self) -> None:
-        if self._rebuilds != self._learner.rebuilds:  # Pictures may have been erased.
+        if self._wipes != self._learner.wipes:
             self._load(self.unknowns.highest_id)
         self.unknowns.review(self._learner.model)
 

@@ -18,7 +18,8 @@ CREATE TABLE IF NOT EXISTS space (
     input_size INTEGER NOT NULL,
     crop_rule TEXT NOT NULL,
     backbone TEXT NOT NULL,
-    radius REAL NOT NULL
+    radius REAL NOT NULL,
+    checksum INTEGER NOT NULL       -- CRC-32 of the rest, as JSON
 );
 CREATE TABLE IF NOT EXISTS pictures (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -79,6 +80,7 @@ RESCUE = (
 ADVICE = {
     "malformed": RESCUE,
     "is damaged": RESCUE,
+    "decode": RESCUE,
     "is full": "nothing was changed. Make room, and try again",
     "I/O error": "nothing was changed. Is the disk full, or failing?",
     "locked": "another program is busy with it. Try again",
@@ -87,15 +89,19 @@ ADVICE = {
 
 
 class Database:
-    def __init__(self, path: Path, *, read_only: bool = False) -> None:
-        """A missing file is an empty store, and is made unless `read_only`."""
-        self.path = path
+    def __init__(self, path: Path, *, read_only: bool = False, lenient: bool = False) -> None:
+        """A missing file is an empty store, and is made unless `read_only`.
+
+        `lenient` is for reading what is left of one that was cut off.
+        """
+        self.path, self._advice = path, {} if lenient else ADVICE
         with self._explaining_errors():
             if not read_only and not path.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.touch(mode=0o600)  # It will hold pictures of whatever the robot saw.
             place = ":memory:" if read_only and _is_blank(path) else path.absolute()
             self._db = sqlite3.connect(place, PATIENCE, isolation_level=None)
+            self._db.execute(f"PRAGMA writable_schema = {lenient}")
             for setting in ("synchronous = EXTRA", "foreign_keys = ON", "secure_delete = ON"):
                 self._db.execute(f"PRAGMA {setting}")
             # A first read rolls back what a killed writer left, which may leave the file blank.
@@ -134,7 +140,7 @@ class Database:
         try:
             yield
         except (sqlite3.Error, OSError, UnicodeDecodeError) as error:
-            advice = [f"; {ADVICE[cause]}" for cause in ADVICE if cause in str(error)]
+            advice = [f"; {what}" for cause, what in self._advice.items() if cause in str(error)]
             raise NoveltyError(
                 f"cannot use the store {self.path}: {error}{''.join(advice[:1])}"
             ) from error

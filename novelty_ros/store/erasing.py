@@ -4,13 +4,16 @@ from pathlib import Path
 from sqlite3 import Connection
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from novelty_ros.labels import checked_label, label_key
 from novelty_ros.store import history, pictures, waiting
 from novelty_ros.store.lessons import Store
 
-SAME_THING = 0.8
-"""In radii. A waiting unknown with a view so near an erased picture goes with it."""
+SHARING = """FROM lessons JOIN taught ON id = lesson WHERE picture IN (
+    SELECT picture FROM taught JOIN lessons ON id = lesson WHERE key = ?1
+)"""
+"""The lessons that have a picture of the label with that key."""
 
 
 def sheet_path(store: Path) -> Path:
@@ -18,37 +21,47 @@ def sheet_path(store: Path) -> Path:
     return store.with_name(f"{store.name}.unknowns.jpg")
 
 
-def erase(store: Store, label: str, time: float) -> tuple[int, int]:
+def erase(store: Store, label: str, time: float) -> tuple[int, list[str]]:
     """Its lessons go, the undone and forgotten ones too, and SQLite zeroes the space they took.
 
-    Returns how many pictures were erased, and how many stay because another label has them.
+    Returns how many pictures were erased, and the known labels that keep some of them.
     """
     key = label_key(checked_label(label))
     with store.transaction(writes=True) as db:
-        query = "SELECT picture FROM taught JOIN lessons ON id = lesson WHERE key = ?"
-        if not (taught := {picture for (picture,) in db.execute(query, (key,))}):
+        # Also what was taught by a slip, and taken back, before these pictures got their label.
+        lessons = db.execute(
+            f"SELECT id FROM lessons WHERE key = ?1 UNION SELECT id {SHARING} AND NOT counts",
+            (key,),
+        ).fetchall()
+        if not lessons:
             raise history.no_such_label(db, label)
+        keeping = db.execute(f"SELECT DISTINCT label {SHARING} AND counts AND key != ?1", (key,))
+        keepers = [keeper for (keeper,) in keeping]
+        query = "SELECT picture FROM taught WHERE lesson = ?"
+        taught = {picture for lesson in lessons for (picture,) in db.execute(query, lesson)}
         alike = _drop_unknowns_like(db, taught)
-        db.execute("DELETE FROM history WHERE id IN (SELECT id FROM lessons WHERE key = ?)", (key,))
-        for entry in history.entries(db, "act = 'forget'"):
-            if label_key(entry.label or "") == key:
-                db.execute("DELETE FROM history WHERE id = ?", (entry.id,))
+        forgets = [
+            e for e in history.entries(db, "act = 'forget'") if label_key(e.label or "") == key
+        ]
+        db.executemany("DELETE FROM history WHERE id = ?", lessons + [(e.id,) for e in forgets])
         erased = pictures.drop_unused(db, taught)
         pictures.drop_unused(db, alike)
         history.record(db, time, "erase")
-    sheet_path(store.path).unlink(missing_ok=True)
-    return erased, len(taught) - erased
+    for suffix in ("", ".part"):
+        Path(f"{sheet_path(store.path)}{suffix}").unlink(missing_ok=True)
+    return erased, keepers
 
 
 def _drop_unknowns_like(db: Connection, erased: set[int]) -> list[int]:
-    """Returns their pictures."""
+    """Those with a view within a radius of an erased one or of their mean. Gives the pictures."""
     space, dropped = pictures.space(db), []
     assert space is not None
     embeddings = np.stack([pictures.embedding(db, picture) for picture in erased])
+    embeddings = np.vstack([embeddings, embeddings.mean(axis=0)])
     for (group,) in db.execute("SELECT id FROM unknowns").fetchall():
         theirs = waiting.pictures_of(db, group)
         views = np.stack([pictures.embedding(db, picture) for picture in theirs])
-        if np.min(2 - 2 * views @ embeddings.T) < (SAME_THING * space.radius) ** 2:
+        if cdist(views, embeddings).min() < space.radius:
             db.execute("DELETE FROM unknowns WHERE id = ?", (group,))
             dropped += theirs
     return dropped

@@ -14,6 +14,10 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.labels import checked_label, label_key
 
 UNDOABLE = "act IN ('teach', 'forget', 'rename')"
+WELL_FORMED = (
+    "typeof(label) IN ('text', 'null') AND typeof(new_label) IN ('text', 'null') "
+    "AND typeof(mark) = 'blob' AND time BETWEEN 0 AND 1e10"
+)
 LARGEST_ID = 2**63 - 1
 
 
@@ -62,11 +66,13 @@ def latest(db: Connection) -> Entry | None:
     return next(iter(entries(db, "1", most=1)), None)
 
 
-def only_lessons_since(db: Connection, entry: Entry | None) -> bool:
-    """Not so if the entry itself is gone, as when a backup has been copied over the file."""
-    if entry and entries(db, "id = ?", entry.id) != [entry]:
-        return False
-    return not entries(db, "id > ? AND act != 'teach'", entry.id if entry else 0, most=1)
+def acts_since(db: Connection, entry: Entry | None) -> set[str]:
+    """If the entry itself is gone, as when a backup is copied over the file, that is an erasing."""
+    same = "id = ? AND time = ? AND label IS ? AND mark = ?"
+    if entry and not entries(db, same, entry.id, entry.time, entry.label, entry.mark):
+        return {"erase"}
+    query = "SELECT DISTINCT act FROM history WHERE id > ?"
+    return {act for (act,) in db.execute(query, (entry.id if entry else 0,))}
 
 
 def spelling(db: Connection, label: str) -> str | None:
@@ -88,11 +94,9 @@ def forget(db: Connection, label: str, time: float) -> Change:
 
 def rename(db: Connection, label: str, new_label: str, time: float) -> Change:
     label, new_label = checked_label(label), checked_label(new_label)
-    if not (taught := spelling(db, label)):
+    if not (taught := spelling(db, label)) or taught == new_label:
         done = _done_already(db, "rename", label, new_label)
         return Change(done.id, f"had already renamed {done.label!r} (lesson {done.id})")
-    if taught == new_label:
-        raise NoveltyError(f"it is already called {taught!r}")
     onto = spelling(db, new_label) if label_key(label) != label_key(new_label) else None
     number = record(db, time, "rename", taught, onto or new_label)
     _relabel(db)
@@ -131,11 +135,15 @@ def _done_already(db: Connection, act: str, label: str, new_label: str) -> Entry
             if (entry.act, label_key(entry.new_label or "")) == (act, label_key(new_label)):
                 return entry
             break
+    if spelling(db, label):
+        raise NoveltyError(f"it is already called {new_label!r}")
     raise no_such_label(db, label)
 
 
 def check(db: Connection) -> None:
     """A label has no checksum, but it stands twice: in the history, and in what that made."""
+    if entries(db, f"NOT ({WELL_FORMED})", most=1):
+        raise DatabaseError("its history is damaged")
     derived = {row for row in _outcome(db) if row[2]}
     if derived != set(db.execute("SELECT label, key, counts, id FROM lessons WHERE counts")):
         raise DatabaseError("a lesson's label is damaged")

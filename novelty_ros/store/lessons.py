@@ -42,8 +42,14 @@ class Store(Database):
             if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise DatabaseError("it is damaged")
             history.check(db)
-            for (picture,) in db.execute("SELECT id FROM pictures ORDER BY id"):
-                pictures.get(db, picture)
+            pictures.space(db)
+            every = [picture for (picture,) in db.execute("SELECT id FROM pictures ORDER BY id")]
+        for start in range(0, len(every), BATCH):  # So that a learner can write in between.
+            batch = every[start : start + BATCH]
+            with self.transaction() as db:
+                query = "SELECT id FROM pictures WHERE id BETWEEN ? AND ?"
+                for (picture,) in db.execute(query, (batch[0], batch[-1])):
+                    pictures.get(db, picture)
 
     def space(self) -> EmbeddingSpace | None:
         """What made the embeddings. None while there is no lesson, even an undone one."""
@@ -106,6 +112,12 @@ class Store(Database):
         with self.transaction() as db:
             return dict(db.execute("SELECT label, COUNT(*) FROM examples GROUP BY key"))
 
+    def forgotten(self) -> list[str]:
+        """The labels that are not known, but whose pictures are kept."""
+        query = "SELECT label FROM lessons GROUP BY key HAVING NOT MAX(counts)"
+        with self.transaction() as db:
+            return [label for (label,) in db.execute(query)]
+
     def latest(self, most: int) -> list[history.Entry]:
         """What can be undone, the latest first."""
         with self.transaction() as db:
@@ -122,7 +134,7 @@ class Store(Database):
 
     def undo(self, first: int, time: float, last: int | None = None) -> str:
         with self.transaction(writes=True) as db:
-            return history.undo(db, first, last or first, time)
+            return history.undo(db, first, first if last is None else last, time)
 
 
 def _lesson_holding(db: Connection, picture: int, label: str) -> int:

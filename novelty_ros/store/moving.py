@@ -4,10 +4,11 @@ Each works in short transactions, so that a running learner is never shut out fo
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.labels import folder_name
+from novelty_ros.labels import checked_label, folder_name
 from novelty_ros.scene import EmbeddingSpace, Floats
 from novelty_ros.store import history, pictures
 from novelty_ros.store.database import Database
@@ -68,19 +69,41 @@ def reembed(
                 db.execute("INSERT INTO fresh VALUES (?, ?, ?)", row)
 
 
-def export(store: Database, folder: Path) -> Iterator[Path | NoveltyError]:
-    """Write each example to folder/LABEL/HASH.jpg. One that is damaged does not stop the rest."""
-    with store.transaction() as db:
-        examples = db.execute("SELECT label, picture FROM examples").fetchall()
-    for label, picture in examples:
+def export(path: Path, folder: Path) -> Iterator[Path | NoveltyError]:
+    """Write each example to folder/LABEL/HASH.jpg. What is damaged does not stop the rest."""
+    with closing(Database(path, read_only=True, lenient=True)) as store:
+        written = set()
+        for example in _readable_examples(store):
+            if isinstance(example, NoveltyError):
+                yield example
+                continue
+            label, jpeg = example
+            file = folder / folder_name(label) / f"{pictures.crop_hash(jpeg).hex()[:16]}.jpg"
+            if file not in written:
+                for parent in (folder, file.parent):
+                    parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                file.write_bytes(jpeg)
+                written.add(file)
+                yield file
+
+
+def _readable_examples(store: Database) -> Iterator[tuple[str, bytes] | NoveltyError]:
+    """Through no index, since any of them may be what is damaged."""
+    shown: list[tuple[bytes, int]] = []
+    try:
+        with store.transaction() as db:
+            shown += db.execute(
+                "SELECT CAST(label AS BLOB), picture FROM lessons NOT INDEXED "
+                "CROSS JOIN taught ON lesson = id WHERE counts"
+            )
+    except NoveltyError:
+        yield NoveltyError("some lessons: their list is damaged")
+    for name, picture in shown:
+        label = (name or b"").decode(errors="replace")
         try:
             with store.transaction() as db:
-                jpeg = pictures.crop(db, picture)
+                example = checked_label(label), pictures.crop(db, picture)
         except NoveltyError:
             yield NoveltyError(f"a picture of {label!r} is damaged")
-            continue
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path = folder / folder_name(label) / f"{pictures.crop_hash(jpeg).hex()[:16]}.jpg"
-        path.parent.mkdir(mode=0o700, exist_ok=True)
-        path.write_bytes(jpeg)
-        yield path
+        else:
+            yield example

@@ -1,9 +1,10 @@
 """Crops and their embeddings. Lessons and waiting unknowns share them."""
 
 import hashlib
+import json
 import zlib
 from collections.abc import Iterable
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from sqlite3 import Connection, DatabaseError
 
 import numpy as np
@@ -68,10 +69,18 @@ def drop_unused(db: Connection, pictures: Iterable[int]) -> int:
 
 
 def space(db: Connection) -> EmbeddingSpace | None:
-    row = db.execute("SELECT * FROM space").fetchone()
-    return EmbeddingSpace(*row) if row else None
+    if not (row := db.execute("SELECT * FROM space").fetchone()):
+        return None
+    if row[-1] != _checksum(row[:-1]):
+        raise DatabaseError("the record of its backbone is damaged")
+    return EmbeddingSpace(*row[:-1])
 
 
 def set_space(db: Connection, space: EmbeddingSpace) -> None:
+    row = astuple(replace(space, radius=float(space.radius)))
     db.execute("DELETE FROM space")
-    db.execute("INSERT INTO space VALUES (?, ?, ?, ?, ?)", astuple(space))
+    db.execute("INSERT INTO space VALUES (?, ?, ?, ?, ?, ?)", (*row, _checksum(row)))
+
+
+def _checksum(row: tuple[object, ...]) -> int:
+    return zlib.crc32(json.dumps(row, default=repr).encode())
