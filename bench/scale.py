@@ -57,6 +57,9 @@ def lesson(rig, scenes, photo, label):
     show_until(rig, photo, lambda: time.monotonic() > settled)
     start = time.monotonic()
     reply = rig.teacher.call_async(teach_request(label, Target(scenes[-1].objects[0].id)))
+    # Caller and camera share this process, and a frame sent at once can overwrite the request in
+    # Fast DDS's shared memory. It would be sent again up to 3 s later.
+    rig.spin(FRAME_PERIOD / 2)
     replied = show_until(rig, photo, reply.done)
     assert reply.result().success, reply.result().message
     seen = show_until(rig, photo, lambda: scenes[-1].objects[0].label == label)

@@ -23,7 +23,7 @@ def test_learn_then_classify(novelty, lessons, store, tmp_path, cup, box):
     status, _, said = novelty("learn", lessons, "--store", store)
     assert status == 0
     assert "broken.png" in said
-    assert said.endswith("; 1 skipped as broken\n")
+    assert said.endswith("; 1 skipped as broken (lesson 1)\n")
     assert "1 already in the store" in novelty("learn", lessons, "--store", store)[2]
 
     flask, other = save(tmp_path / "new/фляга.png", cup[120]), save(tmp_path / "box.png", box[0])
@@ -35,6 +35,11 @@ def test_learn_then_classify(novelty, lessons, store, tmp_path, cup, box):
     assert (unknown["state"], unknown["label"], unknown["position"]) == ("unknown", None, None)
     assert 0 < known["novelty"] < 0.5 < unknown["novelty"] < 1
     assert f"{other}: unknown (novelty 0." in novelty("classify", other, "--store", store)[1]
+
+    wary = ["--false-alarm-rate", 0.5, "--scorer", "mahalanobis", "--json"]
+    stricter = json.loads(novelty("classify", flask, "--store", store, *wary)[1])
+    assert stricter["novelty"] > known["novelty"]
+    assert "cannot be 5.0" in novelty("classify", flask, "--store", store, wary[0], 5)[2]
 
 
 def test_a_missing_store_is_empty_and_says_so(novelty, lessons, store):

@@ -73,6 +73,7 @@ def test_the_teach_command(rig, cup):
     assert look(rig, scenes, cup[50]).label == "фляга"
     status, said = teach("mug", "--id", "5")
     assert (status, "id 5 was not seen" in said) == (1, True)
+    assert "no group 9" in teach("mug", "--group", "9")[1]
     status, said = teach("mug", "--timeout", "0.5", namespace="elsewhere")
     assert (status, "nobody serves /elsewhere/novelty/teach" in said) == (1, True)
 

@@ -6,6 +6,7 @@ from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 from samples import encoded, ns, save
 
+from novelty_ros.perception.decoding import decode_file
 from novelty_ros.replay.inputs import open_recording
 from novelty_ros.replay.mot import load_detections
 from novelty_ros.scene import Box, Detection
@@ -65,6 +66,8 @@ def test_the_first_second_teaches_the_flask_and_not_the_box(
     others = replay(tmp_path / "box", "--regions", "frame", "--fps", 6)[0]
     assert len(others) == 91
     assert np.mean([frame["objects"][0]["state"] == "unknown" for frame in others]) >= 0.95
+    assert [new["group"] for frame in others for new in frame["unknowns"]] == [1]
+    assert decode_file(tmp_path / "out/unknowns.jpg").std() > 10
     assert (tmp_path / "db").read_bytes() == before
 
 

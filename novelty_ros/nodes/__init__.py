@@ -1,5 +1,6 @@
 """The parts wired to ROS 2. The only code that imports rclpy."""
 
+import os
 import signal
 import sys
 from importlib import import_module
@@ -9,6 +10,9 @@ def run(name: str) -> None:
     """Be the perception, learner or monitor process."""
     # Importing and loading take seconds and leave nothing to save, so Ctrl-C may simply end them.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if name != "perception":
+        # NumPy's threads wait for each other, which takes long when perception has every core.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         module = import_module(f"{__name__}.{name}")
     except ModuleNotFoundError as error:
