@@ -1,13 +1,14 @@
 """Pictures embedded once, into a cache, and taught to the product from there."""
 
 import hashlib
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from novelty_ros.learning.learner import Learner
+from novelty_ros.perception.cropping import crop_window
 from novelty_ros.perception.decoding import decode_file
 from novelty_ros.scene import View
 from novelty_ros.store.lessons import Store
@@ -47,3 +48,24 @@ def judged(model, views):
     results = [model.recognise(view) for view in views]
     columns = [(r.candidates[0].label, r.candidates[0].probability, r.novelty) for r in results]
     return map(np.array, zip(*columns, strict=True))
+
+
+class Remembering(AbstractContextManager):
+    """A backbone that embeds each distinct crop once. What is new is cached as it is left."""
+
+    def __init__(self, backbone, name):
+        self.space, self._backbone = backbone.space, backbone
+        self._file = CACHE / f"{name}-{hashlib.sha256(str(self.space).encode()).hexdigest()}.npz"
+        saved = np.load(self._file) if self._file.exists() else {"keys": (), "embeddings": ()}
+        self._known = dict(zip(saved["keys"], saved["embeddings"], strict=True))
+
+    def views(self, image, boxes):
+        crops = [image[crop_window(box, image)] for box in boxes]
+        keys = [hashlib.sha256(b"%d" % len(crop) + crop.tobytes()).hexdigest() for crop in crops]
+        if new := {k: box for k, box in zip(keys, boxes, strict=True) if k not in self._known}:
+            self._known |= zip(new, self._backbone.embed(image, list(new.values())), strict=True)
+        return [as_view(self._known[key]) for key in keys]
+
+    def __exit__(self, *_):
+        CACHE.mkdir(parents=True, exist_ok=True)
+        np.savez(self._file, keys=list(self._known), embeddings=list(self._known.values()))

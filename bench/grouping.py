@@ -55,7 +55,7 @@ def one_pass(clip, examiner, store):
     perceiver = Perceiver("camera", PerceptionSettings(), examiner.backbone.space.radius, count(1))
     player = Player(perceiver, examiner, rules=[])
     player.unknowns = Unknowns(MOST, *waiting.load(store))
-    announced = sum(len(player.play(shot)[2]) for shot in open_recording(clip).shots)
+    announced = sum(len(player.play(shot).unknowns) for shot in open_recording(clip).shots)
     waiting.save(store, player.unknowns.announced(), examiner.backbone.space)
     return announced
 

@@ -48,8 +48,10 @@
   ros__parameters:
     # Configure and activate at start, with no lifecycle manager.
     autostart: true
-    # The rule file. Empty means no rules.
+    # The rule file. It may be changed while running. Empty means none.
     rules: ""
+    # A detector's Detection2DArray topic, to judge in place of our own scenes.
+    detections: ""
     # Cameras whose rules are no_data even if they never send a scene.
     cameras: ""
     # Seconds without a scene after which a camera's rules are no_data.

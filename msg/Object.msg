@@ -14,10 +14,17 @@ string label
 Candidate[] candidates
 # In 0..1, and over 0.5 for an unknown object. NaN while pending or untrained.
 float64 novelty
+# What an unknown object would be known as if colour did not count, once attributes are taught.
+Candidate but_for_colour
+Attribute[] attributes
 # The class that the detector gave. Empty if there is none.
 string detected
 # Of the box's centre, x and y, in pixels a second. NaN where not known.
 float64[2] pixel_velocity
+# The standard deviation of that speed.
+float64 pixel_speed_error
+# A step of more than its own size in the last half second: seconds, pixels, metres. NaN if none.
+float64[3] jump
 # The stamp of the latest frame that the state rests on. Zero while pending.
 builtin_interfaces/Time examined
 # The zone that holds the box's centre. Empty if there are no zones.

@@ -6,7 +6,13 @@ string regions
 Object[] objects
 # Every label that the model knows.
 string[] taught
+# Every value of an attribute that it knows, as in colour=red.
+string[] attributes
 # Every zone of this camera.
 string[] zones
 # The frame of the objects' positions and velocities.
 string fixed_frame
+# The number of the latest frame that was examined, which the objects' states rest on.
+uint64 examination
+# Seconds since that frame reached perception.
+float64 age

@@ -3,11 +3,13 @@ string VIOLATED=violated
 string NO_DATA=no_data
 
 string rule
+# Of the frame that was judged, or the present time if none came.
+builtin_interfaces/Time stamp
 # Empty until a first scene has arrived.
 string camera
 # One of the constants.
 string state
-# 1 if this scene breaks the rule, 0 if it does not, NaN for no_data.
+# The probability that this scene breaks the rule. NaN if it cannot be judged.
 float64 score
 # The ids of the objects that the verdict is about.
 uint64[] objects

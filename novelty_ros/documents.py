@@ -1,12 +1,13 @@
 """Read a YAML file that a user wrote, or say on which line it is wrong."""
 
+import re
 from difflib import get_close_matches
 from itertools import count
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints, ValidationError
 from pydantic_core import ErrorDetails
 
 from novelty_ros.errors import NoveltyError
@@ -18,6 +19,9 @@ MAX_VALUES = 100_000
 Place = tuple[str | int, ...]
 """The keys and indices that lead to a value."""
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Side = Annotated[FiniteFloat, Field(gt=0)]
+BoxInPixels = tuple[FiniteFloat, FiniteFloat, Side, Side]
+"""Left, top, width and height."""
 
 
 class Part(BaseModel):
@@ -29,11 +33,11 @@ class Part(BaseModel):
 Shape = TypeVar("Shape", bound=Part)
 
 
-def load_document(path: Path, shape: type[Shape], called: str) -> Shape:
-    """`called` is what messages call it: "rule file"."""
+def load_document(path: Path, shape: type[Shape], called: str, context: object = None) -> Shape:
+    """`called` is what messages call it: "rule file". `context` is for the shape's validators."""
     document = _Document(path, called)
     try:
-        return shape.model_validate(document.content)
+        return shape.model_validate(document.content, context=context)
     except ValidationError as invalid:
         # A misspelt key also leaves the right one missing. The misspelling is the cause.
         first = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
@@ -67,9 +71,10 @@ class _Document:
             raise NoveltyError(f"{path} is nested too deeply to be a {called}") from error
 
     def mistake(self, place: Place, problem: str) -> NoveltyError:
-        while place not in self._lines:
-            place = place[:-1]
-        return NoveltyError(f"{self._path}:{self._lines[place]}: {problem}")
+        written: Place = ()
+        for step in place:  # A shape may have steps of its own, which the file has not.
+            written += (step,) * ((*written, step) in self._lines)
+        return NoveltyError(f"{self._path}:{self._lines[written]}: {problem}")
 
     def _plain(self, node: yaml.Node, place: Place) -> object:
         if next(self._values) > MAX_VALUES:
@@ -98,14 +103,20 @@ def _explained(error: ErrorDetails, shape: type[Part]) -> str:
             return f"`{key}` needs a space after its colon"
         case "extra_forbidden":
             schema = shape.model_json_schema()
-            keys = {k for part in (schema, *schema["$defs"].values()) for k in part["properties"]}
+            parts = schema, *schema.get("$defs", {}).values()
+            keys = {k for part in parts for k in part.get("properties", ())}
             guesses = [] if key in keys else get_close_matches(key.lower(), sorted(keys), n=1)
             return f"`{key}` does not belong here" + "".join(f"; try `{k}`" for k in guesses)
         case "missing" if isinstance(error["loc"][-1], int):
             return f"`{key}` has too few values"
         case "missing":
             return f"`{key}` is missing"
-        case "model_type":
+        case "literal_error" if isinstance(error["input"], str):
+            words = re.findall("'(.*?)'", error["ctx"]["expected"])
+            guesses = get_close_matches(error["input"].lower(), words, n=1)
+            hint = f"try `{guesses[0]}`" if guesses else f"use {error['ctx']['expected']}"
+            return f"{key} cannot be {error['input'][:40]!r}; {hint}"
+        case "model_type" | "dict_type":
             return f"{key}: expected `key: value` pairs here"
         case "value_error":
             return str(error["ctx"]["error"])

@@ -23,7 +23,7 @@ def label_key(text: str) -> str:
 
 def checked_label(text: str) -> str:
     """Return the label as it is stored, or say why it cannot be one."""
-    label = _tidy(text)
+    label = "=".join(split_attribute(text) or [_tidy(text)])
     if len(label) > MAX_LENGTH:
         raise NoveltyError(f"the label has {len(label)} characters; use at most {MAX_LENGTH}")
     kinds = {unicodedata.category(character) for character in label}
@@ -34,6 +34,13 @@ def checked_label(text: str) -> str:
     if label_key(label) in RESERVED:
         raise NoveltyError(f"{label!r} names a state and cannot be a label; choose another word")
     return BACKGROUND if label_key(label) == BACKGROUND else label
+
+
+def split_attribute(text: str) -> tuple[str, str] | None:
+    """The name and value in a label such as colour=red. None for any other."""
+    name, _, value = map(_tidy, text.partition("="))
+    is_words = all(c in " _-" or unicodedata.category(c)[0] in "LMN" for c in name)
+    return (name, value) if name and is_words and label_key(value) and "=" not in value else None
 
 
 def folder_name(label: str) -> str:

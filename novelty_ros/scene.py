@@ -3,6 +3,7 @@
 Stamps are whole nanoseconds, as in ROS. Boxes are in the original image's pixels.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple
@@ -17,6 +18,9 @@ Pixels = NDArray[np.uint8]
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+
+COLOUR_DIMENSIONS = 14
+"""An embedding ends with these."""
 
 EDGE = 0.006
 """A detector's box for a cut-off object ends within this share of the image from its edge."""
@@ -58,6 +62,11 @@ class Box(NamedTuple):
         left, top = max(self.left, other.left), max(self.top, other.top)
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Box(left, top, max(right - left, 0.0), max(bottom - top, 0.0))
+
+    def holds(self, other: "Box") -> bool:
+        """Whether the other's centre lies in it."""
+        x, y = other.centre
+        return self.left <= x < self.right and self.top <= y < self.bottom
 
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
@@ -131,6 +140,10 @@ class Recognition:
     label: str | None = None
     novelty: float | None = None
     candidates: tuple[Candidate, ...] = ()
+    but_for_colour: Candidate | None = None
+    """What an unknown object would be known as, if colour did not count."""
+    attributes: Mapping[str, "Recognition"] = field(default_factory=dict, hash=False)
+    """By name. Their labels are the values."""
 
 
 @dataclass(frozen=True)
@@ -158,6 +171,14 @@ class Location:
     """Why there is no position or, if there is one, no velocity."""
 
 
+class Jump(NamedTuple):
+    """A step of more than an object's own size, from one sighting to the next."""
+
+    seconds: float
+    pixels: float
+    metres: float | None = None
+
+
 @dataclass(frozen=True)
 class SceneObject:
     id: int
@@ -169,6 +190,10 @@ class SceneObject:
     """The stamp of the latest frame that the recognition rests on."""
     zone: str | None = None
     location: Location = field(default_factory=Location)
+    pixel_speed_error: float = 0.0
+    """One standard deviation."""
+    jump: Jump | None = None
+    """Within the last half second."""
 
     @property
     def name(self) -> str:
@@ -182,11 +207,18 @@ class Scene:
     camera: str
     regions: Regions
     objects: tuple[SceneObject, ...]
-    taught: tuple[str, ...]
-    """Every label that the model knows, so that rules can tell "none here" from "never taught"."""
+    taught: tuple[str, ...] | None
+    """Every label that the model knows, so that rules can tell "none here" from "never taught".
+
+    None if the labels are another detector's classes, of which there is no list.
+    """
     zones: tuple[str, ...] = ()
     """Every zone of this camera, for the same reason."""
     fixed_frame: str = ""
+    attributes: tuple[str, ...] = ()
+    """Every value that was taught, as in colour=red."""
+    examination: int = 0
+    """The number of the latest frame that was examined. Zero if every scene stands on its own."""
 
     @property
     def unknown(self) -> frozenset[int]:

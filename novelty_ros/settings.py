@@ -170,7 +170,13 @@ class LearnerSettings(Settings):
 
 
 class MonitorSettings(Settings):
-    rules: str = Field(default="", description="The rule file. Empty means no rules.")
+    rules: str = Field(
+        default="", description="The rule file. It may be changed while running. Empty means none."
+    )
+    detections: str = Field(
+        default="",
+        description="A detector's Detection2DArray topic, to judge in place of our own scenes.",
+    )
     cameras: CameraNames = Field(
         default=(),
         description="Cameras whose rules are no_data even if they never send a scene.",

@@ -1,16 +1,21 @@
 """Small made-up values for the tests."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+import yaml
 
 from novelty_ros.learning.learner import Learner
+from novelty_ros.rules.monitor import Monitor
+from novelty_ros.rules.rule import parse_rules
 from novelty_ros.scene import (
     SECOND,
     Box,
+    Candidate,
     EmbeddingSpace,
     Recognition,
     Regions,
@@ -55,22 +60,46 @@ def assert_same_model(one, other):
         return
     assert one.labels == other.labels
     assert sorted(one.background.tolist()) == sorted(other.background.tolist())
-    if one.labels:
-        arrays = [vars(m.classifier) | vars(m.classifier.scorer) for m in (one, other)]
+    assert one.attribute_labels == other.attribute_labels
+    heads = [filter(None, [model.classifier, *model.attributes.values()]) for model in (one, other)]
+    for pair in zip(*heads, strict=True):
+        arrays = [vars(head) | vars(head.scorer) for head in pair]
         for name in arrays[0].keys() - {"labels", "scorer"}:
             np.testing.assert_allclose(arrays[0][name], arrays[1][name], rtol=1e-4, atol=1e-6)
 
 
-def scene(*things, taught=("mug", "bolt"), stamp=0.0, camera="front", regions=Regions.DETECTIONS):
-    """Each thing is a label or a state, or a dict with that as `name` and further fields."""
+def seen_as(novelty=0.1, **probabilities):
+    """A recognition with these candidates, the likeliest first."""
+    candidates = tuple(Candidate(*candidate) for candidate in probabilities.items())
+    if novelty > 0.5:
+        return Recognition(State.UNKNOWN, None, novelty, candidates)
+    return Recognition(State.KNOWN, candidates[0].label, novelty, candidates)
+
+
+def scene(*things, taught=("mug", "bolt"), stamp=0.0, camera="front", **more):
+    """Each thing is a label, state or recognition, or a dict of fields with that as `name`."""
     objects = []
     for number, thing in enumerate(things, start=1):
-        fields = dict(thing) if isinstance(thing, dict) else {"name": thing}
-        name = fields.pop("name")
-        is_state = name in ("unknown", "pending", "untrained")
-        recognition = Recognition(State(name)) if is_state else Recognition(State.KNOWN, name)
-        objects.append(SceneObject(number, Box(0, 0, 10, 10), recognition, **fields))
-    return Scene(ns(stamp), camera, regions, tuple(objects), tuple(taught))
+        fields = {"box": Box(0, 0, 10, 10)} | (
+            thing if isinstance(thing, dict) else {"name": thing}
+        )
+        if (seen := fields.pop("name")) in ("unknown", "pending", "untrained"):
+            seen = Recognition(State(seen))
+        seen = Recognition(State.KNOWN, seen) if isinstance(seen, str) else seen
+        seen = replace(seen, attributes=fields.pop("has", {}))
+        objects.append(SceneObject(number, recognition=seen, **fields))
+    more = {
+        "regions": Regions.DETECTIONS,
+        "objects": tuple(objects),
+        "taught": tuple(taught),
+    } | more
+    return Scene(ns(stamp), camera, **more)
+
+
+def monitor_of(*rules, **settings):
+    """Each rule is YAML, and is called "it" unless it has a name."""
+    parsed = parse_rules([{"name": "it", **yaml.safe_load(rule)} for rule in rules])
+    return Monitor(parsed, timeout=2, **settings)
 
 
 def encoded(image, suffix=".png"):

@@ -1,15 +1,16 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
 from ament_index_python import get_package_share_path
-from samples import assert_same_model, learned, scene, view
+from samples import assert_same_model, learned, scene, seen_as, view
 from std_msgs.msg import Header
 
 from novelty_ros.nodes import exchange, messages, topics
-from novelty_ros.scene import Estimate, Location
+from novelty_ros.scene import Candidate, Estimate, Jump, Location
 from novelty_ros.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 
 ROOT = Path(__file__).parents[1]
@@ -43,12 +44,17 @@ def test_a_scene_survives_its_message():
     estimate = Estimate((1.0, 2.0, 3.0), tuple(map(float, range(9))))
     mug = {"name": "mug", "pixel_velocity": (1.0, -2.0), "examined": 5, "zone": "left"}
     mug["location"] = Location(estimate, (0.5, 2.0), on_ground=True, why_not="it is new")
-    seen = scene("pending", mug, stamp=3)
+    mug |= {"jump": Jump(0.1, 80.0), "pixel_speed_error": 2.0}
+    blue = {"name": replace(seen_as(0.9, mug=1.0), but_for_colour=Candidate("mug", 0.75))}
+    blue |= {"examined": 5, "has": {"colour": seen_as(blue=1.0), "shape": seen_as(0.9, flat=1.0)}}
+    seen = scene("pending", mug, blue, stamp=3, attributes=("colour=blue",), examination=7)
     header = Header(stamp=messages.stamp_message(seen.stamp))
     assert messages.read_scene(messages.scene_message(seen, header)) == seen
 
 
-@pytest.mark.parametrize("labels", [[], ["background"], ["mug", "bolt", "background"]])
+@pytest.mark.parametrize(
+    "labels", [[], ["background"], ["size=big"], ["mug", "bolt", "background", "a=1", "A=2"]]
+)
 def test_a_model_survives_its_message(labels):
     model = learned([(label, view(thing), view(thing, 0.5)) for thing, label in enumerate(labels)])
     assert_same_model(exchange.read_model(exchange.model_message(model)), model)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from novelty_ros.cli import store
+from novelty_ros.cli import rules, store
 from novelty_ros.cli.classify import classify
 from novelty_ros.cli.learn import learn
 from novelty_ros.cli.replay import replay
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for command in (learn, classify, replay, teach):
     app.command()(command)
+app.add_typer(rules.app, name="rules")
 app.add_typer(store.app, name="store")
 
 

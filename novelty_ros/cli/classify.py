@@ -74,4 +74,6 @@ def _pictures(path: Path) -> list[Path]:
 
 def _in_words(recognition: Recognition) -> str:
     name = recognition.label or recognition.state.value
-    return name if recognition.novelty is None else f"{name} (novelty {recognition.novelty:.2f})"
+    novelty = "" if recognition.novelty is None else f" (novelty {recognition.novelty:.2f})"
+    values = (f", {key}={seen.label or '?'}" for key, seen in recognition.attributes.items())
+    return name + novelty + "".join(values)

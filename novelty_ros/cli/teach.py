@@ -13,7 +13,9 @@ from novelty_ros.scene import SECOND
 
 
 def teach(
-    label: Annotated[str, typer.Argument(help="What to call it.")],
+    label: Annotated[
+        str, typer.Argument(help="What to call it, or an attribute such as colour=red.")
+    ],
     object_id: Annotated[
         int | None,
         typer.Option("--id", min=1, max=2**63, help="The object, as the overlay shows it."),

@@ -1,5 +1,7 @@
 """From evidence to a model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from novelty_ros.learning import calibration
@@ -12,16 +14,26 @@ from novelty_ros.settings import LearnerSettings
 
 def derive(evidence: Evidence, settings: LearnerSettings, held_out: HeldOut) -> Model | None:
     """None if nothing is taught."""
-    space, lda = evidence.space, evidence.lda
-    if not lda.counts:
-        return Model(space, None, np.stack(evidence.background)) if evidence.background else None
-    limits, trust = calibration.limits(lda, held_out, space.radius, settings.false_alarm_rate)
-    classifier = Classifier(
+    classifier = _classifier(evidence, settings, held_out) if evidence.lda.counts else None
+    attributes = {}
+    for key, taught in sorted(evidence.attributes.items()):
+        head = _classifier(taught, settings, held_out.attributes.get(key, HeldOut()))
+        names, values = zip(*(label.split("=") for label in head.labels), strict=True)
+        attributes[names[0]] = replace(head, labels=values)
+    rows = [head.scorer.middle for head in (classifier, *attributes.values()) if head]
+    if not (rows := rows or list(evidence.background)):
+        return None
+    background = np.array(evidence.background, np.float32).reshape(-1, len(rows[0]))
+    return Model(evidence.space, classifier, background, attributes)
+
+
+def _classifier(evidence: Evidence, settings: LearnerSettings, held_out: HeldOut) -> Classifier:
+    lda, radius = evidence.lda, evidence.space.radius
+    limits, trust = calibration.limits(lda, held_out, radius, settings.false_alarm_rate)
+    return Classifier(
         lda.labels,
-        Scorer.fit(lda, space.radius, settings.scorer),
+        Scorer.fit(lda, radius, settings.scorer),
         limits.astype(np.float32),
         trust.astype(np.float32),
-        calibration.temperature(held_out, space.radius),
+        calibration.temperature(held_out, radius),
     )
-    background = np.array(evidence.background, np.float32).reshape(-1, len(lda.products))
-    return Model(space, classifier, background)

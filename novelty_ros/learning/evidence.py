@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 
 import numpy as np
 
-from novelty_ros.labels import BACKGROUND
+from novelty_ros.labels import BACKGROUND, label_key, split_attribute
 from novelty_ros.learning.model import like_background
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.scene import EmbeddingSpace, Floats
@@ -34,6 +34,8 @@ class Evidence:
     sample: dict[str, list[Example]] = field(default_factory=dict)
     """Each label's examples with the least hashes: a random choice, yet the same in any order."""
     background: tuple[Floats, ...] = ()
+    attributes: dict[str, "Evidence"] = field(default_factory=dict)
+    """Each is learned apart, by its name's key. Its labels are whole, as in colour=red."""
 
     @cached_property
     def lda(self) -> StreamingLDA:
@@ -41,9 +43,22 @@ class Evidence:
 
     @property
     def examples(self) -> int:
-        return sum(fold.counts.total() for fold in self.folds) + len(self.background)
+        of_attributes = sum(attribute.examples for attribute in self.attributes.values())
+        return sum(f.counts.total() for f in self.folds) + len(self.background) + of_attributes
 
     def learn(self, examples: Sequence[Example]) -> "Evidence":
+        heads = {label: split_attribute(label) for label in {e.label for e in examples}}
+        by_head = defaultdict(list)
+        for example in examples:
+            by_head[label_key((heads[example.label] or [""])[0])].append(example)
+        learned = self._learn(by_head.pop("")) if "" in by_head else self
+        attributes = {
+            name: self.attributes.get(name, Evidence(self.space))._learn(ours)
+            for name, ours in by_head.items()
+        }
+        return replace(learned, attributes=self.attributes | attributes)
+
+    def _learn(self, examples: Sequence[Example]) -> "Evidence":
         named = [example for example in examples if example.label != BACKGROUND]
         folds = list(self.folds)
         for number in set(map(fold_of, named)):

@@ -1,7 +1,7 @@
 """How each lesson looks to a model that was not taught it."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 import numpy as np
@@ -28,10 +28,16 @@ class HeldOut:
     """A lesson's views share a weight of one."""
     lessons: Counter[str] = field(default_factory=Counter)
     """How many of each label's were held out."""
+    attributes: dict[str, "HeldOut"] = field(default_factory=dict)
 
 
 def hold_out(evidence: Evidence, scoring: Scoring) -> HeldOut:
     """Cross-validate on the evidence's sample. It takes a fit for each fold."""
+    attributes = {name: _hold_out(head, scoring) for name, head in evidence.attributes.items()}
+    return replace(_hold_out(evidence, scoring), attributes=attributes)
+
+
+def _hold_out(evidence: Evidence, scoring: Scoring) -> HeldOut:
     radius, whole = evidence.space.radius, evidence.lda
     fresh = [e for label in evidence.sample.values() for e in _without_near_copies(label, radius)]
     tried, results = [], []

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.labels import BACKGROUND
+from novelty_ros.labels import BACKGROUND, label_key, split_attribute
 from novelty_ros.learning.deriving import derive
 from novelty_ros.learning.evidence import Evidence
 from novelty_ros.learning.held_out import HeldOut, hold_out
 from novelty_ros.learning.model import Model, recognise
-from novelty_ros.scene import EmbeddingSpace, View
+from novelty_ros.scene import EmbeddingSpace, Recognition, State, View
 from novelty_ros.settings import LearnerSettings
 from novelty_ros.store import history
 from novelty_ros.store.lessons import Lesson, Store
@@ -42,7 +42,8 @@ class Learner:
         lesson = self.store.add(label, views, space, time)
         self.catch_up()
         hidden = recognise(self.model, views[0].embedding).label == BACKGROUND
-        if not lesson.added and hidden != (lesson.label == BACKGROUND):
+        overruled = hidden != (lesson.label == BACKGROUND) and not split_attribute(lesson.label)
+        if overruled and not lesson.added:
             raise NoveltyError(
                 f"that view is {lesson.label!r} already, but a later lesson made it "
                 f"{'background' if hidden else 'something else'}; undo that, or teach a new view"
@@ -84,8 +85,14 @@ class Learner:
 
     def rival(self, lesson: Lesson, view: View) -> str | None:
         """Another label that fits a view of the lesson about as well as its own does."""
-        candidates = recognise(self.model, view.embedding).candidates
-        rivals = (c for c in candidates if c.label != lesson.label and c.probability > RIVAL)
+        seen, label = recognise(self.model, view.embedding), lesson.label
+        if attribute := split_attribute(label):
+            heads = {label_key(name): head for name, head in seen.attributes.items()}
+            seen, label = (
+                heads.get(label_key(attribute[0]), Recognition(State.UNTRAINED)),
+                attribute[1],
+            )
+        rivals = (c for c in seen.candidates if c.label != label and c.probability > RIVAL)
         return next((candidate.label for candidate in rivals), None)
 
     @property

@@ -1,6 +1,7 @@
 """What was taught, as plain arrays that can name an embedding or call it unknown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,25 +42,48 @@ class Classifier:
             return Recognition(State.UNKNOWN, None, odds / (1 + odds), candidates)
         return Recognition(State.KNOWN, self.labels[best], odds / (1 + odds), candidates)
 
+    def but_for_colour(self, views: Floats) -> Candidate | None:
+        """The label that they would have, if colour did not count."""
+        distances, strangeness = np.array(self.scorer.score(views), np.float64).mean(axis=1)
+        blind = self.scorer.distances_without_colour(views).mean(axis=0)
+        best = int(blind.argmin())
+        score = blind[best] * (strangeness[best] / distances[best]) ** self.trust[best]
+        odds = float(score / self.limits[best]) ** STEEPNESS
+        return Candidate(self.labels[best], 1 / (1 + odds)) if odds < 1 else None
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
     space: EmbeddingSpace
     classifier: Classifier | None
-    """None if only background was taught."""
+    """None if only background and attributes were taught."""
     background: Floats
     """Views of what is to be left out, (views, dimensions). Walls and floors have no one mean."""
+    attributes: dict[str, Classifier] = field(default_factory=dict)
+    """By name. Their labels are the values."""
 
     @property
     def labels(self) -> tuple[str, ...]:
         return self.classifier.labels if self.classifier else ()
+
+    @cached_property
+    def attribute_labels(self) -> tuple[str, ...]:
+        """As they were taught: colour=red."""
+        heads = self.attributes.items()
+        return tuple(f"{name}={value}" for name, head in heads for value in head.labels)
 
     def recognise(self, embeddings: Floats) -> Recognition:
         """From one view, (dimensions,), or from several of one object, (views, dimensions)."""
         views = np.atleast_2d(embeddings)
         if like_background(views, self.background, self.space).any(axis=1).mean() >= 0.5:
             return Recognition(State.KNOWN, BACKGROUND, 0.0, (Candidate(BACKGROUND, 1.0),))
-        return self.classifier.recognise(views) if self.classifier else Recognition(State.UNTRAINED)
+        seen = self.classifier.recognise(views) if self.classifier else Recognition(State.UNTRAINED)
+        if not self.attributes:
+            return seen
+        if self.classifier and seen.state is State.UNKNOWN:
+            seen = replace(seen, but_for_colour=self.classifier.but_for_colour(views))
+        values = {name: head.recognise(views) for name, head in self.attributes.items()}
+        return replace(seen, attributes=values)
 
 
 def like_background(views: Floats, background: Floats, space: EmbeddingSpace) -> NDArray[np.bool_]:

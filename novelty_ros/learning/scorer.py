@@ -15,9 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.spatial.distance import cdist
 
 from novelty_ros.learning.slda import StreamingLDA
-from novelty_ros.scene import Doubles, Floats
+from novelty_ros.scene import COLOUR_DIMENSIONS, Doubles, Floats
 from novelty_ros.settings import Scoring
 
 SCATTER_WEIGHT = 6
@@ -82,6 +83,12 @@ class Scorer:
         distances = np.maximum(distances + _squared(self.centres), 0)
         oddness = np.clip(_squared((views - self.middle) @ self.overall), *ODDNESS)
         return Scores(distances, distances / oddness[:, None] ** self.reliance)
+
+    def distances_without_colour(self, views: Floats) -> Floats:
+        """(views, labels). The whitening is triangular, so colour reaches only its last columns."""
+        whitened = ((views - self.middle) @ self.whitening)[:, :-COLOUR_DIMENSIONS]
+        centres = self.centres[:, :-COLOUR_DIMENSIONS]
+        return np.asarray(cdist(whitened, centres, "sqeuclidean"), np.float32)
 
 
 def _squared(rows: Floats) -> Floats:

@@ -38,34 +38,49 @@ def read_sighting(message: msg.Sighting) -> Sighting:
 def model_message(model: Model | None) -> msg.Model:
     if model is None:
         return msg.Model()
-    message = msg.Model(
+    heads = ({"": model.classifier} if model.classifier else {}) | model.attributes
+    return msg.Model(
         space=msg.EmbeddingSpace(**asdict(model.space)),
         dimensions=model.background.shape[1],
         background=_floats(model.background),
+        classifiers=[_classifier_message(*head) for head in heads.items()],
     )
-    if classifier := model.classifier:
-        scorer = classifier.scorer
-        message.labels, message.temperature = classifier.labels, classifier.temperature
-        message.limits, message.trust = _floats(classifier.limits), _floats(classifier.trust)
-        message.middle, message.centres = _floats(scorer.middle), _floats(scorer.centres)
-        message.whitening, message.overall = _floats(scorer.whitening), _floats(scorer.overall)
-        message.reliance = scorer.reliance
-    return message
 
 
 def read_model(message: msg.Model) -> Model | None:
     if not message.dimensions:
         return None
+    heads = {head.attribute: _read_classifier(head) for head in message.classifiers}
+    background = np.asarray(message.background, np.float32).reshape(-1, message.dimensions)
+    return Model(_read_space(message.space), heads.pop("", None), background, heads)
+
+
+def _classifier_message(attribute: str, classifier: Classifier) -> msg.Classifier:
+    scorer = classifier.scorer
+    return msg.Classifier(
+        attribute=attribute,
+        labels=classifier.labels,
+        limits=_floats(classifier.limits),
+        trust=_floats(classifier.trust),
+        temperature=classifier.temperature,
+        middle=_floats(scorer.middle),
+        centres=_floats(scorer.centres),
+        whitening=_floats(scorer.whitening),
+        overall=_floats(scorer.overall),
+        reliance=scorer.reliance,
+    )
+
+
+def _read_classifier(message: msg.Classifier) -> Classifier:
     middle, limits, trust = (
         np.asarray(row, np.float32) for row in (message.middle, message.limits, message.trust)
     )
-    whitening, centres, overall, background = (
-        np.asarray(rows, np.float32).reshape(-1, message.dimensions)
-        for rows in (message.whitening, message.centres, message.overall, message.background)
+    whitening, centres, overall = (
+        np.asarray(rows, np.float32).reshape(-1, len(middle))
+        for rows in (message.whitening, message.centres, message.overall)
     )
     scorer = Scorer(middle, whitening, centres, overall, message.reliance)
-    classifier = Classifier(tuple(message.labels), scorer, limits, trust, message.temperature)
-    return Model(_read_space(message.space), classifier if message.labels else None, background)
+    return Classifier(tuple(message.labels), scorer, limits, trust, message.temperature)
 
 
 def _read_space(message: msg.EmbeddingSpace) -> EmbeddingSpace:

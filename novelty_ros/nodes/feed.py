@@ -1,6 +1,8 @@
 """One camera's frames on their way through the perception node."""
 
+import math
 import secrets
+import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -24,6 +26,7 @@ class _Arrival(NamedTuple):
     number: int
     frame: Frame
     header: Header
+    time: float
 
 
 class Feed:
@@ -49,15 +52,17 @@ class Feed:
         self._run = secrets.token_hex(8)
         self._latest: _Arrival | None = None
         self._taken = self._published = 0
+        self._examined_frame_came = -math.inf
 
     def add(self, image: Any, detections: tuple[Detection, ...], viewpoint: Viewpoint) -> None:
         self.counts["frames"] += 1
+        came = time.monotonic()
         try:
             stamp = read_stamp(image.header.stamp)
             frame = Frame(stamp, decode_message(image), detections, viewpoint)
             if self._is_unpublished(self._latest) and (scene := self.perceiver.scene()):
                 self._publish(scene, self._latest)
-            self._latest = _Arrival(self.perceiver.step(frame), frame, image.header)
+            self._latest = _Arrival(self.perceiver.step(frame), frame, image.header, came)
         except BrokenFrameError as error:
             self._skip(error)
             return
@@ -80,6 +85,7 @@ class Feed:
             self._published = max(self._published, arrival.number)
             return
         self.counts["examined"] += 1
+        self._examined_frame_came = arrival.time
         sighting = Sighting(
             scene.stamp, scene.camera, self._run, self._space, views, arrival.number, scene.unknown
         )
@@ -92,7 +98,8 @@ class Feed:
 
     def _publish(self, scene: Scene, arrival: _Arrival) -> None:
         self._published = arrival.number
-        self.outlet.publish(scene, arrival.frame.image, arrival.header)
+        age = time.monotonic() - self._examined_frame_came
+        self.outlet.publish(scene, arrival.frame.image, arrival.header, age)
         locations = [found.location for found in scene.objects]
         located = not locations or any(location.position for location in locations)
         self.unlocated_because = None if located else locations[0].why_not

@@ -74,13 +74,9 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         return home / "novelty" / str(self.get_namespace()).strip("/") / "store.db"
 
     def _serve(self, service: topics.Service, answer: Callable[..., Awaitable[None]]) -> None:
-        """In every state, so that a caller hears why not."""
-
         async def serve(request: Any, response: Any) -> Any:
             try:
-                if not self.active:
-                    cause = self.failure or "activate it first"
-                    raise NoveltyError(f"the learner is not active: {cause}")
+                self.require_active()
                 await answer(request, response)
                 self._catch_up()
             except NoveltyError as refusal:

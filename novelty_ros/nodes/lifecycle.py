@@ -45,10 +45,10 @@ class NoveltyNode(LifecycleNode, Generic[S]):
         self.while_active = ExitStack()
         self.active = False
         self.failure: str | None = None
-        self._settings = Parameters(self, self.SETTINGS)
+        self.parameters = Parameters(self, self.SETTINGS)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self.create_timer(1.0, self._publish_diagnostics, clock=self._steady_clock)
+        self.create_timer(1.0, self.publish_diagnostics, clock=self._steady_clock)
         self._refuse_impossible_transitions()
 
     def configure(self, settings: S) -> None:
@@ -102,9 +102,30 @@ class NoveltyNode(LifecycleNode, Generic[S]):
     def now(self) -> int:
         return int(self.get_clock().now().nanoseconds)
 
+    def require_active(self) -> None:
+        """For services, which answer in every state so that a caller hears why not."""
+        if not self.active:
+            cause = self.failure or "activate it first"
+            raise NoveltyError(f"the {self.NAME.removeprefix('novelty_')} is not active: {cause}")
+
+    def publish_diagnostics(self) -> None:
+        idle: Health = (ERROR, self.failure, {}) if self.failure else (WARN, "not active", {})
+        level, sentence, figures = self.health() if self.active else idle
+        status = DiagnosticStatus(
+            level=level,
+            name=self.get_fully_qualified_name(),
+            message=printable(sentence),
+            values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
+        )
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(message)
+
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
-        result = self._attempt(lambda: self.configure(self._settings.read()), self.while_configured)
-        self._settings.in_use = self.failure is None
+        result = self._attempt(
+            lambda: self.configure(self.parameters.read()), self.while_configured
+        )
+        self.parameters.in_use = self.failure is None
         return result
 
     def on_activate(self, _: LifecycleState) -> TransitionCallbackReturn:
@@ -118,7 +139,7 @@ class NoveltyNode(LifecycleNode, Generic[S]):
         return TransitionCallbackReturn.SUCCESS
 
     def on_cleanup(self, _: LifecycleState) -> TransitionCallbackReturn:
-        self._settings.in_use = False
+        self.parameters.in_use = False
         self.while_configured.close()
         return TransitionCallbackReturn.SUCCESS
 
@@ -152,16 +173,3 @@ class NoveltyNode(LifecycleNode, Generic[S]):
                 return response
 
         self._service_change_state.callback = guarded
-
-    def _publish_diagnostics(self) -> None:
-        idle: Health = (ERROR, self.failure, {}) if self.failure else (WARN, "not active", {})
-        level, sentence, figures = self.health() if self.active else idle
-        status = DiagnosticStatus(
-            level=level,
-            name=self.get_fully_qualified_name(),
-            message=printable(sentence),
-            values=[KeyValue(key=key, value=str(value)) for key, value in figures.items()],
-        )
-        message = DiagnosticArray(status=[status])
-        message.header.stamp = self.get_clock().now().to_msg()
-        self._diagnostics.publish(message)

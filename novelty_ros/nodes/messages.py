@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from builtin_interfaces.msg import Time
@@ -16,6 +16,7 @@ from novelty_ros.scene import (
     Box,
     Candidate,
     Estimate,
+    Jump,
     Location,
     Pixels,
     Recognition,
@@ -47,7 +48,7 @@ def thumbnail_message(jpeg: bytes) -> CompressedImage:
     return CompressedImage(format="jpeg", data=array("B", jpeg))
 
 
-def scene_message(scene: Scene, header: Header) -> msg.Scene:
+def scene_message(scene: Scene, header: Header, age: float = 0.0) -> msg.Scene:
     return msg.Scene(
         header=header,
         camera=scene.camera,
@@ -56,6 +57,9 @@ def scene_message(scene: Scene, header: Header) -> msg.Scene:
         taught=scene.taught,
         zones=scene.zones,
         fixed_frame=scene.fixed_frame,
+        attributes=scene.attributes,
+        examination=scene.examination,
+        age=age,
     )
 
 
@@ -68,24 +72,26 @@ def read_scene(message: msg.Scene) -> Scene:
         tuple(message.taught),
         tuple(message.zones),
         message.fixed_frame,
+        tuple(message.attributes),
+        message.examination,
+    )
+
+
+def verdict_message(verdict: Verdict, stamp: int) -> msg.Verdict:
+    return msg.Verdict(
+        rule=verdict.rule,
+        stamp=stamp_message(stamp),
+        camera=verdict.camera,
+        state=verdict.state.value,
+        score=_or_nan(verdict.score),
+        objects=verdict.objects,
+        why=verdict.why,
     )
 
 
 def verdicts_message(verdicts: list[Verdict], header: Header) -> msg.Verdicts:
-    return msg.Verdicts(
-        header=header,
-        verdicts=[
-            msg.Verdict(
-                rule=verdict.rule,
-                camera=verdict.camera,
-                state=verdict.state.value,
-                score=_or_nan(verdict.score),
-                objects=verdict.objects,
-                why=verdict.why,
-            )
-            for verdict in verdicts
-        ],
-    )
+    stamp = read_stamp(header.stamp)
+    return msg.Verdicts(header=header, verdicts=[verdict_message(v, stamp) for v in verdicts])
 
 
 def read_verdicts(message: msg.Verdicts) -> list[Verdict]:
@@ -103,10 +109,16 @@ def _object_message(found: SceneObject) -> msg.Object:
         box=msg.Box(**found.box._asdict()),
         state=recognition.state.value,
         label=recognition.label or "",
-        candidates=[msg.Candidate(**asdict(candidate)) for candidate in recognition.candidates],
-        novelty=_or_nan(recognition.novelty),
+        **_guesses(recognition),
+        but_for_colour=msg.Candidate(**asdict(recognition.but_for_colour or Candidate("", 0.0))),
+        attributes=[
+            msg.Attribute(name=name, value=seen.label or "", **_guesses(seen))
+            for name, seen in recognition.attributes.items()
+        ],
         detected=found.detected or "",
         pixel_velocity=found.pixel_velocity or (math.nan, math.nan),
+        pixel_speed_error=found.pixel_speed_error,
+        jump=[_or_nan(value) for value in found.jump or [None] * 3],
         examined=stamp_message(found.examined or 0),
         zone=found.zone or "",
         position=Point(**dict(zip("xyz", position.value, strict=True))),
@@ -121,13 +133,23 @@ def _object_message(found: SceneObject) -> msg.Object:
 
 def _read_object(message: msg.Object) -> SceneObject:
     state, box = State(message.state), message.box
-    candidates = tuple(Candidate(c.label, c.probability) for c in message.candidates)
+    guess, (seconds, pixels, metres) = message.but_for_colour, map(float, message.jump)
+    recognition = replace(
+        _read_recognition(state, message.label, message),
+        but_for_colour=Candidate(guess.label, guess.probability) if guess.label else None,
+        attributes={
+            a.name: _read_recognition(State.KNOWN if a.value else State.UNKNOWN, a.value, a)
+            for a in message.attributes
+        },
+    )
     return SceneObject(
         message.id,
         Box(box.left, box.top, box.width, box.height),
-        Recognition(state, message.label or None, _or_none(message.novelty), candidates),
+        recognition,
         message.detected or None,
         pixel_velocity=_read_pair(message.pixel_velocity),
+        pixel_speed_error=message.pixel_speed_error,
+        jump=Jump(seconds, pixels, _or_none(metres)) if seconds > 0 else None,
         examined=None if state is State.PENDING else read_stamp(message.examined),
         zone=message.zone or None,
         location=Location(
@@ -138,6 +160,16 @@ def _read_object(message: msg.Object) -> SceneObject:
             message.why_unmeasured or None,
         ),
     )
+
+
+def _guesses(recognition: Recognition) -> dict[str, Any]:
+    candidates = [msg.Candidate(**asdict(candidate)) for candidate in recognition.candidates]
+    return {"candidates": candidates, "novelty": _or_nan(recognition.novelty)}
+
+
+def _read_recognition(state: State, label: str, guesses: Any) -> Recognition:
+    candidates = tuple(Candidate(c.label, c.probability) for c in guesses.candidates)
+    return Recognition(state, label or None, _or_none(guesses.novelty), candidates)
 
 
 def _read_estimate(vector: Any, covariance: Any) -> Estimate | None:

@@ -1,15 +1,26 @@
-"""The monitor node: scenes in; verdicts out."""
+"""The monitor node: scenes or detections in; verdicts and events out."""
 
 from pathlib import Path
 
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.exceptions import NameValidationException
 from std_msgs.msg import Header
+from vision_msgs.msg import Detection2DArray
 
 import novelty_ros.msg as msg
-from novelty_ros.nodes import messages, topics
+from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.nodes import messages, topics, vision
+from novelty_ros.nodes.checking import Checking
+from novelty_ros.nodes.inlet import Inlet
 from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
+from novelty_ros.rules.episodes import Episodes
 from novelty_ros.rules.monitor import Monitor
-from novelty_ros.rules.rule import load_rules
+from novelty_ros.rules.outside import OutsideScenes
+from novelty_ros.rules.rule import Rule
+from novelty_ros.rules.watching import WatchedRules
+from novelty_ros.scene import RuleState, Scene, Verdict, read_stamp
 from novelty_ros.settings import MonitorSettings
+from novelty_ros.srv import Check
 
 NO_CLOCK = "use_sim_time is true, but no time has arrived on /clock"
 
@@ -18,33 +29,129 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
     NAME = "novelty_monitor"
     SETTINGS = MonitorSettings
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.parameters.while_in_use["rules"] = self._switch_to
+        # In a group of its own, so that scenes keep arriving while a call waits for one.
+        self.create_service(*topics.CHECK, self._check, callback_group=ReentrantCallbackGroup())
+
     def configure(self, settings: MonitorSettings) -> None:
-        self._rules = load_rules(Path(settings.rules).expanduser()) if settings.rules else []
-        self._timeout, self._cameras = settings.timeout, settings.cameras
-        self._verdicts = self.publisher(topics.VERDICTS)
-        self.get_logger().info(f"rules to check: {len(self._rules)}")
+        self._configured = settings
+        self._verdicts, self._events = map(self.publisher, (topics.VERDICTS, topics.EVENTS))
+        self._switch_to(settings.rules)
 
     def activate(self) -> None:
-        self._monitor = Monitor(self._rules, self._timeout, self._cameras)
-        self.subscribe(topics.SCENE, self._on_scene)
+        settings = self._configured
+        self._inlet: Inlet | None = None
+        self._episodes = Episodes()
+        self._latest: dict[tuple[str, str], Verdict] = {}
+        cameras = [self._hear_detector(settings.detections)] if settings.detections else None
+        if not cameras:
+            self.subscribe(topics.SCENE, self._on_scene)
+        self._monitor = Monitor(self._rules, settings.timeout, cameras or settings.cameras)
+        self._checking = Checking(self._monitor)
         self.every(0.25, self._on_tick)
+        self.while_active.callback(self._checking.answer, every_call=True)
+        self.while_active.callback(
+            lambda: self._announce(self._episodes.end("the monitor stopped"))
+        )
 
     def health(self) -> Health:
         figures: dict[str, object] = {"rules": len(self._rules)}
-        if not self.now():
-            return ERROR, NO_CLOCK, figures
-        silent = self._monitor.tick(self.now())
-        return (WARN, silent[0].why, figures) if silent else (OK, "running", figures)
+        for verdict in self._latest.values():
+            key = f"{verdict.rule} ({verdict.camera})" if verdict.camera else verdict.rule
+            figures[printable(key)] = printable(f"{verdict.state.value}: {verdict.why}")
+        errors = [f"violated: {v.rule}: {v.why}" for v in self._episodes.open.values()]
+        errors += filter(None, [self._bad_file, None if self.now() else NO_CLOCK])
+        if errors:
+            return ERROR, "; ".join(errors), figures
+        silent = next(iter(self._monitor.silent(self.now()).values()), None)
+        if problem := silent and ((self._inlet and self._inlet.problem) or silent):
+            return WARN, problem, figures
+        return OK, "running", figures
+
+    def _hear_detector(self, topic: str) -> str:
+        """Its topic's full name stands for the camera's."""
+        try:
+            camera = str(self.resolve_topic_name(topic))
+        except (NameValidationException, RuntimeError) as error:
+            raise NoveltyError(f"detections is {topic!r}, which is no topic's name") from error
+        scenes = OutsideScenes(camera)
+
+        def on_detections(message: Detection2DArray) -> None:
+            try:
+                scene = scenes.scene(read_stamp(message.header.stamp), vision.read_claims(message))
+            except BrokenFrameError as error:
+                self._publish(
+                    self._monitor.no_data(camera, f"bad detections: {error}"), message.header
+                )
+            else:
+                self._judge(scene, message.header, age=0)
+
+        self._inlet = Inlet(self, topic, [Detection2DArray], 10, on_detections)
+        return camera
+
+    def _switch_to(self, name: str) -> None:
+        """A bad file changes nothing."""
+        file = WatchedRules(Path(name).expanduser()) if name else None
+        self._use(file.load() if file else [])
+        self._file = file
+
+    def _use(self, rules: list[Rule]) -> None:
+        self._rules, self._bad_file = rules, ""
+        self.get_logger().info(f"rules to check: {len(rules)}")
+        if self.active:
+            self._monitor.switch(rules)
+            self._latest.clear()
+            self._announce(self._episodes.end("the rule was removed", but=rules))
 
     def _on_scene(self, message: msg.Scene) -> None:
+        self._judge(messages.read_scene(message), message.header, message.age)
+
+    def _judge(self, scene: Scene, header: Header, age: float) -> None:
         if now := self.now():
-            verdicts = self._monitor.check(messages.read_scene(message), now)
+            self._publish(self._monitor.check(scene, now), header)
+            self._checking.see(scene, age)
         else:
-            verdicts = self._monitor.no_data(message.camera, NO_CLOCK)
-        self._verdicts.publish(messages.verdicts_message(verdicts, message.header))
+            self._publish(self._monitor.no_data(scene.camera, NO_CLOCK), header)
 
     def _on_tick(self) -> None:
-        now = self.now()
-        if verdicts := self._monitor.tick(now):
-            header = Header(stamp=messages.stamp_message(now))
-            self._verdicts.publish(messages.verdicts_message(verdicts, header))
+        if self._file and self._file.has_changed():
+            try:
+                self._use(self._file.load())
+            except NoveltyError as error:
+                self._bad_file = printable(f"the earlier rules stay in force: {error}")
+                self.get_logger().error(self._bad_file)
+        if verdicts := self._monitor.tick(self.now()):
+            self._publish(verdicts, Header(stamp=messages.stamp_message(self.now())))
+        self._checking.answer()
+
+    def _publish(self, verdicts: list[Verdict], header: Header) -> None:
+        self._verdicts.publish(messages.verdicts_message(verdicts, header))
+        self._latest = {key: verdict for key, verdict in self._latest.items() if verdict.camera}
+        self._latest |= {(verdict.rule, verdict.camera): verdict for verdict in verdicts}
+        self._announce(self._episodes.events(verdicts), read_stamp(header.stamp))
+
+    def _announce(self, events: list[Verdict], stamp: int | None = None) -> None:
+        for event in events:
+            self._events.publish(messages.verdict_message(event, stamp or self.now()))
+        if events:  # At once, or a short violation would fall between two of them.
+            self.publish_diagnostics()
+
+    async def _check(self, request: Check.Request, _: Check.Response) -> Check.Response:
+        try:
+            self.require_active()
+            scenes = await self._checking.fresh_scenes(
+                request.camera, request.timeout, self.executor
+            )
+        except NoveltyError as refusal:
+            return Check.Response(message=printable(str(refusal)))
+        verdicts = [(v, scene.stamp) for scene in scenes for v in self._monitor.check_alone(scene)]
+        faults = [f"{v.rule}: {v.why}" for v, _ in verdicts if v.state is not RuleState.OK]
+        faults += [] if verdicts else ["there is no rule to check"]
+        return Check.Response(
+            success=True,
+            ok=not faults,
+            message=printable("; ".join(faults) or "every rule holds"),
+            verdicts=[messages.verdict_message(*verdict) for verdict in verdicts],
+        )

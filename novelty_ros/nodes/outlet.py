@@ -29,8 +29,8 @@ class Outlet:
     def show(self, verdicts: list[Verdict]) -> None:
         self._verdicts, self._verdicts_expire = verdicts, time.monotonic() + VERDICTS_SHOWN_FOR
 
-    def publish(self, scene: Scene, image: Pixels, header: Header) -> None:
-        message = messages.scene_message(scene, header)
+    def publish(self, scene: Scene, image: Pixels, header: Header, age: float) -> None:
+        message = messages.scene_message(scene, header, age)
         for publisher in filter(None, [self._scenes, self._all_scenes]):
             publisher.publish(message)
         self._detections.publish(vision.detections_message(scene, header))

@@ -1,13 +1,14 @@
 """Declare a part's settings as a node's parameters."""
 
+from collections.abc import Callable
 from difflib import get_close_matches
-from typing import Generic
+from typing import Any, Generic
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from novelty_ros.errors import NoveltyError
+from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.settings import S
 
 
@@ -15,6 +16,8 @@ class Parameters(Generic[S]):
     def __init__(self, node: Node, settings: type[S]) -> None:
         self.in_use = False
         """While they are, a change is refused, since it would have no effect."""
+        self.while_in_use: dict[str, Callable[[Any], None]] = {}
+        """Those that may change all the same, each with what applies it or raises NoveltyError."""
         self._node = node
         self._settings = settings
         for name, default in settings().model_dump(mode="json").items():
@@ -50,11 +53,12 @@ class Parameters(Generic[S]):
         ours = {p.name: p.value for p in changes if p.name in self._settings.model_fields}
         try:
             self._settings.checked(ours)
+            if self.in_use and ours.keys() - self.while_in_use.keys():
+                raise NoveltyError(
+                    "parameters are read when the node is configured; deactivate and clean up first"
+                )
+            for name in ours if self.in_use else ():
+                self.while_in_use[name](ours[name])
         except NoveltyError as error:
-            return SetParametersResult(successful=False, reason=str(error))
-        if ours and self.in_use:
-            reason = (
-                "parameters are read when the node is configured; deactivate and clean up first"
-            )
-            return SetParametersResult(successful=False, reason=reason)
+            return SetParametersResult(successful=False, reason=printable(str(error)))
         return SetParametersResult(successful=True)

@@ -13,12 +13,21 @@ from vision_msgs.msg import (
     ObjectHypothesisWithPose,
 )
 
+from novelty_ros.rules.outside import Claim
 from novelty_ros.scene import Box, Detection, Scene, SceneObject, State
 
 
 def read_detections(message: Detection2DArray) -> tuple[Detection, ...]:
     """Upright boxes, each with its likeliest class. The sender's ids are not relied on."""
     return tuple(map(_read_detection, message.detections))
+
+
+def read_claims(message: Detection2DArray) -> list[Claim]:
+    """Upright boxes, each with all its classes and the sender's id."""
+    return [
+        Claim(_box(d), [(r.hypothesis.class_id, r.hypothesis.score) for r in d.results], d.id)
+        for d in message.detections
+    ]
 
 
 def detections_message(scene: Scene, header: Header) -> Detection2DArray:
@@ -33,14 +42,18 @@ def detections_3d_message(scene: Scene, frame_header: Header) -> Detection3DArra
     return Detection3DArray(header=header, detections=detections)
 
 
-def _read_detection(message: Detection2D) -> Detection:
+def _box(message: Detection2D) -> Box:
     box, centre = message.bbox, message.bbox.center
     turn = centre.theta if math.isfinite(centre.theta) else 0.0
     cos, sin = abs(math.cos(turn)), abs(math.sin(turn))
     width, height = cos * box.size_x + sin * box.size_y, sin * box.size_x + cos * box.size_y
+    return Box(centre.position.x - width / 2, centre.position.y - height / 2, width, height)
+
+
+def _read_detection(message: Detection2D) -> Detection:
     best = max(message.results, key=lambda result: result.hypothesis.score, default=None)
     return Detection(
-        Box(centre.position.x - width / 2, centre.position.y - height / 2, width, height),
+        _box(message),
         (best.hypothesis.class_id or None) if best else None,
         best.hypothesis.score if best and math.isfinite(best.hypothesis.score) else 0.0,
     )

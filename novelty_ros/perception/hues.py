@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from novelty_ros.scene import Floats, Pixels
+from novelty_ros.scene import COLOUR_DIMENSIONS, Floats, Pixels
 
 HUE_RADIUS = 0.3
 """How far apart the histograms of two views of one object may lie."""
 SIDE = 32
-HUES = 12
+HUES = COLOUR_DIMENSIONS - 2
 HUE_REACH = 1.5
 """In bins, so that a slight turn of hue is a slight change."""
 GREY_TO_COLOURED = (0.12, 0.45)

@@ -46,6 +46,7 @@ class Perceiver:
         matcher = match if settings.regions.move else match_in_place
         self._tracker = Tracker(ids, radius, matcher, self._locate)
         self._searched_era: int | None = None
+        self._examination = 0
 
     def step(self, frame: Frame) -> int:
         """Move on to a frame, and return its number. Its objects stay as they were last found."""
@@ -68,6 +69,7 @@ class Perceiver:
             job.moment.see(job.frame, [detection for detection, _ in examination])
         embeddings = np.array([view.embedding for _, view in examination])
         tracks = self._tracker.rewind(job.moment, embeddings)
+        self._examination = job.moment.when.number
         scene = self._scene(job.frame)
         views = {t.id: v for t, (_, v) in zip(tracks, examination, strict=True) if t.confirmed}
         self._tracker.catch_up(job.moment)
@@ -94,21 +96,27 @@ class Perceiver:
             taught=self.model.labels if self.model else (),
             zones=tuple(zone.name for zone in self._outlook.zones),
             fixed_frame=self._settings.fixed_frame,
+            attributes=self.model.attribute_labels if self.model else (),
+            examination=self._examination,
         )
 
     def _object(self, track: Track, frame: Frame) -> SceneObject:
         detection, recognition = track.last.detection, track.looks.recognition(self.model)
         # So that what is swapped in does not wear the old label until the next examination.
         changed = track.has_changed(frame.image)
+        moves = self._settings.regions.move
+        velocity, error = track.pixel_velocity() if moves else (None, 0.0)
         return SceneObject(
             track.id,
             detection.box,
             Recognition(State.PENDING) if changed else recognition,
             detection.detected,
-            track.pixel_velocity() if self._settings.regions.move else None,
+            velocity,
             examined=None if changed else track.looks.stamp,
             zone=detection.zone,
             location=track.location(),
+            pixel_speed_error=error,
+            jump=track.jump() if moves else None,
         )
 
     def _locate(self, track: Track, viewpoint: Viewpoint) -> Place | Missing:

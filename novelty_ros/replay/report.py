@@ -1,38 +1,59 @@
 """Objects, scenes and verdicts as the JSON that `classify` and `replay` write."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 from novelty_ros.learning.unknowns import Announcement
-from novelty_ros.scene import SECOND, Estimate, Scene, SceneObject, Verdict
+from novelty_ros.scene import SECOND, Estimate, Recognition, Scene, SceneObject, Verdict
+
+
+class Played(NamedTuple):
+    """All that came of one frame."""
+
+    scene: Scene
+    verdicts: list[Verdict]
+    events: list[Verdict]
+    unknowns: list[Announcement]
 
 
 def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
+    attributes = found.recognition.attributes
     return {
         "id": found.id,
         "box": found.box,
-        **asdict(found.recognition),
+        **_recognition_json(found.recognition),
         "camera": camera,
         "detected": found.detected,
-        "attributes": None,
+        "attributes": {name: seen.label for name, seen in attributes.items()} or None,
+        "attribute_details": {name: _recognition_json(attributes[name]) for name in attributes}
+        or None,
         "zone": found.zone,
         **_estimate_json("position", found.location.position),
         **_estimate_json("velocity", found.location.velocity),
         "why_unmeasured": found.location.why_not,
         "pixel_velocity": found.pixel_velocity,
+        "jump": found.jump and found.jump._asdict(),
     }
 
 
-def frame_json(
-    scene: Scene, verdicts: Sequence[Verdict], news: Sequence[Announcement]
-) -> dict[str, Any]:
+def frame_json(played: Played) -> dict[str, Any]:
+    scene = played.scene
     return {
         "stamp": scene.stamp / SECOND,
         "fixed_frame": scene.fixed_frame,
         "objects": [object_json(found, scene.camera) for found in scene.objects],
-        "verdicts": [asdict(verdict) for verdict in verdicts],
-        "unknowns": [{"group": new.group, "id": new.id} for new in news],
+        "verdicts": [asdict(verdict) for verdict in played.verdicts],
+        "events": [asdict(verdict) for verdict in played.events],
+        "unknowns": [{"group": new.group, "id": new.id} for new in played.unknowns],
+    }
+
+
+def _recognition_json(recognition: Recognition) -> dict[str, Any]:
+    return {
+        "state": recognition.state,
+        "label": recognition.label,
+        "novelty": recognition.novelty,
+        "candidates": [asdict(candidate) for candidate in recognition.candidates],
     }
 
 

@@ -1,101 +1,98 @@
-"""What a kind of rule is, and the pieces that kinds are built from."""
+"""What a kind of rule is, and the values that kinds share."""
 
 import math
 from abc import abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Annotated, Literal
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, NamedTuple, TypeVar
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, ValidationInfo, model_validator
 
-from novelty_ros.documents import Part, Text
+from novelty_ros.documents import Part
 from novelty_ros.errors import NoveltyError
-from novelty_ros.labels import BACKGROUND, checked_label, label_key
-from novelty_ros.scene import Regions, Scene, SceneObject, State
+from novelty_ros.labels import BACKGROUND, checked_label, label_key, split_attribute
+from novelty_ros.rules.belief import Belief
+from novelty_ros.rules.survey import Survey, never_taught
+from novelty_ros.rules.wording import number
+from novelty_ros.scene import Scene
+
+Value = TypeVar("Value")
 
 
-def _checked(label: str) -> str:
-    """A label that could never be taught is a mistake in the file."""
-    try:
-        checked_label(label)
-    except NoveltyError as error:
-        raise ValueError(str(error)) from error
-    if label_key(label) == BACKGROUND:
-        raise ValueError("the background is left out of scenes, so no rule can see it")
-    return label
-
-
-Label = Annotated[str, AfterValidator(_checked)]
-
-
-class CannotJudgeError(Exception):
-    """The scene does not say whether the rule holds. The message is the `no_data` reason."""
-
-
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     holds: bool
+    """In the likeliest reading of the scene, which is the one that `why` tells of."""
+    score: float
+    """The probability that the rule is broken."""
     why: str
-    objects: tuple[SceneObject, ...] = ()
+    objects: tuple[int, ...] = ()
 
 
 class Kind(Part):
     """A kind's fields are its keys in the rule file."""
 
     @abstractmethod
-    def check(self, scene: Scene) -> Finding:
+    def check(self, survey: Survey) -> Finding:
         """Judge one scene, or raise CannotJudgeError."""
 
+    def rests_on_examination(self, scene: Scene) -> bool:
+        """If so, scenes that share an examination are a single piece of evidence."""
+        return True
 
-class Selector(Part):
-    """Picks the objects that match every key given. With none, it picks all."""
 
-    label: Label | None = None
-    detected: Text | None = None
-    state: Literal["known", "unknown"] | None = None
-    zone: Text | None = None
+@dataclass
+class Loading:
+    """What validators are told, and tell, of the rule file that is being read."""
 
-    @model_validator(mode="after")
-    def _can_match(self) -> "Selector":
-        if self.label and self.state == "unknown":
-            raise ValueError("an unknown object has no label, so this matches nothing")
-        return self
+    folder: Path = Path()
+    taught: tuple[str, ...] | None = None
+    """If given, any other label is a mistake."""
+    files: list[Path] = field(default_factory=list)
+    """The other files that the rules draw on."""
+    names: set[str] = field(default_factory=set)
 
-    def pick(self, scene: Scene) -> tuple[list[SceneObject], list[SceneObject]]:
-        """The objects that match, and those that may once they have been examined."""
-        objects = list(scene.objects)
-        if self.zone:
-            if not any(_same(zone, self.zone) for zone in scene.zones):
-                raise CannotJudgeError(f"this camera has no zone called {self.zone}")
-            objects = [found for found in objects if _same(found.zone, self.zone)]
-        if self.detected:
-            if not scene.regions.move:
-                raise CannotJudgeError("`detected` needs a detector, and the boxes here are fixed")
-            if scene.regions is Regions.DETECTIONS and not all(o.detected for o in objects):
-                raise CannotJudgeError("`detected` needs a class, and the detector gave none")
-            objects = [found for found in objects if _same(found.detected, self.detected)]
-        if not (self.label or self.state):
-            return objects, []
-        require_taught([self.label] if self.label else [], scene)
-        return (
-            [found for found in objects if self._is_recognised(found)],
-            [found for found in objects if found.recognition.state is State.PENDING],
-        )
 
-    @property
-    def subject(self) -> str:
-        """What is picked, for sentences: "unknown person"."""
-        words = [
-            self.state,
-            self.label or self.detected or "objects",
-            self.zone and f"in {self.zone}",
-        ]
-        return " ".join(word for word in words if word)
+def ids(objects: Iterable[Belief]) -> tuple[int, ...]:
+    return tuple([belief.found.id for belief in objects])
 
-    def _is_recognised(self, found: SceneObject) -> bool:
-        if self.label:
-            return _same(found.recognition.label, self.label)
-        return found.recognition.state.value == self.state
+
+def teachable(text: str, loading: Loading | None) -> str:
+    """A label that could never be taught is a mistake in the file."""
+    try:
+        label = checked_label(text)
+    except NoveltyError as error:
+        raise ValueError(str(error)) from error
+    if label == BACKGROUND:
+        raise ValueError("the background is left out of scenes, so no rule can see it")
+    if loading and loading.taught is not None and (why := never_taught((label,), loading.taught)):
+        raise ValueError(why)
+    return label
+
+
+def _label(text: str, info: ValidationInfo) -> str:
+    if split_attribute(text):
+        raise ValueError(f"{text!r} is an attribute, which only an `attribute` rule can ask for")
+    return teachable(text, info.context)
+
+
+def once_each(by_label: dict[str, Value]) -> dict[str, Value]:
+    if len(set(map(label_key, by_label))) < len(by_label):
+        raise ValueError("two of these are the same label, since case and spacing do not count")
+    return by_label
+
+
+def _label_as_typed(text: str, info: ValidationInfo) -> str:
+    """Were keys tidied, one could silently take the place of another."""
+    _label(text, info)
+    return text
+
+
+Label = Annotated[str, AfterValidator(_label)]
+ByLabel = Annotated[
+    dict[Annotated[str, AfterValidator(_label_as_typed)], Value], AfterValidator(once_each)
+]
 
 
 class Bounds(Part):
@@ -113,45 +110,22 @@ class Bounds(Part):
             raise ValueError("`min` is above `max`, so this can never hold")
         return self
 
-    def allows(self, value: float) -> bool:
-        # Decimal fractions add up inexactly, and 0.1 + 0.2 has to equal 0.3.
-        if any(
-            end is not None and math.isclose(value, end, rel_tol=1e-12, abs_tol=1e-12)
-            for end in (self.min, self.max, self.equals)
-        ):
-            return True
-        above = self.min is None or value > self.min
-        below = self.max is None or value < self.max
-        return self.equals is None and above and below
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """A hair wider, since decimal fractions add up inexactly and 0.1 + 0.2 has to be 0.3."""
+        low, high = (self.min, self.max) if self.equals is None else (self.equals, self.equals)
+        return (
+            -math.inf if low is None else low - 1e-12 * (abs(low) + 1),
+            math.inf if high is None else high + 1e-12 * (abs(high) + 1),
+        )
 
-    @property
+    def allows(self, value: float) -> bool:
+        return self.span[0] <= value <= self.span[1]
+
+    @cached_property
     def expected(self) -> str:
         if self.equals is not None:
             return f"expected {number(self.equals)}"
         ends = {"at least": self.min, "at most": self.max}
         limits = [f"{words} {number(end)}" for words, end in ends.items() if end is not None]
         return f"expected {' and '.join(limits)}"
-
-
-def require_taught(labels: Iterable[str], scene: Scene) -> None:
-    if not scene.taught:
-        raise CannotJudgeError("nothing has been taught yet")
-    taught = set(map(label_key, scene.taught))
-    if missing := [label for label in labels if label_key(label) not in taught]:
-        raise CannotJudgeError(f"never taught: {', '.join(missing)}")
-
-
-def not_examined(objects: Iterable[SceneObject]) -> CannotJudgeError:
-    return CannotJudgeError(f"not examined yet: {names(objects)}")
-
-
-def names(objects: Iterable[SceneObject]) -> str:
-    return ", ".join(found.name for found in objects)
-
-
-def number(value: float) -> str:
-    return f"{value:.12g}"
-
-
-def _same(text: str | None, wanted: str) -> bool:
-    return text is not None and label_key(text) == label_key(wanted)

@@ -7,72 +7,93 @@ stamps may be an hour off, or zero.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from novelty_ros.rules.kind import CannotJudgeError
+from novelty_ros.rules.course import Course, judge
 from novelty_ros.rules.rule import Rule
+from novelty_ros.rules.survey import Survey
 from novelty_ros.scene import SECOND, RuleState, Scene, Verdict
+
+ALONE_AFTER = 3 * SECOND // 4
+"""A scene that comes this long after the last is a still of its own, as from a triggered camera."""
 
 
 @dataclass
 class _Camera:
     arrival: int
     stamp: int
-    broken_since: dict[str, int] = field(default_factory=dict)
-    broken_before_gap: set[str] = field(default_factory=set)
+    courses: dict[str, Course] = field(default_factory=dict)
 
 
 class Monitor:
     def __init__(self, rules: Sequence[Rule], timeout: float, cameras: Sequence[str] = ()) -> None:
         """`cameras` are expected. Others are judged too, once a scene of theirs has come."""
-        self._expected = cameras
         self.rules = rules
-        self._timeout = timeout
+        self._expected, self._timeout = cameras, timeout
         self._cameras: dict[str, _Camera] = {}
 
+    @property
+    def cameras(self) -> list[str]:
+        return list(dict.fromkeys([*self._expected, *self._cameras]))
+
+    def switch(self, rules: Sequence[Rule]) -> None:
+        """A rule that is as it was keeps its state."""
+        self.rules, by_name = rules, {rule.name: rule for rule in rules}
+        for camera in self._cameras.values():
+            camera.courses = {n: c for n, c in camera.courses.items() if c.rule == by_name.get(n)}
+
     def check(self, scene: Scene, now: int) -> list[Verdict]:
-        """One verdict a rule."""
-        last = self._cameras.get(scene.camera)
-        camera = self._cameras[scene.camera] = _Camera(now, scene.stamp)
-        # A gap or a jump in either clock restarts the timers.
-        if last and now >= last.arrival:
-            step = max(now - last.arrival, abs(scene.stamp - last.stamp))
-            if step <= self._timeout * SECOND:
-                camera.broken_since = last.broken_since
-            else:
-                camera.broken_before_gap = set(last.broken_since)
-        return [self._verdict(rule, scene, camera) for rule in self.rules]
+        """One verdict for each of its camera's rules."""
+        camera = self._cameras.setdefault(scene.camera, _Camera(now, scene.stamp))
+        patience, stamped = round(self._timeout * SECOND), abs(scene.stamp - camera.stamp)
+        if not 0 <= now - camera.arrival <= patience or stamped > patience:
+            for course in camera.courses.values():
+                course.restart()
+        alone = (stamped or now - camera.arrival) >= ALONE_AFTER
+        camera.arrival, camera.stamp = now, scene.stamp
+
+        survey, verdicts = Survey(scene), []
+        for rule in self._rules_of(scene.camera):
+            if rule.name not in camera.courses:
+                camera.courses[rule.name] = Course(rule)
+            course = camera.courses[rule.name]
+            verdicts.append(course.follow(survey, now, alone=alone, patience=patience))
+        return verdicts + self._for_no_camera()
+
+    def check_alone(self, scene: Scene) -> list[Verdict]:
+        """Whatever came before it, and as if no rule had a `for`. This changes no state."""
+        survey = Survey(scene)
+        return [
+            judge(rule, survey) for rule in self._rules_of(scene.camera)
+        ] + self._for_no_camera()
+
+    def silent(self, now: int) -> dict[str, str]:
+        """The cameras that send nothing, with the sentence that says so."""
+        unheard = [name for name in self.cameras or [""] if name not in self._cameras]
+        return dict.fromkeys(unheard, "no scene has arrived yet") | {
+            name: f"no scene for over {self._timeout:g} s"
+            for name, camera in self._cameras.items()
+            if abs(now - camera.arrival) > self._timeout * SECOND
+        }
 
     def tick(self, now: int) -> list[Verdict]:
         """`no_data` for each rule of each silent camera. Call it a few times a second."""
-        verdicts = []
-        for name in self._expected or ([] if self._cameras else [""]):
-            if name not in self._cameras:
-                verdicts += self.no_data(name, "no scene has arrived from perception yet")
-        for name, camera in self._cameras.items():
-            if abs(now - camera.arrival) > self._timeout * SECOND:
-                verdicts += self.no_data(name, f"no scene for over {self._timeout:g} s")
-        return verdicts
+        silent = self.silent(now)
+        verdicts = [verdict for name in silent for verdict in self.no_data(name, silent[name])]
+        return verdicts + self._for_no_camera() if silent else []
 
     def no_data(self, camera: str, why: str) -> list[Verdict]:
-        return [Verdict(rule.name, camera, RuleState.NO_DATA, why) for rule in self.rules]
+        return [Verdict(r.name, camera, RuleState.NO_DATA, why) for r in self._rules_of(camera)]
 
-    def _verdict(self, rule: Rule, scene: Scene, camera: _Camera) -> Verdict:
-        since = camera.broken_since.pop(rule.name, camera.arrival)
-        try:
-            finding = rule.check(scene)
-        except CannotJudgeError as reason:
-            return Verdict(rule.name, scene.camera, RuleState.NO_DATA, str(reason))
+    def _rules_of(self, camera: str) -> list[Rule]:
+        return [rule for rule in self.rules if rule.camera in (None, camera)]
 
-        state, why = RuleState.OK, finding.why
-        if not finding.holds:
-            camera.broken_since[rule.name] = since
-            lasted = camera.arrival - since
-            if lasted >= round(rule.must_last * SECOND):
-                state = RuleState.VIOLATED
-            elif rule.name in camera.broken_before_gap:
-                # Or else a camera that is always this slow would always be `ok`.
-                why += f"; `for` cannot be timed across a gap of over {self._timeout:g} s"
-                return Verdict(rule.name, scene.camera, RuleState.NO_DATA, why)
-            else:
-                why += f"; so far for {lasted / SECOND:.1f} s of the {rule.must_last:g} s allowed"
-        ids = tuple(found.id for found in finding.objects)
-        return Verdict(rule.name, scene.camera, state, why, float(not finding.holds), ids)
+    def _for_no_camera(self) -> list[Verdict]:
+        """A rule whose camera is misspelt must not simply go unheard."""
+        cameras = self.cameras
+        others = f"; there is {', '.join(cameras)}" if cameras else ""
+        return [
+            Verdict(
+                rule.name, rule.camera, RuleState.NO_DATA, f"no such camera has a scene{others}"
+            )
+            for rule in self.rules
+            if rule.camera and rule.camera not in cameras
+        ]

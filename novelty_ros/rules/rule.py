@@ -1,61 +1,102 @@
-"""The shape of a rule file."""
+"""A rule, and the file that lists them."""
 
-from collections import Counter
+from functools import cache, cached_property
 from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    create_model,
+    field_validator,
+    model_validator,
+)
 
-from novelty_ros.documents import Part, Text, load_document
-from novelty_ros.rules.count import Count
-from novelty_ros.rules.kind import CannotJudgeError, Finding, Kind
-from novelty_ros.rules.sum import Sum
-from novelty_ros.rules.velocity import Velocity
-from novelty_ros.scene import Scene
+from novelty_ros.documents import BoxInPixels, Part, Text, load_document
+from novelty_ros.rules.kind import Finding, Kind, Loading
+from novelty_ros.rules.kinds import all_kinds
+from novelty_ros.rules.survey import CannotJudgeError, Survey, Zone
+from novelty_ros.scene import Box
+
+MAX_RULES = 1000
+
+
+def _zone(given: object) -> Zone:
+    try:
+        if isinstance(given, str):
+            return TypeAdapter(Text).validate_python(given)
+        return Box(*TypeAdapter(BoxInPixels).validate_python(given))
+    except ValidationError as error:
+        raise ValueError("a zone is a name, or [left, top, width, height] in pixels") from error
 
 
 class Condition(Part):
-    """Exactly one kind. A new kind is a field here."""
+    """Exactly one kind. `rule_file` gives it a field for each."""
 
-    count: Count | None = None
-    sum: Sum | None = None
-    velocity: Velocity | None = None
+    zone: Annotated[Zone, PlainValidator(_zone, json_schema_input_type=Any)] | None = None
 
     @model_validator(mode="after")
     def _has_one_kind(self) -> "Condition":
-        if len(self._kinds()) != 1:
-            raise ValueError(f"give exactly one of {', '.join(Condition.model_fields)}")
+        if sum(isinstance(value, Kind) for _, value in self) != 1:
+            kinds = [key for key in type(self).model_fields if key not in Rule.model_fields]
+            raise ValueError(f"give exactly one of {', '.join(kinds)}")
         return self
 
-    def check(self, scene: Scene) -> Finding:
-        return self._kinds()[0].check(scene)
+    @cached_property
+    def kind(self) -> Kind:
+        return next(value for _, value in self if isinstance(value, Kind))
 
-    def _kinds(self) -> list[Kind]:
-        return [kind for key in Condition.model_fields if (kind := getattr(self, key))]
+    def check(self, survey: Survey) -> Finding:
+        return self.kind.check(survey if self.zone is None else survey.within(self.zone))
 
 
 class Rule(Condition):
     name: Text
+    camera: Text | None = None
     when: Condition | None = None
     must_last: float = Field(default=0, ge=0, le=1e6, alias="for")
     """Seconds for which it must be broken to be violated."""
 
-    def check(self, scene: Scene) -> Finding:
-        if self.when and not (condition := self.when.check(scene)).holds:
+    @field_validator("name")
+    @classmethod
+    def _is_its_own(cls, name: str, info: ValidationInfo) -> str:
+        loading = info.context or Loading()
+        if name in loading.names:
+            raise ValueError(f"an earlier rule is called {name!r} too; give each its own name")
+        loading.names.add(name)
+        return name
+
+    def check(self, survey: Survey) -> Finding:
+        if self.when and not (condition := self.when.check(survey)).holds:
             raise CannotJudgeError(f"its `when` does not hold: {condition.why}")
-        return super().check(scene)
+        return super().check(survey)
 
 
 class RuleFile(Part):
     rules: list[Rule]
 
-    @field_validator("rules")
-    @classmethod
-    def _names_differ(cls, rules: list[Rule]) -> list[Rule]:
-        for name, uses in Counter(rule.name for rule in rules).items():
-            if uses > 1:
-                raise ValueError(f"{uses} rules are called {name!r}; give each its own name")
-        return rules
+
+@cache
+def rule_file() -> type[RuleFile]:
+    """Its shape, with our kinds and those of other packages."""
+    kinds: dict[str, Any] = {
+        key: (kind | None, None) for key, kind in all_kinds({*Rule.model_fields, "for"}).items()
+    }
+    condition = create_model("Condition", __base__=Condition, **kinds)
+    rule: Any = create_model("Rule", __base__=Rule, when=(condition | None, None), **kinds)
+    rules = list[rule], Field(max_length=MAX_RULES)
+    return create_model("RuleFile", __base__=RuleFile, rules=rules)
 
 
-def load_rules(path: Path) -> list[Rule]:
-    return load_document(path, RuleFile, "rule file").rules
+def load_rules(path: Path, loading: Loading | None = None) -> list[Rule]:
+    loading = loading or Loading()
+    loading.folder = path.parent
+    return load_document(path, rule_file(), "rule file", loading).rules
+
+
+def parse_rules(rules: list[dict[str, Any]]) -> list[Rule]:
+    """From what a rule file would list."""
+    return rule_file().model_validate({"rules": rules}, context=Loading()).rules

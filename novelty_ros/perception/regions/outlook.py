@@ -36,7 +36,7 @@ class Outlook:
         """Those in the depth range and, if there are zones, in one of them."""
         kept = []
         for found in detections:
-            zone = next((zone.name for zone in self.zones if zone.holds(found.box)), None)
+            zone = next((z.name for z in self.zones if Box(*z.box).holds(found.box)), None)
             if (zone or not self.zones) and self._in_range(found.box, frame):
                 kept.append(replace(found, zone=zone))
         return kept

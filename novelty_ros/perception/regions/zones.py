@@ -3,26 +3,20 @@
 from collections import Counter
 from pathlib import Path
 
-from pydantic import Field, PositiveFloat, field_validator
+from pydantic import Field, field_validator
 
-from novelty_ros.documents import Part, Text, load_document
+from novelty_ros.documents import BoxInPixels, Part, Text, load_document
 from novelty_ros.errors import NoveltyError
 from novelty_ros.labels import label_key
-from novelty_ros.scene import Box
 
 MAX_ZONES = 300
 
 
 class Zone(Part):
     name: Text
-    box: tuple[float, float, PositiveFloat, PositiveFloat]
-    """Left, top, width and height, in pixels."""
+    box: BoxInPixels
     camera: Text | None = None
     """With none, it is a zone of every camera."""
-
-    def holds(self, box: Box) -> bool:
-        (x, y), zone = box.centre, Box(*self.box)
-        return zone.left <= x < zone.right and zone.top <= y < zone.bottom
 
 
 class ZoneFile(Part):

@@ -9,10 +9,20 @@ from novelty_ros.perception.geometry.motion import WINDOWS, velocity
 from novelty_ros.perception.geometry.viewpoint import Missing, Place
 from novelty_ros.perception.tracking.colours import colour_distance, colours
 from novelty_ros.perception.tracking.looks import Looks
-from novelty_ros.scene import SECOND, Box, Detection, Doubles, Estimate, Floats, Location, Pixels
+from novelty_ros.scene import (
+    SECOND,
+    Box,
+    Detection,
+    Doubles,
+    Estimate,
+    Floats,
+    Jump,
+    Location,
+    Pixels,
+)
+from novelty_ros.speed import SPEED_WINDOW, Waypoint, box_velocity, latest_jump, slope
 
-SPEED_WINDOW, HEADING_WINDOW = SECOND // 2, SECOND
-SHORTEST_SPAN = SECOND // 20
+HEADING_WINDOW = SECOND
 LONGEST_PATH = 200
 OTHER_COLOURS = 0.65
 BENEFIT_OF_DOUBT, BENEFIT_OF_DOUBT_FRAMES = SECOND // 2, 15
@@ -46,6 +56,8 @@ class Sight:
     """Whether the object may go on beyond the picture, so that the box shows only a part."""
     crowded: bool
     """Whether another box overlaps it, so that it may show some of each."""
+    carried: bool = False
+    """Whether it was only moved on by optical flow."""
 
     @property
     def steady_centre(self) -> Doubles:
@@ -95,15 +107,19 @@ class Track:
     def heading(self) -> Doubles | None:
         """Pixels a second, without the camera's own motion."""
         sights = self._whole_sights(HEADING_WINDOW)
-        return _slope(sights, np.array([sight.steady_centre for sight in sights]))
+        centres = np.array([sight.steady_centre for sight in sights])
+        return slope([sight.when.stamp for sight in sights], centres)
 
-    def pixel_velocity(self) -> tuple[float, float] | None:
+    def pixel_velocity(self) -> tuple[tuple[float, float] | None, float]:
+        """With the standard deviation of the speed."""
         if self.last.clipped or not self.last.when.timed:
-            return None
-        sights = self._whole_sights(SPEED_WINDOW)
-        slope = _slope(sights, np.array([sight.detection.box.centre for sight in sights]))
-        # Rounded, so that a still box has a speed of exactly zero.
-        return None if slope is None else (round(float(slope[0]), 6), round(float(slope[1]), 6))
+            return None, 0.0
+        return box_velocity(list(map(self._waypoint, self._whole_sights(SPEED_WINDOW))))
+
+    def jump(self) -> Jump | None:
+        """Between boxes that were found: one that flow had left behind only seems to jump."""
+        found = [sight for sight in self._whole_sights(max(WINDOWS)) if not sight.carried]
+        return None if self.last.clipped else latest_jump(list(map(self._waypoint, found)))
 
     def location(self) -> Location:
         place = self.places[self.last]
@@ -129,10 +145,8 @@ class Track:
         inside = sum(sights[-1].when.stamp - sight.when.stamp <= window for sight in sights)
         return sights[-max(inside, 2) :]
 
-
-def _slope(sights: list[Sight], points: Doubles) -> Doubles | None:
-    if not sights or sights[-1].when.stamp - sights[0].when.stamp < SHORTEST_SPAN:
-        return None
-    seconds = np.array([(sight.when.stamp - sights[0].when.stamp) / SECOND for sight in sights])
-    seconds -= seconds.mean()
-    return np.asarray(seconds @ (points - points[0]) / (seconds @ seconds))
+    def _waypoint(self, sight: Sight) -> Waypoint:
+        stamp, box, place = sight.when.stamp, sight.detection.box, self.places[sight]
+        if isinstance(place, Missing):
+            return Waypoint(stamp, box)
+        return Waypoint(stamp, box, place.position, place.covariance)

@@ -144,11 +144,8 @@ class Tracker:
             if (visible := _reaching_edges(box, last.detection.box, moment.image)).area >= 1:
                 clipped = visible.sides_on_edge_of(moment.image) > 0
                 found = replace(last.detection, box=visible)
-                track.path.append(
-                    replace(
-                        last, when=moment.when, detection=found, pan=moment.pan, clipped=clipped
-                    )
-                )
+                moved = replace(last, when=moment.when, detection=found, pan=moment.pan)
+                track.path.append(replace(moved, clipped=clipped, carried=True))
                 tracks.append(track)
         return tracks
 

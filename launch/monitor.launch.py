@@ -1,0 +1,39 @@
+"""Start the monitor alone, on another detector's vision_msgs/Detection2DArray."""
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+PARAMETERS = {"detections": str, "rules": str, "timeout": float, "use_sim_time": bool}
+
+
+def generate_launch_description():
+    values = {
+        name: ParameterValue(LaunchConfiguration(name), value_type=kind)
+        for name, kind in PARAMETERS.items()
+    }
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("detections", description="The detector's topic."),
+            DeclareLaunchArgument("rules", description="The rule file."),
+            DeclareLaunchArgument(
+                "timeout", default_value="2.0", description="Seconds of silence until no_data."
+            ),
+            DeclareLaunchArgument("namespace", default_value="", description="For the node."),
+            DeclareLaunchArgument(
+                "use_sim_time", default_value="false", description="Set to true to follow /clock."
+            ),
+            Node(
+                package="novelty_ros",
+                executable="monitor",
+                name="novelty_monitor",
+                namespace=LaunchConfiguration("namespace"),
+                parameters=[values],
+                output="screen",
+                respawn=True,
+                respawn_delay=1.0,
+            ),
+        ]
+    )

@@ -1,0 +1,61 @@
+"""`novelty rules`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from novelty_ros.cli.options import open_for_reading
+from novelty_ros.cli.playback import Playback, with_playback
+from novelty_ros.cli.terminal import Skipped, say
+from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.rules.kind import Loading
+from novelty_ros.rules.proposing import LEAST_SCENES, propose, written
+from novelty_ros.rules.rule import load_rules
+
+app = typer.Typer(help="Check a rule file, or draft one from a recording.", no_args_is_help=True)
+
+
+@app.command()
+def check(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Rule files.")],
+    store: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also check that each label is taught.")
+    ] = None,
+) -> None:
+    """Find the mistakes in rule files."""
+    taught = None
+    if store:
+        with open_for_reading(store) as opened:
+            taught = tuple(opened.labels())
+    for file in files:
+        rules = len(load_rules(file, Loading(taught=taught)))
+        print(printable(f"{file}: {rules} rule{'s' * (rules != 1)}, and no mistake"))
+
+
+@app.command()
+@with_playback
+def learn(
+    playback: Playback,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A new file. By default, standard output.")
+    ] = None,
+) -> None:
+    """Watch a recording of normal operation, and draft the rules that hold in it."""
+    if out and out.exists():
+        raise NoveltyError(f"{out} exists, and may have been edited; name a new file")
+    player, skipped = playback.open(), Skipped()
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+    scenes = [played.scene for played in playback.play(player, skipped)]
+    if len(scenes) < LEAST_SCENES:
+        raise NoveltyError(
+            f"it takes {LEAST_SCENES} frames to learn rules; there are {len(scenes)}"
+        )
+    proposals = propose(scenes)
+    if out:
+        with out.open("x", encoding="utf-8") as file:
+            file.write(written(proposals, scenes))
+    else:
+        print(written(proposals, scenes), end="")
+    say(f"rules drafted from {len(scenes)} frames: {len(proposals)}{skipped}")

@@ -1,0 +1,55 @@
+"""So many objects of each label and nothing else, and how a scene differs from that."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import Field
+
+from novelty_ros.labels import label_key
+from novelty_ros.rules.belief import Belief
+from novelty_ros.rules.kind import ByLabel
+from novelty_ros.rules.readings import fingerprint
+from novelty_ros.rules.survey import Survey
+from novelty_ros.rules.wording import listed, names, on_unknowns
+
+Counts = ByLabel[Annotated[int, Field(ge=0, le=10_000)]]
+
+
+class Combination:
+    def __init__(self, counts: Mapping[str, int]) -> None:
+        self.counts = {label_key(label): count for label, count in counts.items() if count}
+        self.fingerprint = fingerprint(self.counts)
+        self._spellings = {label_key(label): label for label in counts}
+
+    def differences(self, survey: Survey) -> tuple[str, list[Belief]]:
+        """What is missing, extra and foreign, and the objects that are in question."""
+        tally, counts = survey.tally, self.counts
+        missing = [
+            f"{short} {self._spellings[label]}"
+            for label, count in counts.items()
+            if (short := count - tally.get(label, 0)) > 0
+        ]
+        extra, surplus = [], []
+        for label, (objects, named) in survey.once("by label", _by_label).items():
+            if (over := len(objects) - counts.get(label, 0)) > 0:
+                extra.append(f"{over} {named}")
+                surplus += objects
+        parts = {"missing": missing, "extra": extra, "foreign": [b.name for b in survey.unknown]}
+        said = "; ".join([f"{word}: {listed(items)}" for word, items in parts.items() if items])
+        return said, surplus + survey.unknown
+
+
+def contents(survey: Survey) -> str:
+    """Such as: 4 bolt, 2 washer."""
+    parts = [f"{survey.tally[key]} {label}" for key, label in sorted(survey.spellings.items())]
+    return (listed(parts) or "nothing") + on_unknowns(survey.objects)
+
+
+def _by_label(survey: Survey) -> dict[str, tuple[list[Belief], str]]:
+    groups = {
+        key: [b for b in survey.objects if b.label == key] for key in sorted(survey.spellings)
+    }
+    return {
+        key: (group, f"{survey.spellings[key]} ({'of ' * (len(group) > 1)}{names(group)})")
+        for key, group in groups.items()
+    }

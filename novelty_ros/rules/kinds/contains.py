@@ -1,0 +1,34 @@
+"""`contains`: exactly these objects are in view, and nothing else."""
+
+from functools import cached_property
+
+from pydantic import model_validator
+
+from novelty_ros.rules.combination import Combination, Counts, contents
+from novelty_ros.rules.kind import Finding, Kind, ids
+from novelty_ros.rules.survey import Survey
+
+
+class Contains(Kind):
+    """Its keys in the rule file are the labels themselves."""
+
+    counts: Counts
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_labels(cls, counts: object) -> object:
+        return {"counts": counts} if isinstance(counts, dict) else counts
+
+    def check(self, survey: Survey) -> Finding:
+        survey.require_taught(tuple(self.counts))
+        survey.require_examined()
+        wanted = self._combination
+        score = 1 - survey.readings.chance_of_any(frozenset([wanted.fingerprint]))
+        if survey.tally == wanted.counts:
+            return Finding(True, score, f"complete: {survey.once(contents, contents)}", survey.ids)
+        why, objects = wanted.differences(survey)
+        return Finding(False, score, why, ids(objects))
+
+    @cached_property
+    def _combination(self) -> Combination:
+        return Combination(self.counts)

@@ -1,0 +1,34 @@
+"""`count`: how many objects of some sort may be in view."""
+
+from pydantic import NonNegativeInt
+
+from novelty_ros.rules.kind import Bounds, Finding, Kind, ids
+from novelty_ros.rules.selector import Selector
+from novelty_ros.rules.survey import Survey, not_examined
+from novelty_ros.rules.wording import names, on_unknowns
+from novelty_ros.scene import Regions, Scene
+
+
+class Count(Kind, Selector, Bounds):
+    min: NonNegativeInt | None = None
+    max: NonNegativeInt | None = None
+    equals: NonNegativeInt | None = None
+
+    def check(self, survey: Survey) -> Finding:
+        picked, (low, high) = self.pick(survey), self.span
+        counted = picked.likely
+        outcomes = {self.allows(len(counted) + more) for more in range(len(picked.pending) + 1)}
+        if len(outcomes) > 1:
+            raise not_examined(picked.pending)
+        score = sum(
+            [p for count, p in enumerate(picked.chance_of_count) if not low <= count <= high]
+        )
+
+        which = f" ({names(counted)})" if counted else ""
+        why = f"count of {self.subject} is {len(counted)}{which}, {self.expected}"
+        if self.label:
+            why += on_unknowns(counted, survey.unknown)
+        return Finding(outcomes.pop(), score, why, ids(counted))
+
+    def rests_on_examination(self, scene: Scene) -> bool:
+        return self.needs_recognition or scene.regions is Regions.OBJECTS

@@ -1,0 +1,67 @@
+"""`memory`: the objects in view are a combination that was seen in normal operation."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, ValidationInfo, model_validator
+
+from novelty_ros.documents import Part, Text, load_document
+from novelty_ros.rules.combination import Combination, Counts, contents
+from novelty_ros.rules.kind import Finding, Kind, Loading, ids
+from novelty_ros.rules.readings import fingerprint
+from novelty_ros.rules.survey import Survey
+
+
+class MemoryFile(Part):
+    seen: list[Counts] = Field(min_length=1)
+
+
+class Memory(Kind):
+    seen: list[Counts] = Field(default=[], min_length=1)
+    file: Text | None = None
+    """One that has `seen`. A relative path starts at the rule file's folder."""
+
+    @model_validator(mode="after")
+    def _with_its_file(self, info: ValidationInfo) -> "Memory":
+        if bool(self.seen) == bool(self.file):
+            raise ValueError("give either `seen` or `file`")
+        if not self.file:
+            return self
+        loading = info.context or Loading()
+        loading.files.append(path := loading.folder / Path(self.file).expanduser())
+        remembered = load_document(path, MemoryFile, "memory file", loading)
+        return self.model_copy(update={"seen": remembered.seen})
+
+    def check(self, survey: Survey) -> Finding:
+        survey.require_taught(self._labels)
+        survey.require_examined()
+        score = 1 - survey.readings.chance_of_any(self._fingerprints)
+        shown = survey.once(contents, contents)
+        if fingerprint(survey.tally) in self._fingerprints:
+            return Finding(True, score, f"seen before: {shown}", survey.ids)
+        columns, table = self._table
+        distances = np.abs(table - [survey.tally.get(label, 0) for label in columns]).sum(axis=1)
+        why, objects = self._combinations[distances.argmin()].differences(survey)
+        why = f"never seen: {shown}; against the nearest that was, {why}"
+        return Finding(False, score, why, ids(objects))
+
+    @cached_property
+    def _combinations(self) -> list[Combination]:
+        return list(map(Combination, self.seen))
+
+    @cached_property
+    def _fingerprints(self) -> frozenset[int]:
+        return frozenset(combination.fingerprint for combination in self._combinations)
+
+    @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(label for counts in self.seen for label in counts))
+
+    @cached_property
+    def _table(self) -> tuple[list[str], NDArray[np.int16]]:
+        """The labels' keys, and their counts as (combinations, labels)."""
+        keys = sorted({key for combination in self._combinations for key in combination.counts})
+        rows = [[c.counts.get(key, 0) for key in keys] for c in self._combinations]
+        return keys, np.array(rows, np.int16)

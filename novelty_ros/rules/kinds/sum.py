@@ -1,0 +1,45 @@
+"""`sum`: each label is worth something, and what is in view must add up."""
+
+import math
+from functools import cached_property
+
+from pydantic import Field, field_validator
+
+from novelty_ros.labels import label_key
+from novelty_ros.rules.kind import Bounds, ByLabel, Finding, Kind, ids
+from novelty_ros.rules.survey import Survey
+from novelty_ros.rules.wording import listed, number, on_unknowns
+
+
+class Sum(Kind, Bounds):
+    values: ByLabel[float] = Field(min_length=1)
+
+    @field_validator("values")
+    @classmethod
+    def _can_be_added(cls, values: dict[str, float]) -> dict[str, float]:
+        if any(abs(value) > 1e15 for value in values.values()):
+            raise ValueError("a value over 1e15 cannot be added up exactly")
+        return values
+
+    def check(self, survey: Survey) -> Finding:
+        survey.require_taught(tuple(self.values))
+        survey.require_examined()
+        worth, written, (low, high) = self._worth, self._written, self.span
+        totals = survey.readings.totals(worth)
+        score = survey.readings.weights @ ((totals < low) | (totals > high))
+
+        counted = [belief for belief in survey.objects if belief.label in worth]
+        labels = [belief.label or "" for belief in counted]
+        total = math.fsum([worth[label] for label in labels])
+        terms = listed([written[label] for label in labels], " + ").replace("+ -", "- ")
+        why = f"sum is {number(total)}{f' ({terms})' * (len(labels) > 1)}, {self.expected}"
+        why += on_unknowns(counted, survey.unknown)
+        return Finding(self.allows(total), float(score), why, ids(counted + survey.unknown))
+
+    @cached_property
+    def _worth(self) -> dict[str, float]:
+        return {label_key(label): value for label, value in self.values.items()}
+
+    @cached_property
+    def _written(self) -> dict[str, str]:
+        return {label: number(value) for label, value in self._worth.items()}

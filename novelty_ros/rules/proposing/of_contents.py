@@ -1,0 +1,82 @@
+"""Proposals about what is in view together: counts, combinations and sums."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import compress
+from statistics import fmean, median
+
+from novelty_ros.labels import label_key
+from novelty_ros.rules.proposing.invariants import Invariant, invariants
+from novelty_ros.rules.proposing.normal import Row, Series
+from novelty_ros.rules.proposing.of_objects import detected_classes
+from novelty_ros.rules.proposing.proposal import TOLERANCE, Proposal
+from novelty_ros.rules.readings import NO_LABEL, fingerprint
+from novelty_ros.rules.survey import Survey
+from novelty_ros.scene import State
+
+SURE = 0.9
+"""The chance of a frame's likeliest reading, from which it has a say in the sums."""
+MOST_REMEMBERED = 300
+
+
+def of_contents(surveys: Sequence[Survey]) -> Iterator[Proposal]:
+    stamps = [survey.scene.stamp for survey in surveys]
+    if spellings := {key: label for s in surveys for key, label in s.spellings.items()}:
+        yield from _of_labels(surveys, dict(sorted(spellings.items())))
+    if classes := detected_classes(surveys):
+        tallies = [Counter(label_key(b.found.detected or "") for b in s.objects) for s in surveys]
+        rows = [tuple(tally[label_key(name)] for name in classes) for tally in tallies]
+        yield from _counts("detected", classes, Series(stamps, rows).normal())
+    if any(survey.scene.taught for survey in surveys):
+        states = [[b.found.recognition.state for b in survey.objects] for survey in surveys]
+        rows = [(ours.count(State.UNKNOWN),) for ours in states]
+        (most,) = max(Series(stamps, rows).normal())
+        yield Proposal("unknown objects", "count", {"state": "unknown", "max": most})
+
+
+def _of_labels(surveys: Sequence[Survey], spellings: dict[str, str]) -> Iterator[Proposal]:
+    labels = list(spellings.values())
+    rows = [tuple(survey.tally[key] for key in spellings) for survey in surveys]
+    series = Series([survey.scene.stamp for survey in surveys], rows)
+    sums = _sums(surveys, rows, series)
+    if sums:  # What breaks them was misread. So they tell the rare from the wrong.
+        normal = [row for row, _ in series.frames.most_common() if all(s.holds(row) for s in sums)]
+    else:
+        normal = series.normal()
+
+    yield from _counts("label", labels, normal)
+    for weights, total in sums:
+        values = {label: weight for label, weight in zip(labels, weights, strict=True) if weight}
+        if len(values) > 1:
+            name = "a fixed number" if set(values.values()) == {1} else "a fixed sum"
+            yield Proposal(name, "sum", {"values": values, "equals": total})
+    # Both kinds count an unknown object against a scene.
+    if fmean(survey.tally[NO_LABEL] > 0 for survey in surveys) <= 2 * TOLERANCE:
+        yield from _combinations(labels, normal, series)
+
+
+def _sums(surveys: Sequence[Survey], rows: list[Row], series: Series) -> list[Invariant]:
+    chances = [s.readings.chance_of_any(frozenset([fingerprint(s.tally)])) for s in surveys]
+    enough = min(SURE, median(chances))
+    sure = [chance >= enough for chance in chances]
+    frames = Counter(compress(rows, sure)) + Counter(series.lasting)
+    return invariants(frames, series.lasting, TOLERANCE + 1 - fmean(compress(chances, sure)))
+
+
+def _counts(picked_by: str, names: list[str], rows: list[Row]) -> Iterator[Proposal]:
+    for name, counts in zip(names, zip(*rows, strict=True), strict=True):
+        least, most = min(counts), max(counts)
+        bounds = {"equals": most} if least == most else {"min": least, "max": most}
+        keys = {key: value for key, value in bounds.items() if value or key != "min"}
+        yield Proposal(f"count of {name}", "count", {picked_by: name} | keys)
+
+
+def _combinations(labels: list[str], normal: list[Row], series: Series) -> Iterator[Proposal]:
+    seen = [{label: n for label, n in zip(labels, row, strict=True) if n} for row in normal]
+    # Good and Turing: the share of frames that were one of a kind is the chance of another.
+    still_new = sum(series.frames[row] == 1 for row in normal) / series.frames.total()
+    if len(seen) == 1:
+        yield Proposal("the usual contents", "contains", seen[0])
+    elif len(seen) <= MOST_REMEMBERED and still_new <= TOLERANCE:
+        remark = "The commonest combination is first."
+        yield Proposal("a combination seen before", "memory", {"seen": seen}, remark)

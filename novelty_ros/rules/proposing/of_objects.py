@@ -1,0 +1,106 @@
+"""Proposals about each object of a class: its speed, its attributes, and what it lies within."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from novelty_ros.labels import label_key
+from novelty_ros.rules.belief import Belief
+from novelty_ros.rules.kinds.part_of import enclosing
+from novelty_ros.rules.kinds.velocity import Speed, Unit, speeds_in
+from novelty_ros.rules.proposing.proposal import TOLERANCE, Proposal
+from novelty_ros.rules.survey import Survey
+from novelty_ros.scene import Regions
+
+LEAST_SIGHTINGS = 10
+USUAL_SPEEDS, HEADROOM = 0.98, 1.25
+"""The share of speeds that is taken to be true, and by how much the limit lies above those."""
+SLOWEST_LIMITS: dict[Unit, float] = {"m/s": 0.2, "px/s": 10}
+
+
+class _Class(NamedTuple):
+    picked_by: str
+    name: str
+
+    @property
+    def selector(self) -> dict[str, str]:
+        return {self.picked_by: self.name}
+
+
+def detected_classes(surveys: Sequence[Survey]) -> list[str]:
+    """The built-in finder's classes are erratic, so they serve only if nothing is taught."""
+    telling = [s for s in surveys if s.scene.regions is Regions.DETECTIONS or not s.scene.taught]
+    names = {b.found.detected for s in telling if s.scene.taught is not None for b in s.objects}
+    return sorted({label_key(name): name for name in names if name}.values())
+
+
+def of_objects(surveys: Sequence[Survey]) -> Iterator[Proposal]:
+    detected = {label_key(name): _Class("detected", name) for name in detected_classes(surveys)}
+    classes: dict[Belief, list[_Class]] = defaultdict(list)
+    members: dict[_Class, list[Belief]] = defaultdict(list)
+    for survey in surveys:
+        for belief in survey.objects:
+            by_label = _Class("label", survey.spellings[belief.label]) if belief.label else None
+            for ours in filter(
+                None, [by_label, detected.get(label_key(belief.found.detected or ""))]
+            ):
+                classes[belief].append(ours)
+                members[ours].append(belief)
+
+    speeds = {
+        unit: {b: speed for survey in surveys for b, speed in speeds_in(unit, survey).items()}
+        for unit in SLOWEST_LIMITS
+    }
+    within = {
+        part: {ours for whole, chance in around.items() if chance > 0.5 for ours in classes[whole]}
+        for survey in surveys
+        for part, around in enclosing(survey).items()
+    }
+    for ours, objects in sorted(members.items()):
+        if len(objects) >= LEAST_SIGHTINGS:
+            yield from _speed_limit(ours, objects, speeds)
+            yield from _attributes(ours, objects)
+            yield from _containment(ours, [within[belief] for belief in objects])
+
+
+def _speed_limit(
+    ours: _Class, objects: list[Belief], speeds: dict[Unit, dict[Belief, Speed]]
+) -> Iterator[Proposal]:
+    """In metres if most have them."""
+    for unit, slowest in SLOWEST_LIMITS.items():
+        measured = [speeds[unit][belief].value for belief in objects if belief in speeds[unit]]
+        if len(measured) > len(objects) / 2:
+            usual = float(np.quantile(measured, USUAL_SPEEDS))
+            limit = max(HEADROOM * usual, slowest)
+            step = 10 ** (math.floor(math.log10(limit)) - 1)
+            keys = ours.selector | {"max": round(math.ceil(limit / step) * step, 6), "unit": unit}
+            remark = f"{USUAL_SPEEDS:.0%} of the speeds were up to {usual:.1f} {unit}."
+            yield Proposal(f"speed of {ours.name}", "velocity", keys, remark)
+            return
+
+
+def _attributes(ours: _Class, objects: list[Belief]) -> Iterator[Proposal]:
+    values = Counter(
+        (name, seen.label)
+        for belief in objects
+        for name, seen in belief.found.recognition.attributes.items()
+        if seen.label
+    )
+    if has := dict(value for value, seen in values.items() if _always(seen, len(objects))):
+        remark = f"From {len(objects)} sightings."
+        yield Proposal(f"looks of {ours.name}", "attribute", ours.selector | {"has": has}, remark)
+
+
+def _containment(ours: _Class, around_each: list[set[_Class]]) -> Iterator[Proposal]:
+    for whole, seen in sorted(Counter(whole for ones in around_each for whole in ones).items()):
+        if _always(seen, len(around_each)):
+            keys = {"part": ours.selector, "whole": whole.selector}
+            remark = f"From {len(around_each)} sightings."
+            yield Proposal(f"{ours.name} within {whole.name}", "part_of", keys, remark)
+
+
+def _always(seen: int, of: int) -> bool:
+    return seen >= (1 - TOLERANCE) * of

@@ -1,0 +1,99 @@
+"""A scene as the rules see it. What several of them need is worked out once."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+from typing import Any, TypeVar
+
+from novelty_ros.labels import label_key
+from novelty_ros.rules.belief import Belief
+from novelty_ros.rules.readings import NO_LABEL, Readings
+from novelty_ros.rules.wording import names
+from novelty_ros.scene import Box, Scene
+
+Result = TypeVar("Result")
+Zone = str | Box
+"""One of perception's by its name, or any box of the picture."""
+
+
+class CannotJudgeError(Exception):
+    """The scene does not say whether the rule holds. The message is the `no_data` reason."""
+
+
+class Survey:
+    def __init__(self, scene: Scene, objects: list[Belief] | None = None) -> None:
+        self.scene = scene
+        self.objects = list(map(Belief, scene.objects)) if objects is None else objects
+        self.pending = [belief for belief in self.objects if belief.pending]
+        self.unknown = [belief for belief in self.objects if belief.unknown]
+        """Those that clearly are."""
+        self._results: dict[Hashable, Any] = {}
+
+    def once(self, key: Hashable, work: Callable[["Survey"], Result]) -> Result:
+        """For work that other rules may ask for under the same key."""
+        if key not in self._results:
+            self._results[key] = work(self)
+        result: Result = self._results[key]
+        return result
+
+    def within(self, zone: Zone) -> "Survey":
+        return self.once(("zone", zone), lambda _: Survey(self.scene, self._objects_in(zone)))
+
+    @cached_property
+    def readings(self) -> Readings:
+        return Readings(belief.chances for belief in self.objects)
+
+    @cached_property
+    def tally(self) -> Counter[str]:
+        """The likeliest reading: how many objects have each label's key, or `NO_LABEL`."""
+        return Counter(belief.label or NO_LABEL for belief in self.objects)
+
+    @cached_property
+    def spellings(self) -> dict[str, str]:
+        """By key, of the labels that objects have."""
+        recognitions = [belief.found.recognition for belief in self.objects if belief.label]
+        labels = {seen.label or seen.candidates[0].label for seen in recognitions}
+        return {label_key(label): label for label in labels}
+
+    @cached_property
+    def ids(self) -> tuple[int, ...]:
+        return tuple(belief.found.id for belief in self.objects)
+
+    def require_taught(self, labels: tuple[str, ...]) -> None:
+        if self.scene.taught is None:
+            return
+        if not self.scene.taught:
+            raise CannotJudgeError("nothing has been taught yet")
+        if not self._taught.issuperset(map(label_key, labels)):
+            raise CannotJudgeError(never_taught(labels, self.scene.taught))
+
+    def require_examined(self) -> None:
+        if self.pending:
+            raise not_examined(self.pending)
+
+    @cached_property
+    def _taught(self) -> set[str]:
+        return set(map(label_key, self.scene.taught or ()))
+
+    def _objects_in(self, zone: Zone) -> list[Belief]:
+        if isinstance(zone, Box):
+            return [belief for belief in self.objects if zone.holds(belief.found.box)]
+        if (key := label_key(zone)) not in map(label_key, self.scene.zones):
+            raise CannotJudgeError(f"this camera has no zone called {zone}")
+        return [belief for belief in self.objects if label_key(belief.found.zone or "") == key]
+
+
+def not_examined(objects: Iterable[Belief]) -> CannotJudgeError:
+    return CannotJudgeError(f"not examined yet: {names(objects)}")
+
+
+@lru_cache(maxsize=1024)
+def never_taught(labels: tuple[str, ...], taught: tuple[str, ...]) -> str:
+    """Empty if they all were."""
+    spellings = {label_key(label): label for label in taught}
+    if not (missing := [label for label in labels if label_key(label) not in spellings]):
+        return ""
+    meant = get_close_matches(label_key(missing[0]), spellings, n=1)
+    hint = f"; did you mean {spellings[meant[0]]}?" if meant else ""
+    return f"never taught: {', '.join(missing)}{hint}"
