@@ -68,7 +68,7 @@ def assert_same_model(one, other):
             np.testing.assert_allclose(arrays[0][name], arrays[1][name], rtol=1e-4, atol=1e-6)
 
 
-def seen_as(novelty=0.1, **probabilities):
+def seen_as(novelty=0.0, **probabilities):
     """A recognition with these candidates, the likeliest first."""
     candidates = tuple(Candidate(*candidate) for candidate in probabilities.items())
     if novelty > 0.5:

@@ -70,6 +70,35 @@ def test_which_second_box_is_a_second_object(second, kept):
     assert (second.box in sure(sift([second, first], NOISE))) == kept
 
 
+LEFT, RIGHT, BOTH = Box(200, 200, 80, 80), Box(284, 200, 80, 80), Box(200, 200, 164, 80)
+
+
+@pytest.mark.parametrize(
+    "proposed",
+    [
+        pytest.param([BOTH], id="one box on close neighbours"),
+        pytest.param([Box(0, 0, 640, 480), LEFT], id="the bare surface"),
+        pytest.param([Box(200, 200, 80, 50), Box(210, 232, 60, 48), RIGHT], id="two on one"),
+    ],
+)
+def test_on_a_plain_surface_each_silhouette_gets_one_box(proposed):
+    tray = np.full((480, 640, 3), 180, np.uint8)
+    tray[200:280, 200:280], tray[200:280, 284:364] = (200, 40, 40), (40, 40, 160)
+    boxes = sure(sift([Detection(box, "cup", 0.99) for box in proposed], tray))
+    assert sorted((box.overlap(LEFT) > 0.8, box.overlap(RIGHT) > 0.8) for box in boxes) == [
+        (False, True),
+        (True, False),
+    ]
+
+
+def test_a_spanner_and_a_printed_carton_each_stay_one_object():
+    spanner, carton = np.full((2, 480, 640, 3), 180, np.uint8)
+    spanner[200:280, 200:250] = spanner[200:280, 314:364] = spanner[237:243, 200:364] = 60
+    assert sure(sift([Detection(BOTH, "knife", 0.9)], spanner)) == [BOTH]
+    carton[100:350, 100:480], carton[120:330, 120:280], carton[120:330, 300:460] = 150, 20, 20
+    assert sure(sift([Detection(box := Box(100, 100, 380, 250), "book", 0.9)], carton)) == [box]
+
+
 def test_an_object_that_the_finder_overlooks_stays_while_it_looks_the_same(backbone, cup):
     class Blinks:
         def find(self, image):

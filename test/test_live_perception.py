@@ -61,6 +61,7 @@ def test_another_nodes_boxes_are_followed_taught_and_judged(rig, tmp_path, cup):
     rig.start("monitor", rules=str(tmp_path / "rules.yaml"), timeout=1)
     detector = rig.node.create_publisher(Detection2DArray, "detections", 5)
     verdicts = rig.listen(topics.VERDICTS)
+    diagnosis(rig, "learner", "running")
     scenes = connect(rig)
 
     def detect(*centres):

@@ -26,7 +26,7 @@ LEFT = "{count: {equals: 1}, zone: [0, 0, 50, 50], when: {count: {min: 2}}}"
 WHEN = "{count: {min: 2}, when: {count: {label: mug, max: 0}}}"
 
 
-def coloured(name, value, novelty=0.1):
+def coloured(name, value, novelty=0.0):
     thing = {"name": name, "has": {"colour": seen_as(novelty, **{value: 1})}}
     return scene(thing, attributes=("colour=blue", "colour=red"))
 
@@ -52,7 +52,7 @@ ROWS = [
     (MEMORY, scene(*["bolt"] * 4, "unknown"), "violated", "foreign: object #5"),
     (RED, coloured("mug", "red"), "ok", "mug #1: Colour is red"),
     (RED, coloured("mug", "blue"), "violated", "mug #1: Colour is blue, expected red"),
-    (RED, coloured("mug", "red", 0.95), "violated", "is like none that was taught"),
+    (RED, coloured("mug", "red", 1.0), "violated", "is like none that was taught"),
     (RED, coloured(BLUE_MUG, "blue"), "violated", "object #1: Colour is blue"),
     (RED, coloured("bolt", "blue"), "ok", "no mug in view"),
     (RED, coloured("pending", "red"), "no_data", "not examined yet"),

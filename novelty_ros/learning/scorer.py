@@ -5,9 +5,10 @@ view of a known thing is far from every label, whereas a look-alike is typical o
 taught and yet fits no label. So the relative score (after Ren et al. 2021) divides by the squared
 distance t² under one Gaussian of all examples, which is 1 for a typical one:
 
-    d² / min(t², 2.5) ^ reliance
+    d² / min(t², cap) ^ reliance
 
-The cap keeps strange what is far from everything.
+The cap keeps strange what is far from everything. It falls as labels add up, since new views of
+known things then come closer to being typical.
 """
 
 from dataclasses import dataclass
@@ -29,6 +30,7 @@ PRIOR_LABELS = 3
 """How many other labels it takes for the Gaussian of all examples to be half relied on."""
 ODDNESS = (0.1, 2.5)
 """The least and the most that t² counts for."""
+LOWEST_CAP, CAP_A_LABEL = 1.4, 40
 
 
 class Scores(NamedTuple):
@@ -81,7 +83,8 @@ class Scorer:
         whitened = (views - self.middle) @ self.whitening
         distances = _squared(whitened)[:, None] - 2 * whitened @ self.centres.T
         distances = np.maximum(distances + _squared(self.centres), 0)
-        oddness = np.clip(_squared((views - self.middle) @ self.overall), *ODDNESS)
+        cap = min(ODDNESS[1], LOWEST_CAP + CAP_A_LABEL / len(self.centres))
+        oddness = np.clip(_squared((views - self.middle) @ self.overall), ODDNESS[0], cap)
         return Scores(distances, distances / oddness[:, None] ** self.reliance)
 
     def distances_without_colour(self, views: Floats) -> Floats:

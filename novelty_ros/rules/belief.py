@@ -3,43 +3,39 @@
 Labels are given by their keys here.
 """
 
+from collections.abc import Sequence
+
 from novelty_ros.labels import label_key
 from novelty_ros.scene import Recognition, SceneObject, State
 
-BORDERLINE = 0.3, 0.9
-"""The novelties up to which an object is surely a taught thing, and from which it surely is not.
-
-The threshold of 0.5 calls one taught thing in twenty unknown, and most of those lie just past it.
-"""
+BENEFIT_AN_OBJECT, MOST_BENEFIT = 0.5, 7
 SHARPNESS = 4
 
 
 class Belief:
-    def __init__(self, found: SceneObject) -> None:
-        self.found, self.name = found, found.name
-        self.pending = found.recognition.state is State.PENDING
-        self.chances = _chances(found.recognition)
+    def __init__(self, found: SceneObject, benefit: float) -> None:
+        """`benefit` is the novelty's odds at which it is as likely a taught thing as not."""
+        self.found, self.name, seen = found, found.name, found.recognition
+        candidates = [(c.label, c.probability) for c in seen.candidates] or [(seen.label or "", 1)]
+        taught = _chance_of_taught(seen, benefit)
+        self.chances = {label_key(label): taught * p for label, p in candidates if taught}
         """Of each label. What is missing from 1 is the chance that it has none of them."""
-        self.label = _likeliest(found.recognition)
-        """None for an object that is pending, or clearly unknown."""
+        self.label = label_key(candidates[0][0]) if taught > 0.5 else None
+        """The likeliest. None for an object that is pending, or clearly unknown."""
+        self.pending = seen.state is State.PENDING
         self.unknown = self.label is None and not self.pending
-        self.borderline = self.label is not None and found.recognition.label is None
+        self.borderline = self.label is not None and seen.label is None
         """Whether it is called unknown, but is more likely to have that label."""
 
 
-def _chances(recognition: Recognition) -> dict[str, float]:
-    if not recognition.candidates:
-        return {label_key(recognition.label): 1.0} if recognition.label else {}
-    taught = _chance_of_taught(recognition)
-    return {label_key(c.label): taught * c.probability for c in recognition.candidates if taught}
+def beliefs(objects: Sequence[SceneObject]) -> list[Belief]:
+    """The more taught things are in view, the likelier that one is called unknown by mistake.
 
-
-def _likeliest(recognition: Recognition) -> str | None:
-    if recognition.label:
-        return label_key(recognition.label)
-    if recognition.candidates and _chance_of_taught(recognition) > 0.5:
-        return label_key(recognition.candidates[0].label)
-    return None
+    Such a false alarm mostly lies just past the threshold, which gets the benefit of the doubt.
+    """
+    known = sum(found.recognition.state is State.KNOWN for found in objects)
+    benefit = min(1 + BENEFIT_AN_OBJECT * (known + 1), MOST_BENEFIT)
+    return [Belief(found, benefit) for found in objects]
 
 
 def chance_of_state(recognition: Recognition, state: State) -> float:
@@ -50,8 +46,7 @@ def chance_of_state(recognition: Recognition, state: State) -> float:
     return (unknown if state is State.UNKNOWN else known) / (unknown + known)
 
 
-def _chance_of_taught(recognition: Recognition) -> float:
-    if recognition.novelty is None:
+def _chance_of_taught(recognition: Recognition, benefit: float) -> float:
+    if (novelty := recognition.novelty) is None or novelty >= 1:
         return float(recognition.state is State.KNOWN)
-    sure, surely_not = BORDERLINE
-    return 1 - min(max(recognition.novelty - sure, 0) / (surely_not - sure), 1) ** 2
+    return max(1 - (novelty / (1 - novelty) / benefit) ** 2 / 2, 0)

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
 from novelty_ros.labels import label_key
-from novelty_ros.rules.belief import Belief
+from novelty_ros.rules.belief import Belief, beliefs
 from novelty_ros.rules.readings import NO_LABEL, Readings
 from novelty_ros.rules.wording import names
 from novelty_ros.scene import Box, Scene
@@ -24,7 +24,7 @@ class CannotJudgeError(Exception):
 class Survey:
     def __init__(self, scene: Scene, objects: list[Belief] | None = None) -> None:
         self.scene = scene
-        self.objects = list(map(Belief, scene.objects)) if objects is None else objects
+        self.objects = beliefs(scene.objects) if objects is None else objects
         self.pending = [belief for belief in self.objects if belief.pending]
         self.unknown = [belief for belief in self.objects if belief.unknown]
         """Those that clearly are."""

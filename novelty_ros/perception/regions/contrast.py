@@ -15,18 +15,33 @@ LEAST_CONTRAST = 14
 LEAST_FILL, MOST_SPILL = 0.2, 0.25
 
 
-def islands(image: Pixels) -> list[Box]:
-    """A box around each connected set of edges, the largest first."""
-    scale = min(WORKING_SIDE / max(image.shape[:2]), 1)
-    size = [max(round(scale * side), 1) for side in image.shape[1::-1]]
-    smooth = cv2.GaussianBlur(cv2.resize(image, size, interpolation=cv2.INTER_AREA), (3, 3), 0)
-    across, down = (cv2.Sobel(smooth, cv2.CV_32F, *order) for order in [(1, 0), (0, 1)])
-    strength = np.maximum.reduce(cv2.split(cv2.magnitude(across, down)))
-    edges = strength > max(LEAST_EDGE, EDGE_OVER_GRAIN * np.median(strength[::4, ::4]))
-    stats = cv2.connectedComponentsWithStats(edges.astype(np.uint8))[2][1:, :4]
-    # The filters widen an edge by a pixel or two.
-    boxes = [Box(*sides) for sides in (np.add(stats, [1, 1, -2, -2]) / scale).tolist()]
-    return sorted(boxes, key=lambda box: -box.area)
+class Edges:
+    """An image's, at a working size."""
+
+    def __init__(self, image: Pixels) -> None:
+        self._scale = min(WORKING_SIDE / max(image.shape[:2]), 1)
+        size = [max(round(self._scale * side), 1) for side in image.shape[1::-1]]
+        self.image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+        smooth = cv2.GaussianBlur(self.image, (3, 3), 0)
+        across, down = (cv2.Sobel(smooth, cv2.CV_32F, *order) for order in [(1, 0), (0, 1)])
+        strength = np.maximum.reduce(cv2.split(cv2.magnitude(across, down)))
+        self.mask = strength > max(LEAST_EDGE, EDGE_OVER_GRAIN * np.median(strength[::4, ::4]))
+
+    def islands(self) -> list[Box]:
+        """A box around each connected set of them, the largest first."""
+        stats = cv2.connectedComponentsWithStats(self.mask.astype(np.uint8))[2][1:, :4]
+        return sorted((self.in_image(*sides) for sides in stats.tolist()), key=lambda b: -b.area)
+
+    def in_image(self, left: int, top: int, width: int, height: int) -> Box:
+        """Less the pixel or two by which the filters widen an edge."""
+        return Box(*(side / self._scale for side in (left + 1, top + 1, width - 2, height - 2)))
+
+    def window(self, box: Box) -> tuple[slice, slice]:
+        """The mask's rows and columns for a box of the image."""
+        left, top, right, bottom = (
+            round(self._scale * at) for at in (*box[:2], box.right, box.bottom)
+        )
+        return slice(top, bottom), slice(left, right)
 
 
 def stands_out(box: Box, image: Pixels) -> bool:

@@ -8,7 +8,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from novelty_ros.perception.regions.contrast import islands, stands_out
+from novelty_ros.perception.regions.contrast import Edges, stands_out
+from novelty_ros.perception.regions.silhouettes import reconciled
 from novelty_ros.scene import Box, Detection, Pixels
 
 SURE, FAINTEST = 0.5, 0.03
@@ -36,7 +37,8 @@ def sift(proposals: Iterable[Detection], image: Pixels) -> list[Detection]:
     def is_distinct(box: Box) -> bool:
         return box.area >= (SMALLEST_ISLAND * side) ** 2 and stands_out(box, image)
 
-    outlines = list(filter(is_distinct, islands(image)))
+    edges = Edges(image)
+    outlines = list(filter(is_distinct, edges.islands()))
     candidates = [*_pooled(proposals), *(Detection(box, score=ISLAND) for box in outlines)]
     sure: list[Detection] = []
     rest: list[Detection] = []
@@ -51,6 +53,7 @@ def sift(proposals: Iterable[Detection], image: Pixels) -> list[Detection]:
     for outline in outlines:
         if outline.area < SURFACE * whole.area and not outline.sides_on_edge_of(whole):
             sure = _without_parts(sure, outline)
+    sure = reconciled(sure, edges)
 
     for found in rest:
         if all(found.box.overlap(other.box) <= COPY for other in sure):

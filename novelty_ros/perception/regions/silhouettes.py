@@ -1,0 +1,103 @@
+"""On a plain surface, each thing has a closed outline. Hold the detector's boxes to those.
+
+A detector puts one box on two neighbours, two on one cow, or none, and a count is then wrong.
+"""
+
+from dataclasses import replace
+from itertools import compress
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from novelty_ros.perception.regions.contrast import Edges
+from novelty_ros.scene import Box, Detection
+
+BARE = 0.6
+"""The share of the picture that must be, for the surface to be plain."""
+LARGEST = 0.15
+"""Of the picture, for a thing's box. An outline that is larger may be the tray's."""
+RIM, LEAST_CORE = 4, 0.035
+"""A thing's root area without so many pixels of its rim, as a share of the short side."""
+SURFACE_REACH = 60
+"""In pixels, around an edge."""
+GAP = 0.5
+"""An edge's pixel is bare surface under this share of the contrast of the pixels around it."""
+GRAIN = 4
+"""And under this many grey levels."""
+HELD = 0.6
+"""The share of a silhouette or a box that lies in the other, for the two to belong together."""
+EXPLAINED = 0.9
+"""The share of what a group's box shows that its members make up."""
+FITS = 0.65
+"""The overlap with an outline from which a box is that thing's own."""
+CROSSING = 0.25
+"""The cover from which two boxes on one silhouette are its parts."""
+SCORE = 0.3
+
+Mask = NDArray[np.bool_]
+
+
+def reconciled(objects: list[Detection], edges: Edges) -> list[Detection]:
+    """One box for each silhouette. Boxes that have nothing to do with one stay as they are."""
+    filled = _filled(edges.mask)
+    if 1 - filled.mean() < BARE:
+        return objects
+    filled = _filled(filled & ~_gaps(filled, edges))
+    solid, silhouettes, others = _silhouettes(filled, edges)
+
+    def is_a_group(box: Box) -> bool:
+        held = [other for other in silhouettes if other.within(box).area > HELD * other.area]
+        explained = solid[edges.window(box)].sum() > EXPLAINED * filled[edges.window(box)].sum()
+        return len(held) > 1 and explained and all(box.overlap(o) < FITS for o in held + others)
+
+    objects = [found for found in objects if not is_a_group(found.box)]
+    for silhouette in silhouettes:
+        ours = [found for found in objects if found.box.cover(silhouette) > HELD]
+        if not ours:
+            objects.append(Detection(silhouette, score=SCORE))
+        elif _are_parts(ours, silhouette):
+            merged = replace(max(ours, key=lambda found: found.box.area), box=silhouette)
+            objects = [found for found in objects if found not in ours] + [merged]
+    return objects
+
+
+def _filled(edges: Mask) -> Mask:
+    filled = edges.astype(np.uint8)
+    for outline in cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        if np.prod(cv2.boundingRect(outline)[2:]) < LARGEST * edges.size:
+            cv2.fillPoly(filled, [outline], (1,))
+    return filled > 0
+
+
+def _gaps(filled: Mask, edges: Edges) -> Mask:
+    """Edges are wide, and bridge the surface between close neighbours."""
+    bare, size = (~filled).astype(np.float32), (2 * SURFACE_REACH + 1,) * 2
+    surface = cv2.blur(edges.image * bare[..., None], size) / (
+        cv2.blur(bare, size)[..., None] + 1e-6
+    )
+    contrast = np.linalg.norm(edges.image - surface, axis=2)
+    around = cv2.morphologyEx(contrast, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
+    return np.asarray(contrast < np.maximum(GAP * around, GRAIN))
+
+
+def _silhouettes(filled: Mask, edges: Edges) -> tuple[Mask, list[Box], list[Box]]:
+    """The things' pixels, their boxes, and the boxes of specks, lines and large outlines."""
+    count, pieces, stats, _ = cv2.connectedComponentsWithStats(filled.astype(np.uint8))
+    deep = cv2.distanceTransform(filled.astype(np.uint8), cv2.DIST_L2, 3) > RIM
+    cores = np.bincount(np.asarray(pieces)[deep], minlength=count)
+    things = cores >= max((LEAST_CORE * min(filled.shape)) ** 2, 1)
+    things &= stats[:, 2] * stats[:, 3] < LARGEST * filled.size
+    boxes = [edges.in_image(*sides) for sides in stats[:, :4].tolist()]
+    return (
+        things[np.asarray(pieces, int)],
+        list(compress(boxes, things)),
+        list(compress(boxes[1:], ~things[1:])),
+    )
+
+
+def _are_parts(ours: list[Detection], silhouette: Box) -> bool:
+    """Things that touch have boxes side by side."""
+    largest, *rest = sorted((found.box for found in ours), key=lambda box: -box.area)
+    inside = largest.within(silhouette).area > HELD * largest.area
+    return bool(rest) and inside and all(largest.cover(box) > CROSSING for box in rest)
