@@ -8,8 +8,9 @@ Object[] objects
 string[] taught
 # Every value of an attribute that it knows, as in colour=red.
 string[] attributes
-# Every zone of this camera.
+# Every zone of this camera, and in the same order their boxes.
 string[] zones
+Box[] zone_boxes
 # The frame of the objects' positions and velocities.
 string fixed_frame
 # The number of the latest frame that was examined, which the objects' states rest on.

@@ -1,5 +1,6 @@
 """Read a YAML file that a user wrote, or say on which line it is wrong."""
 
+import os
 import re
 from difflib import get_close_matches
 from itertools import count
@@ -31,6 +32,11 @@ class Part(BaseModel):
 
 
 Shape = TypeVar("Shape", bound=Part)
+
+
+def typed_path(text: str) -> Path:
+    """With ~ for the home folder. Unlike pathlib, this takes ~notes.yaml for a file's name."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 def load_document(path: Path, shape: type[Shape], called: str, context: object = None) -> Shape:
@@ -66,7 +72,9 @@ class _Document:
             hint = "; the file has no-break spaces" if "\u00a0".encode() in source else ""
             raise NoveltyError(f"{path}:{line}: not valid YAML: {error.problem}{hint}") from error
         except yaml.YAMLError as error:
-            raise NoveltyError(f"{path} is not UTF-8 text; save it as that") from error
+            raise NoveltyError(f"{path} is not UTF-8 text, or has a control character") from error
+        except (ValueError, OverflowError) as error:
+            raise NoveltyError(f"cannot read the {called} {path}: {error}") from error
         except RecursionError as error:
             raise NoveltyError(f"{path} is nested too deeply to be a {called}") from error
 

@@ -212,8 +212,8 @@ class Scene:
 
     None if the labels are another detector's classes, of which there is no list.
     """
-    zones: tuple[str, ...] = ()
-    """Every zone of this camera, for the same reason."""
+    zones: tuple[tuple[str, Box], ...] = ()
+    """Every zone of this camera, with its name."""
     fixed_frame: str = ""
     attributes: tuple[str, ...] = ()
     """Every value that was taught, as in colour=red."""

@@ -13,6 +13,8 @@ SPEED_WINDOW = SECOND // 2
 SHORTEST_SPAN = SECOND // 20
 JITTER = 0.03
 """Of a box's centre, in the root of its area, until its path shows otherwise."""
+STRAY = 5
+"""By how much one box must multiply the variance, to be left out."""
 JUMP_TOLD_FOR = 3
 """Waypoints, or the speed's window if that has more."""
 
@@ -36,14 +38,28 @@ def box_velocity(path: Sequence[Waypoint]) -> tuple[tuple[float, float] | None, 
     """Of its centre in pixels a second, and the standard deviation of the speed."""
     path = path[-max(_in_window(path), 2) :]
     stamps, centres = [point.stamp for point in path], np.array([p.box.centre for p in path])
-    if (velocity := slope(stamps, centres)) is None:
+    if slope(stamps, centres) is None:
         return None, 0.0
-    seconds = _from_middle(stamps)
-    misses = centres - centres.mean(axis=0) - np.outer(seconds, velocity)
-    variance = (np.sum(misses**2) + JITTER**2 * path[-1].box.area) / (2 * len(path) - 3)
+    seconds, least = _from_middle(stamps), JITTER**2 * path[-1].box.area
+    velocity, misses, variance = _line(seconds, centres, least)
+    if len(path) > 3:
+        # A stray box would tilt the line for as long as it is in the window.
+        leverage = 1 / len(path) + seconds**2 / (seconds @ seconds)
+        rest = np.arange(len(path)) != np.argmax(misses / np.maximum(1 - leverage, 1e-9))
+        others = seconds[rest] - seconds[rest].mean()
+        steadier = _line(others, centres[rest], least)
+        if STRAY * steadier[2] < variance:
+            seconds, (velocity, _, variance) = others, steadier
     # Rounded, so that a still box has a speed of exactly zero.
     x, y = np.round(velocity, 6).tolist()
     return (x, y), math.sqrt(variance / (seconds @ seconds))
+
+
+def _line(seconds: Doubles, centres: Doubles, least: float) -> tuple[Doubles, Doubles, float]:
+    """The velocity, each centre's squared miss, and their variance."""
+    velocity = seconds @ (centres - centres[0]) / (seconds @ seconds)
+    misses = np.sum((centres - centres.mean(axis=0) - np.outer(seconds, velocity)) ** 2, axis=1)
+    return velocity, misses, float(misses.sum() + least) / (2 * len(seconds) - 3)
 
 
 def latest_jump(path: Sequence[Waypoint]) -> Jump | None:

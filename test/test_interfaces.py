@@ -10,7 +10,7 @@ from samples import assert_same_model, learned, scene, seen_as, view
 from std_msgs.msg import Header
 
 from novelty_ros.nodes import exchange, messages, topics
-from novelty_ros.scene import Candidate, Estimate, Jump, Location
+from novelty_ros.scene import Box, Candidate, Estimate, Jump, Location
 from novelty_ros.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 
 ROOT = Path(__file__).parents[1]
@@ -47,7 +47,15 @@ def test_a_scene_survives_its_message():
     mug |= {"jump": Jump(0.1, 80.0), "pixel_speed_error": 2.0}
     blue = {"name": replace(seen_as(0.9, mug=1.0), but_for_colour=Candidate("mug", 0.75))}
     blue |= {"examined": 5, "has": {"colour": seen_as(blue=1.0), "shape": seen_as(0.9, flat=1.0)}}
-    seen = scene("pending", mug, blue, stamp=3, attributes=("colour=blue",), examination=7)
+    seen = scene(
+        "pending",
+        mug,
+        blue,
+        stamp=3,
+        attributes=("colour=blue",),
+        examination=7,
+        zones=(("left", Box(0.0, 0.0, 5.0, 5.0)),),
+    )
     header = Header(stamp=messages.stamp_message(seen.stamp))
     assert messages.read_scene(messages.scene_message(seen, header)) == seen
 

@@ -4,7 +4,7 @@ from samples import monitor_of, ns, scene
 from novelty_ros.rules.episodes import Episodes
 
 NO_MUGS = "count: {label: Mug, max: 0}"
-SHOWN = {".": (), "m": ("mug",), "?": ("pending",)}
+SHOWN = {".": (), "m": ("mug",), "?": ("pending",), "b": ("bolt",)}
 
 
 def states(monitor, frames, period=0.1, examinations=None):
@@ -25,11 +25,25 @@ def states(monitor, frames, period=0.1, examinations=None):
         ("m..", "VVo"),
         (".?m.", "onno"),
         (".m?m", "oonV"),
-        ("mm???", "VVVnn"),
+        ("mm" + "?" * 22, "V" * 22 + "nn"),
     ],
 )
 def test_one_noisy_frame_does_not_flip_the_state(frames, expected):
     assert states(monitor_of(NO_MUGS), frames) == expected
+
+
+def test_for_runs_on_through_pending_objects_but_not_while_its_when_is_false():
+    rule = "{count: {label: mug, max: 0}, for: 0.5, when: {count: {label: bolt, max: 1}}}"
+    assert states(monitor_of(rule), "mm??mm??") == "oonnoVVV"
+    assert states(monitor_of(rule.replace("max: 1", "max: 0")), ".m" + "b" * 9 + "mm")[-2:] == "no"
+
+
+def test_a_kind_that_fails_leaves_the_other_rules_be(monkeypatch):
+    monitor = monitor_of("{name: a, contains: {}}", "{name: b, count: {max: 0}}")
+    monkeypatch.setattr(type(monitor.rules[0].kind), "check", lambda *_: 1 / 0)
+    failed, judged = monitor.check(scene(), 0)
+    assert (failed.state.value, judged.state.value) == ("no_data", "ok")
+    assert "ZeroDivisionError" in failed.why
 
 
 def test_scenes_that_share_an_examination_are_one_piece_of_evidence():

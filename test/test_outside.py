@@ -36,11 +36,12 @@ def test_several_classes_share_a_box_and_our_own_unknown_is_one():
     [
         pytest.param([0, 5, 10, 15], 40, "person #7 moves at 50.0 px/s", id="steady"),
         pytest.param([0] * 6 + [200] * 3, 1000, "jumped 200 px in 0.10 s", id="a jump"),
-        pytest.param([0] * 6 + [200] + [0] * 6, 1000, None, id="one stray box"),
+        pytest.param([0] * 6 + [200] + [0] * 9, 20, None, id="one stray box"),
     ],
 )
 def test_speeds_follow_the_detectors_ids(lefts, limit, why):
-    verdicts = play(f"velocity: {{max: {limit}, unit: px/s}}", [[person(x, "7")] for x in lefts])
+    frames = [[person(x, "7"), *[person(scores=[("chair", 1)])] * 2] for x in lefts]
+    verdicts = play(f"velocity: {{label: person, max: {limit}, unit: px/s}}", frames)
     violations = [verdict.why for verdict in verdicts if verdict.state.value == "violated"]
     assert why in violations[0] if why else not violations
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from samples import save, scene, seen_as
@@ -54,6 +56,35 @@ def test_a_flicker_widens_no_range_but_a_rare_state_that_lasts_does():
     frames[300:315] = [["bolt"] * 5] * 15
     assert {"label": "bolt", "min": 4, "max": 5} in proposed(frames, "count")
     assert proposed(frames, "memory") == [{"seen": [{"bolt": 4}, {"bolt": 5}]}]
+
+
+def test_an_empty_belt_between_trays_and_a_phantom_change_no_sum():
+    random = np.random.default_rng(0)
+    frames = [tray for _ in range(30) for tray in [a_euro(random)] * 15 + [[]] * 12]
+    frames[5] = [*frames[5], "mug"]
+    proposals = propose(recording(frames, taught=[*COINS, "mug"]))
+    (found,) = (proposal for proposal in proposals if proposal.kind == "sum")
+    assert (found.keys["equals"], found.when) == (20, {"count": {"min": 1}})
+    assert {"label": "mug", "equals": 0} in [proposal.keys for proposal in proposals]
+
+
+@pytest.mark.parametrize("labels", [12, 60])
+def test_a_few_unrelated_kits_have_no_sum(labels):
+    counts = np.random.default_rng(0).integers(0, 4, (labels // 2, labels))
+    kits = [np.repeat(list(map(str, range(labels))), kit).tolist() for kit in counts]
+    assert proposed([*kits, [*kits[0], "0"], [*kits[0], "0", "0"]] * 2, "sum", period=3) == []
+
+
+def test_what_lasts_in_a_recording_breaks_no_proposed_rule():
+    def frame(n):
+        bolt = {"name": "bolt", "pixel_velocity": (200 * (500 <= n < 515), 0)}
+        return (
+            [bolt] * (5 if 100 <= n < 120 else 4) + ["mug"] * (n // 5 % 2) + ["unknown"] * (n < 20)
+        )
+
+    scenes = recording(map(frame, range(1000)))
+    supports = re.findall(r"Support: (\d+) of (\d+)", written(propose(scenes), scenes))
+    assert [held == judged for held, judged in supports] == [True] * 4
 
 
 def test_the_file_has_each_objects_rules_with_their_support_and_reads_back(tmp_path):

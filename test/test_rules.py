@@ -36,6 +36,7 @@ def at(name, *box):
 
 
 BLUE_MUG = replace(seen_as(0.95, mug=1), but_for_colour=Candidate("mug", 1))
+ZONES = ("table", Box(0, 0, 640, 480)), ("Left", Box(0, 0, 50, 50))
 ROWS = [
     (KIT, scene("bolt", "mug", "bolt"), "ok", "complete: 2 bolt, 1 mug"),
     (KIT, scene("bolt", "mug"), "violated", "missing: 1 Bolt"),
@@ -102,12 +103,15 @@ ROWS = [
         "#1: no depth",
     ),
     (PEOPLE, scene(person(), "mug", regions=Regions.OBJECTS), "ok", "is 1"),
+    (SLOT, scene({"name": "mug", "zone": "table"}, zones=ZONES), "ok", "count of mug is 1"),
     (
         SLOT,
-        replace(scene({"name": "mug", "zone": "Left"}, "mug"), zones=("Left",)),
-        "ok",
-        "count of mug is 1",
+        scene({"name": "mug", "zone": "table"}, zones=ZONES, regions=Regions.ZONES),
+        "violated",
+        "is 0",
     ),
+    (LEFT, scene("mug", "mug", regions=Regions.FRAME), "no_data", "a whole frame has no zones"),
+    (INSIDE + "\nzone: [0, 0, 20, 20]", scene(at("mug", 0, 0, 99, 99), "bolt"), "ok", "is within"),
     (SLOT, scene("mug"), "no_data", "no zone called left"),
     (
         "velocity: {label: mug, max: 1, unit: px/s}",

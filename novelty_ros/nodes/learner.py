@@ -11,6 +11,7 @@ from typing import Any
 from rclpy.callback_groups import ReentrantCallbackGroup
 
 import novelty_ros.msg as msg
+from novelty_ros.documents import typed_path
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.learning.held_out import hold_out
 from novelty_ros.learning.learner import Learner
@@ -41,7 +42,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self._serve(topics.LIST, self._list)
 
     def configure(self, settings: LearnerSettings) -> None:
-        path = Path(settings.store).expanduser() if settings.store else self._default_store()
+        path = typed_path(settings.store) if settings.store else self._default_store()
         self._store = self.while_configured.enter_context(closing(Store(path)))
         self._learner = Learner(self._store, settings)
         self._room = WaitingRoom(self, self._learner)
@@ -70,7 +71,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         return ERROR if problem else OK, problem or "running", figures
 
     def _default_store(self) -> Path:
-        home = Path(os.environ.get("ROS_HOME") or "~/.ros").expanduser()
+        home = typed_path(os.environ.get("ROS_HOME") or "~/.ros")
         return home / "novelty" / str(self.get_namespace()).strip("/") / "store.db"
 
     def _serve(self, service: topics.Service, answer: Callable[..., Awaitable[None]]) -> None:

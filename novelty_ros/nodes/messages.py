@@ -55,7 +55,8 @@ def scene_message(scene: Scene, header: Header, age: float = 0.0) -> msg.Scene:
         regions=scene.regions.value,
         objects=[_object_message(found) for found in scene.objects],
         taught=scene.taught,
-        zones=scene.zones,
+        zones=[name for name, _ in scene.zones],
+        zone_boxes=[msg.Box(**box._asdict()) for _, box in scene.zones],
         fixed_frame=scene.fixed_frame,
         attributes=scene.attributes,
         examination=scene.examination,
@@ -70,7 +71,7 @@ def read_scene(message: msg.Scene) -> Scene:
         Regions(message.regions),
         tuple(map(_read_object, message.objects)),
         tuple(message.taught),
-        tuple(message.zones),
+        tuple(zip(message.zones, map(_read_box, message.zone_boxes), strict=False)),
         message.fixed_frame,
         tuple(message.attributes),
         message.examination,
@@ -132,7 +133,7 @@ def _object_message(found: SceneObject) -> msg.Object:
 
 
 def _read_object(message: msg.Object) -> SceneObject:
-    state, box = State(message.state), message.box
+    state = State(message.state)
     guess, (seconds, pixels, metres) = message.but_for_colour, map(float, message.jump)
     recognition = replace(
         _read_recognition(state, message.label, message),
@@ -144,7 +145,7 @@ def _read_object(message: msg.Object) -> SceneObject:
     )
     return SceneObject(
         message.id,
-        Box(box.left, box.top, box.width, box.height),
+        _read_box(message.box),
         recognition,
         message.detected or None,
         pixel_velocity=_read_pair(message.pixel_velocity),
@@ -160,6 +161,10 @@ def _read_object(message: msg.Object) -> SceneObject:
             message.why_unmeasured or None,
         ),
     )
+
+
+def _read_box(box: msg.Box) -> Box:
+    return Box(box.left, box.top, box.width, box.height)
 
 
 def _guesses(recognition: Recognition) -> dict[str, Any]:

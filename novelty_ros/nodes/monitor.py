@@ -1,6 +1,6 @@
 """The monitor node: scenes or detections in; verdicts and events out."""
 
-from pathlib import Path
+import time
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.exceptions import NameValidationException
@@ -8,6 +8,7 @@ from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
 
 import novelty_ros.msg as msg
+from novelty_ros.documents import typed_path
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
 from novelty_ros.nodes import messages, topics, vision
 from novelty_ros.nodes.checking import Checking
@@ -43,6 +44,8 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
     def activate(self) -> None:
         settings = self._configured
         self._inlet: Inlet | None = None
+        self._bad_detections: str | None = None
+        self._clock_moved = self.now(), time.monotonic()
         self._episodes = Episodes()
         self._latest: dict[tuple[str, str], Verdict] = {}
         cameras = [self._hear_detector(settings.detections)] if settings.detections else None
@@ -65,10 +68,18 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         errors += filter(None, [self._bad_file, None if self.now() else NO_CLOCK])
         if errors:
             return ERROR, "; ".join(errors), figures
-        silent = next(iter(self._monitor.silent(self.now()).values()), None)
-        if problem := silent and ((self._inlet and self._inlet.problem) or silent):
-            return WARN, problem, figures
-        return OK, "running", figures
+        warning = self._warning()
+        return WARN if warning else OK, warning or "running", figures
+
+    def _warning(self) -> str | None:
+        if time.monotonic() - self._clock_moved[1] > self._configured.timeout:
+            return "/clock stands still, and so do the verdicts"
+        if silent := next(iter(self._monitor.silent(self.now()).values()), None):
+            return self._bad_detections or (self._inlet and self._inlet.problem) or silent
+        verdicts = list(self._latest.values())
+        if verdicts and all(verdict.state is RuleState.NO_DATA for verdict in verdicts):
+            return f"no rule can be judged: {verdicts[0].why}"
+        return self._bad_detections
 
     def _hear_detector(self, topic: str) -> str:
         """Its topic's full name stands for the camera's."""
@@ -82,10 +93,10 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             try:
                 scene = scenes.scene(read_stamp(message.header.stamp), vision.read_claims(message))
             except BrokenFrameError as error:
-                self._publish(
-                    self._monitor.no_data(camera, f"bad detections: {error}"), message.header
-                )
+                self._bad_detections = f"skipped a message of detections: {error}"
+                self.get_logger().warning(self._bad_detections, throttle_duration_sec=60)
             else:
+                self._bad_detections = None
                 self._judge(scene, message.header, age=0)
 
         self._inlet = Inlet(self, topic, [Detection2DArray], 10, on_detections)
@@ -93,7 +104,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
 
     def _switch_to(self, name: str) -> None:
         """A bad file changes nothing."""
-        file = WatchedRules(Path(name).expanduser()) if name else None
+        file = WatchedRules(typed_path(name)) if name else None
         self._use(file.load() if file else [])
         self._file = file
 
@@ -116,6 +127,8 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             self._publish(self._monitor.no_data(scene.camera, NO_CLOCK), header)
 
     def _on_tick(self) -> None:
+        if self.now() != self._clock_moved[0]:
+            self._clock_moved = self.now(), time.monotonic()
         if self._file and self._file.has_changed():
             try:
                 self._use(self._file.load())

@@ -23,7 +23,7 @@ from novelty_ros.perception.tracking.matching import match
 from novelty_ros.perception.tracking.timeline import Timeline
 from novelty_ros.perception.tracking.track import Track
 from novelty_ros.perception.tracking.tracker import Tracker
-from novelty_ros.scene import Recognition, Scene, SceneObject, State, View
+from novelty_ros.scene import Box, Recognition, Scene, SceneObject, State, View
 from novelty_ros.settings import PerceptionSettings
 
 
@@ -94,7 +94,7 @@ class Perceiver:
             self._settings.regions,
             tuple(found for found in objects if found.recognition.label != BACKGROUND),
             taught=self.model.labels if self.model else (),
-            zones=tuple(zone.name for zone in self._outlook.zones),
+            zones=tuple((zone.name, Box(*zone.box)) for zone in self._outlook.zones),
             fixed_frame=self._settings.fixed_frame,
             attributes=self.model.attribute_labels if self.model else (),
             examination=self._examination,

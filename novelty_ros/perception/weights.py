@@ -13,6 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from timm.models import get_pretrained_cfg
 
+from novelty_ros.documents import typed_path
 from novelty_ros.errors import NoveltyError
 
 WEIGHTS_FILE = "model.safetensors"
@@ -32,7 +33,7 @@ class Network:
 
 def load_network(backbone: str) -> Network:
     """The network with no classifier, in evaluation mode."""
-    folder = Path(backbone).expanduser()
+    folder = typed_path(backbone)
     try:
         name, config, weights = _in_folder(folder) if folder.is_dir() else _by_name(backbone)
         weights_hash = _hash(weights)

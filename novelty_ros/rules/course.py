@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from novelty_ros.rules.kind import Finding
 from novelty_ros.rules.rule import Rule
-from novelty_ros.rules.survey import CannotJudgeError, Survey
+from novelty_ros.rules.survey import CannotJudgeError, DoesNotApplyError, Survey
 from novelty_ros.scene import SECOND, RuleState, Verdict
 
 OK, VIOLATED, NO_DATA = RuleState.OK, RuleState.VIOLATED, RuleState.NO_DATA
@@ -12,13 +12,20 @@ OK, VIOLATED, NO_DATA = RuleState.OK, RuleState.VIOLATED, RuleState.NO_DATA
 
 def judge(rule: Rule, survey: Survey) -> Verdict:
     """By this scene alone, and as if the rule had no `for`."""
+    return _judge(rule, survey)[0]
+
+
+def _judge(rule: Rule, survey: Survey) -> tuple[Verdict, bool]:
+    """Also whether the scene leaves it open if the rule is broken."""
     try:
         finding = rule.check(survey)
-    except CannotJudgeError as reason:
-        return Verdict(rule.name, survey.scene.camera, NO_DATA, str(reason))
+    except Exception as error:  # A fault in one kind must not silence the other rules.
+        why = str(error) if isinstance(error, CannotJudgeError) else f"its kind failed: {error!r}"
+        verdict = Verdict(rule.name, survey.scene.camera, NO_DATA, why)
+        return verdict, not isinstance(error, DoesNotApplyError)
     state, why = _weighed(finding)
     score = min(max(float(finding.score), 0.0), 1.0)
-    return Verdict(rule.name, survey.scene.camera, state, why, score, finding.objects)
+    return Verdict(rule.name, survey.scene.camera, state, why, score, finding.objects), False
 
 
 def _weighed(finding: Finding) -> tuple[RuleState, str]:
@@ -43,6 +50,7 @@ class Course:
         self._state: RuleState | None = None
         self._broken_since: int | None = None
         self._dissent: _Dissent | None = None
+        self._last_told = 0
         self._interrupted = False
 
     def restart(self) -> None:
@@ -52,12 +60,16 @@ class Course:
 
     def follow(self, survey: Survey, now: int, *, alone: bool, patience: int) -> Verdict:
         """A change takes two scenes within `patience`, unless this one stands `alone`."""
-        verdict = judge(self.rule, survey)
-        broken = verdict.state is VIOLATED
-        if broken != (self._broken_since is not None):
-            self._differ(verdict.state, survey, now, alone or self._state is None, patience)
-        elif verdict.state is not NO_DATA:  # Objects come and go too often for that to count.
+        verdict, left_open = _judge(self.rule, survey)
+        broken, alone = verdict.state is VIOLATED, alone or self._state is None
+        if left_open:  # Objects come and go too often for that to count either way, at first.
+            if alone or now - self._last_told > patience:
+                self._broken_since = self._dissent = None
+        elif broken != (self._broken_since is not None):
+            self._differ(verdict.state, survey, now, alone, patience)
+        else:
             self._dissent = None
+        self._last_told = self._last_told if left_open else now
         state, remark = self._steadied(verdict.state, now)
         self._state, self._interrupted = state, False
         if state is verdict.state:

@@ -49,8 +49,8 @@ class Loading:
     folder: Path = Path()
     taught: tuple[str, ...] | None = None
     """If given, any other label is a mistake."""
-    files: list[Path] = field(default_factory=list)
-    """The other files that the rules draw on."""
+    files: dict[Path, object] = field(default_factory=dict)
+    """The other files that the rules draw on, with what they hold."""
     names: set[str] = field(default_factory=set)
 
 

@@ -25,6 +25,8 @@ MAX_BOXES = 1000
 CANDIDATES = 3
 MAX_GAP = 2 * SECOND
 LEAST_WAYPOINTS = 5
+FIRST_MADE_UP = 900_001
+"""Of the numbers for boxes whose ids are not numbers, well clear of those that are."""
 NO_METRES = Location(why_not="boxes alone give no metres")
 
 
@@ -40,7 +42,7 @@ class Claim(NamedTuple):
 class OutsideScenes:
     def __init__(self, camera: str) -> None:
         self._camera = camera
-        self._numbers = count(1)
+        self._numbers = count(FIRST_MADE_UP)
         self._tracks: dict[str, tuple[int, list[Waypoint]]] = {}
 
     def scene(self, stamp: int, claims: Sequence[Claim]) -> Scene:
@@ -49,15 +51,16 @@ class OutsideScenes:
             raise BrokenFrameError(f"it has {len(claims)} boxes; the limit is {MAX_BOXES}")
         if not all(math.isfinite(sum(c.box)) and min(c.box[2:]) >= 0 for c in claims):
             raise BrokenFrameError("it has a box that is not a number, or has a negative size")
-        followed = len({claim.id for claim in claims} - {""}) == len(claims)
         self._tracks = {
             key: (number, path)
             for key, (number, path) in self._tracks.items()
-            if followed and 0 < stamp - path[-1].stamp <= MAX_GAP
+            if 0 < stamp - path[-1].stamp <= MAX_GAP
         }
+        own = {key for key, uses in Counter(c.id for c in claims).items() if key and uses == 1}
+        others = self._numbers if own else count(1)
         objects = [
-            _object(claim, *(self._follow(claim, stamp) if followed else (place, [])), stamp)
-            for place, claim in enumerate(claims, start=1)
+            _object(c, *(self._follow(c, stamp) if c.id in own else (next(others), [])), stamp)
+            for c in claims
         ]
         return Scene(stamp, self._camera, Regions.DETECTIONS, tuple(objects), taught=None)
 

@@ -1,5 +1,6 @@
 """A rule, and the file that lists them."""
 
+import re
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,7 +19,7 @@ from pydantic import (
 from novelty_ros.documents import BoxInPixels, Part, Text, load_document
 from novelty_ros.rules.kind import Finding, Kind, Loading
 from novelty_ros.rules.kinds import all_kinds
-from novelty_ros.rules.survey import CannotJudgeError, Survey, Zone
+from novelty_ros.rules.survey import DoesNotApplyError, Survey, Zone
 from novelty_ros.scene import Box
 
 MAX_RULES = 1000
@@ -26,7 +27,7 @@ MAX_RULES = 1000
 
 def _zone(given: object) -> Zone:
     try:
-        if isinstance(given, str):
+        if isinstance(given, str) and not re.fullmatch(r"[\d.]+([ ,]+[\d.]+){3}", given):
             return TypeAdapter(Text).validate_python(given)
         return Box(*TypeAdapter(BoxInPixels).validate_python(given))
     except ValidationError as error:
@@ -71,7 +72,7 @@ class Rule(Condition):
 
     def check(self, survey: Survey) -> Finding:
         if self.when and not (condition := self.when.check(survey)).holds:
-            raise CannotJudgeError(f"its `when` does not hold: {condition.why}")
+            raise DoesNotApplyError(f"its `when` does not hold: {condition.why}")
         return super().check(survey)
 
 

@@ -10,7 +10,7 @@ from novelty_ros.labels import label_key
 from novelty_ros.rules.belief import Belief, beliefs
 from novelty_ros.rules.readings import NO_LABEL, Readings
 from novelty_ros.rules.wording import names
-from novelty_ros.scene import Box, Scene
+from novelty_ros.scene import Box, Regions, Scene
 
 Result = TypeVar("Result")
 Zone = str | Box
@@ -21,10 +21,18 @@ class CannotJudgeError(Exception):
     """The scene does not say whether the rule holds. The message is the `no_data` reason."""
 
 
+class DoesNotApplyError(CannotJudgeError):
+    """The rule's `when` does not hold."""
+
+
 class Survey:
-    def __init__(self, scene: Scene, objects: list[Belief] | None = None) -> None:
+    def __init__(self, scene: Scene, zone_of: "tuple[Survey, Zone] | None" = None) -> None:
         self.scene = scene
-        self.objects = beliefs(scene.objects) if objects is None else objects
+        self.everywhere: Survey = zone_of[0] if zone_of else self
+        """Of the whole picture, where this one is of a zone."""
+        self.objects: list[Belief] = (
+            self.everywhere._objects_in(zone_of[1]) if zone_of else beliefs(scene.objects)
+        )
         self.pending = [belief for belief in self.objects if belief.pending]
         self.unknown = [belief for belief in self.objects if belief.unknown]
         """Those that clearly are."""
@@ -38,7 +46,7 @@ class Survey:
         return result
 
     def within(self, zone: Zone) -> "Survey":
-        return self.once(("zone", zone), lambda _: Survey(self.scene, self._objects_in(zone)))
+        return self.once(("zone", zone), lambda _: Survey(self.scene, (self, zone)))
 
     @cached_property
     def readings(self) -> Readings:
@@ -77,11 +85,17 @@ class Survey:
         return set(map(label_key, self.scene.taught or ()))
 
     def _objects_in(self, zone: Zone) -> list[Belief]:
-        if isinstance(zone, Box):
-            return [belief for belief in self.objects if zone.holds(belief.found.box)]
-        if (key := label_key(zone)) not in map(label_key, self.scene.zones):
-            raise CannotJudgeError(f"this camera has no zone called {zone}")
-        return [belief for belief in self.objects if label_key(belief.found.zone or "") == key]
+        regions = self.scene.regions
+        if regions is Regions.FRAME:
+            raise CannotJudgeError("a whole frame has no zones; use `regions: objects`")
+        if isinstance(zone, str):
+            boxes = {label_key(name): box for name, box in self.scene.zones}
+            if (key := label_key(zone)) not in boxes:
+                raise CannotJudgeError(f"this camera has no zone called {zone}")
+            if regions is Regions.ZONES:
+                return [b for b in self.objects if label_key(b.found.zone or "") == key]
+            zone = boxes[key]
+        return [belief for belief in self.objects if zone.holds(belief.found.box)]
 
 
 def not_examined(objects: Iterable[Belief]) -> CannotJudgeError:

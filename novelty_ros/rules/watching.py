@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from novelty_ros.errors import NoveltyError
 from novelty_ros.rules.kind import Loading
 from novelty_ros.rules.rule import Rule, load_rules
 
@@ -16,6 +17,10 @@ class WatchedRules:
         loading, before = Loading(), _version(self.path)
         try:
             return load_rules(self.path, loading)
+        except NoveltyError:
+            raise
+        except Exception as error:  # From another package's kind. The monitor has to go on.
+            raise NoveltyError(f"cannot load {self.path}: {error!r}") from error
         finally:  # A bad file is not tried again until it changes.
             self._loaded = {file: _version(file) for file in loading.files} | {self.path: before}
 
@@ -28,6 +33,6 @@ class WatchedRules:
 def _version(path: Path) -> object:
     try:
         status = path.stat()
-    except OSError:
+    except (OSError, ValueError):
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

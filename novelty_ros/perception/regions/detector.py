@@ -9,6 +9,7 @@ import torch
 from huggingface_hub import snapshot_download, try_to_load_from_cache
 from torch.nn.functional import interpolate
 
+from novelty_ros.documents import typed_path
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.perception.device import choose_device, choose_precision
 from novelty_ros.perception.regions.sifting import sift
@@ -77,7 +78,7 @@ def _load(name: str) -> tuple[Any, dict[str, Any]]:
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    folder = Path(name).expanduser()
+    folder = typed_path(name)
     folder = folder if folder.is_dir() else _fetched(name)
     if absent := [file for file in FILES if not (folder / file).is_file()]:
         raise NoveltyError(f"the detector {name} has no {absent[0]}")

@@ -1,11 +1,10 @@
 """Named, fixed boxes from a file."""
 
 from collections import Counter
-from pathlib import Path
 
 from pydantic import Field, field_validator
 
-from novelty_ros.documents import BoxInPixels, Part, Text, load_document
+from novelty_ros.documents import BoxInPixels, Part, Text, load_document, typed_path
 from novelty_ros.errors import NoveltyError
 from novelty_ros.labels import label_key
 
@@ -34,7 +33,7 @@ class ZoneFile(Part):
 
 def load_zones(path: str, cameras: list[str]) -> dict[str, list[Zone]]:
     """Each camera's zones. With no file there are none."""
-    zones = load_document(Path(path).expanduser(), ZoneFile, "zone file").zones if path else []
+    zones = load_document(typed_path(path), ZoneFile, "zone file").zones if path else []
     ours = {camera: [z for z in zones if z.camera in (None, camera)] for camera in cameras}
     strays = {zone.camera for zone in zones} - {None, *cameras}
     if strays and not all(ours.values()):

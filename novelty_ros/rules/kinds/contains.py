@@ -17,6 +17,10 @@ class Contains(Kind):
     @model_validator(mode="before")
     @classmethod
     def _from_labels(cls, counts: object) -> object:
+        if isinstance(counts, dict) and "for" in counts:
+            raise ValueError(
+                "`for` is indented as if it were a label; put it level with `contains`"
+            )
         return {"counts": counts} if isinstance(counts, dict) else counts
 
     def check(self, survey: Survey) -> Finding:

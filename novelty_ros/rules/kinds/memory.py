@@ -1,13 +1,12 @@
 """`memory`: the objects in view are a combination that was seen in normal operation."""
 
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, ValidationInfo, model_validator
 
-from novelty_ros.documents import Part, Text, load_document
+from novelty_ros.documents import Part, Text, load_document, typed_path
 from novelty_ros.rules.combination import Combination, Counts, contents
 from novelty_ros.rules.kind import Finding, Kind, Loading, ids
 from novelty_ros.rules.readings import fingerprint
@@ -30,9 +29,10 @@ class Memory(Kind):
         if not self.file:
             return self
         loading = info.context or Loading()
-        loading.files.append(path := loading.folder / Path(self.file).expanduser())
-        remembered = load_document(path, MemoryFile, "memory file", loading)
-        return self.model_copy(update={"seen": remembered.seen})
+        if (path := loading.folder / typed_path(self.file)) not in loading.files:
+            loading.files[path] = None  # A bad one is watched too.
+            loading.files[path] = load_document(path, MemoryFile, "memory file", loading).seen
+        return self.model_copy(update={"seen": loading.files[path]})
 
     def check(self, survey: Survey) -> Finding:
         survey.require_taught(self._labels)

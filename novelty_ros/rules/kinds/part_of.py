@@ -7,7 +7,7 @@ import numpy as np
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.kind import Finding, Kind, ids
 from novelty_ros.rules.selector import Selector
-from novelty_ros.rules.survey import Survey, not_examined
+from novelty_ros.rules.survey import CannotJudgeError, Survey, not_examined
 from novelty_ros.rules.wording import listed, names
 
 WITHIN = 0.6, 0.9
@@ -19,8 +19,10 @@ class PartOf(Kind):
     whole: Selector
 
     def check(self, survey: Survey) -> Finding:
-        parts, wholes = self.part.pick(survey), self.whole.pick(survey)
-        around = survey.once(PartOf, enclosing)
+        if not survey.scene.regions.move:
+            raise CannotJudgeError("`part_of` needs objects' own boxes; use `regions: objects`")
+        parts, wholes = self.part.pick(survey), self.whole.pick(survey.everywhere)
+        around = survey.everywhere.once(PartOf, enclosing)
         alone = {
             part: prod([1 - p * wholes.chances.get(other, 0) for other, p in around[part].items()])
             for part in parts.chances

@@ -52,6 +52,8 @@ def _rule_lines(proposal: Proposal) -> Iterator[str]:
         yield from (f"        - {_flow(counts)}" for counts in proposal.keys["seen"])
     else:
         yield f"    {proposal.kind}: {_flow(proposal.keys)}"
+    if proposal.when:
+        yield f"    when: {_flow(proposal.when)}"
 
 
 def _flow(keys: dict[str, Any]) -> str:

@@ -41,16 +41,16 @@ def invariants(frames: Counter[Row], certain: Collection[Row], misread: float) -
         spanning.append(best)
         left = _without(left, best)
 
-    # Any n rows lie in a flat of n - 1 dimensions. It takes one more for that to mean anything.
-    if np.sum(~outside) < len(spanning) + 2:
+    # Any n rows lie in a flat of n - 1 dimensions. It takes more for that to mean anything.
+    if np.sum(~outside) < len(spanning) + 2 + len(spanning) // 4:
         return []
     varying = np.flatnonzero(offsets[~outside].any(axis=0))
+    normals = _normals(offsets[np.ix_(spanning, varying)].astype(int).tolist())
     found = []
-    for normal in _tidied(_normals(offsets[np.ix_(spanning, varying)].astype(int).tolist())):
+    for normal in _tidied([n for n in normals if max(map(abs, n)) <= LARGEST_WEIGHT]):
         weights = np.zeros(len(rows[0]), int)
-        if max(map(abs, normal)) <= LARGEST_WEIGHT:
-            weights[varying] = normal
-            found.append(Invariant(tuple(weights.tolist()), int(weights @ rows[0])))
+        weights[varying] = normal
+        found.append(Invariant(tuple(weights.tolist()), int(weights @ rows[0])))
     return found
 
 

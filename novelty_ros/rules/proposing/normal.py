@@ -19,6 +19,7 @@ Row = tuple[int, ...]
 
 class Series:
     def __init__(self, stamps: Sequence[int], rows: Sequence[Row]) -> None:
+        self._stamps, self._rows = stamps, rows
         self.frames = Counter(rows)
         runs = [
             (row, [stamp for stamp, _ in run])
@@ -34,6 +35,9 @@ class Series:
         for index, (row, _) in enumerate(runs):
             around = {other for other, _ in runs[max(index - 1, 0) : index + 2]}
             self._interrupts[row] &= len(around) <= 2
+
+    def of(self, columns: Sequence[int]) -> "Series":
+        return Series(self._stamps, [tuple(row[c] for c in columns) for row in self._rows])
 
     def normal(self) -> list[Row]:
         """The commonest first. Rare rows go if they look like slips, up to the tolerance."""

@@ -26,7 +26,8 @@ def of_contents(surveys: Sequence[Survey]) -> Iterator[Proposal]:
     if classes := detected_classes(surveys):
         tallies = [Counter(label_key(b.found.detected or "") for b in s.objects) for s in surveys]
         rows = [tuple(tally[label_key(name)] for name in classes) for tally in tallies]
-        yield from _counts("detected", classes, Series(stamps, rows).normal())
+        series = Series(stamps, rows)
+        yield from _counts("detected", classes, series.normal(), series)
     if any(survey.scene.taught for survey in surveys):
         states = [[b.found.recognition.state for b in survey.objects] for survey in surveys]
         rows = [(ours.count(State.UNKNOWN),) for ours in states]
@@ -37,34 +38,54 @@ def of_contents(surveys: Sequence[Survey]) -> Iterator[Proposal]:
 def _of_labels(surveys: Sequence[Survey], spellings: dict[str, str]) -> Iterator[Proposal]:
     labels = list(spellings.values())
     rows = [tuple(survey.tally[key] for key in spellings) for survey in surveys]
-    series = Series([survey.scene.stamp for survey in surveys], rows)
+    stamps = [survey.scene.stamp for survey in surveys]
+    series = Series(stamps, rows)
     sums = _sums(surveys, rows, series)
-    if sums:  # What breaks them was misread. So they tell the rare from the wrong.
-        normal = [row for row, _ in series.frames.most_common() if all(s.holds(row) for s in sums)]
-    else:
-        normal = series.normal()
+    normal = _obeying(sums, series) if sums else series.normal()
 
-    yield from _counts("label", labels, normal)
+    yield from _counts("label", labels, normal, series)
     for weights, total in sums:
         values = {label: weight for label, weight in zip(labels, weights, strict=True) if weight}
-        if len(values) > 1:
-            name = "a fixed number" if set(values.values()) == {1} else "a fixed sum"
-            yield Proposal(name, "sum", {"values": values, "equals": total})
+        name = "a fixed number" if set(values.values()) == {1} else "a fixed sum"
+        when = {"count": {"min": 1}} if total and not all(map(any, normal)) else None
+        yield Proposal(name, "sum", {"values": values, "equals": total}, when=when)
     # Both kinds count an unknown object against a scene.
-    if fmean(survey.tally[NO_LABEL] > 0 for survey in surveys) <= 2 * TOLERANCE:
+    unknown = Series(stamps, [(int(survey.tally[NO_LABEL] > 0),) for survey in surveys])
+    if (1,) not in unknown.lasting and unknown.frames[(1,)] <= 2 * TOLERANCE * len(surveys):
         yield from _combinations(labels, normal, series)
 
 
 def _sums(surveys: Sequence[Survey], rows: list[Row], series: Series) -> list[Invariant]:
-    chances = [s.readings.chance_of_any(frozenset([fingerprint(s.tally)])) for s in surveys]
-    enough = min(SURE, median(chances))
+    """An empty belt between two trays has no say."""
+    shown = [(row, s) for row, s in zip(rows, surveys, strict=True) if any(row)]
+    chances = [s.readings.chance_of_any(frozenset([fingerprint(s.tally)])) for _, s in shown]
+    enough, lasting = min(SURE, median(chances)), set(filter(any, series.lasting))
     sure = [chance >= enough for chance in chances]
-    frames = Counter(compress(rows, sure)) + Counter(series.lasting)
-    return invariants(frames, series.lasting, TOLERANCE + 1 - fmean(compress(chances, sure)))
+    frames = Counter(row for row, _ in compress(shown, sure)) + Counter(lasting)
+    return invariants(frames, lasting, TOLERANCE + 1 - fmean(compress(chances, sure)))
 
 
-def _counts(picked_by: str, names: list[str], rows: list[Row]) -> Iterator[Proposal]:
-    for name, counts in zip(names, zip(*rows, strict=True), strict=True):
+def _obeying(sums: list[Invariant], series: Series) -> list[Row]:
+    """What breaks a sum was misread, and what keeps it was not, in the labels that it weighs."""
+    free = [
+        c
+        for c, weights in enumerate(zip(*(s.weights for s in sums), strict=True))
+        if not any(weights)
+    ]
+    usual, of_free = series.normal(), set(series.of(free).normal()) if free else {()}
+    return [
+        row
+        for row, _ in series.frames.most_common()
+        if tuple(row[column] for column in free) in of_free
+        and (all(s.holds(row) for s in sums) if any(row) else row in usual)
+    ]
+
+
+def _counts(
+    picked_by: str, names: list[str], normal: list[Row], series: Series
+) -> Iterator[Proposal]:
+    for column, name in enumerate(names):
+        counts = {row[column] for row in normal} | {n for (n,) in series.of([column]).lasting}
         least, most = min(counts), max(counts)
         bounds = {"equals": most} if least == most else {"min": least, "max": most}
         keys = {key: value for key, value in bounds.items() if value or key != "min"}

@@ -1,8 +1,11 @@
 """Proposals about each object of a class: its speed, its attributes, and what it lies within."""
 
 import math
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +14,7 @@ from novelty_ros.labels import label_key
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.kinds.part_of import enclosing
 from novelty_ros.rules.kinds.velocity import Speed, Unit, speeds_in
+from novelty_ros.rules.proposing.normal import LASTS
 from novelty_ros.rules.proposing.proposal import TOLERANCE, Proposal
 from novelty_ros.rules.survey import Survey
 from novelty_ros.scene import Regions
@@ -59,27 +63,49 @@ def of_objects(surveys: Sequence[Survey]) -> Iterator[Proposal]:
         for survey in surveys
         for part, around in enclosing(survey).items()
     }
+    stamps = {belief: survey.scene.stamp for survey in surveys for belief in survey.objects}
     for ours, objects in sorted(members.items()):
         if len(objects) >= LEAST_SIGHTINGS:
-            yield from _speed_limit(ours, objects, speeds)
+            yield from _speed_limit(ours, objects, speeds, stamps)
             yield from _attributes(ours, objects)
             yield from _containment(ours, [within[belief] for belief in objects])
 
 
 def _speed_limit(
-    ours: _Class, objects: list[Belief], speeds: dict[Unit, dict[Belief, Speed]]
+    ours: _Class,
+    objects: list[Belief],
+    speeds: dict[Unit, dict[Belief, Speed]],
+    stamps: dict[Belief, int],
 ) -> Iterator[Proposal]:
     """In metres if most have them."""
     for unit, slowest in SLOWEST_LIMITS.items():
-        measured = [speeds[unit][belief].value for belief in objects if belief in speeds[unit]]
+        measured = [
+            (belief.found.id, stamps[belief], speeds[unit][belief].value)
+            for belief in objects
+            if belief in speeds[unit]
+        ]
         if len(measured) > len(objects) / 2:
-            usual = float(np.quantile(measured, USUAL_SPEEDS))
+            usual = float(np.quantile([speed for *_, speed in measured], USUAL_SPEEDS))
+            usual = max(usual, _kept_up(measured))
             limit = max(HEADROOM * usual, slowest)
             step = 10 ** (math.floor(math.log10(limit)) - 1)
             keys = ours.selector | {"max": round(math.ceil(limit / step) * step, 6), "unit": unit}
-            remark = f"{USUAL_SPEEDS:.0%} of the speeds were up to {usual:.1f} {unit}."
+            remark = f"Speeds were up to {usual:.1f} {unit}, but for brief peaks."
             yield Proposal(f"speed of {ours.name}", "velocity", keys, remark)
             return
+
+
+def _kept_up(measured: list[tuple[int, int, float]]) -> float:
+    """The highest speed that lasted, from each sighting's id, stamp and speed."""
+    highest = 0.0
+    for _, sightings in groupby(sorted(measured), itemgetter(0)):
+        _, stamps, speeds = zip(*sightings, strict=True)
+        for first, stamp in enumerate(stamps):
+            if (last := max(bisect_left(stamps, stamp + LASTS[1]), first + LASTS[0] - 1)) < len(
+                stamps
+            ):
+                highest = max(highest, min(speeds[first : last + 1]))
+    return highest
 
 
 def _attributes(ours: _Class, objects: list[Belief]) -> Iterator[Proposal]:

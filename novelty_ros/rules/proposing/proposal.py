@@ -12,8 +12,9 @@ class Proposal(NamedTuple):
     keys: dict[str, Any]
     remark: str = ""
     """For a comment, so it has none of the user's text."""
+    when: dict[str, Any] | None = None
 
     @property
     def rule(self) -> dict[str, Any]:
         """As a rule file lists it."""
-        return {"name": self.name, self.kind: self.keys}
+        return {"name": self.name, self.kind: self.keys, "when": self.when}
