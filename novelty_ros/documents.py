@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    StringConstraints,
+    ValidationError,
+)
 from pydantic_core import ErrorDetails
 
 from novelty_ros.errors import NoveltyError
@@ -19,7 +27,11 @@ MAX_VALUES = 100_000
 
 Place = tuple[str | int, ...]
 """The keys and indices that lead to a value."""
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Text = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1),
+    AfterValidator(lambda text: " ".join(text.split())),
+]
 Side = Annotated[FiniteFloat, Field(gt=0)]
 BoxInPixels = tuple[FiniteFloat, FiniteFloat, Side, Side]
 """Left, top, width and height."""

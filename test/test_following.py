@@ -51,7 +51,7 @@ def test_a_jump_between_two_examinations_is_put_right_by_the_second(theatre):
     theatre.show(0.3, Puppet(500))
     assert theatre.objects[0].recognition.state is State.PENDING
     examine()
-    assert [(found.id, found.pixel_velocity[0] > 1000) for found in theatre.objects] == [(1, True)]
+    assert [(found.id, found.jump) for found in theatre.objects] == [(1, (0.1, 480, None))]
 
 
 def test_something_else_far_away_is_no_jump(theatre):
