@@ -68,12 +68,14 @@ def latest_jump(path: Sequence[Waypoint]) -> Jump | None:
     for after in range(len(path) - 2, max(len(path) - told_for - 1, 0), -1):
         here, there = path[max(after - 2, 0) : after], path[after : after + 2]
         size = math.sqrt(max(here[-1].box.area, there[0].box.area))
-        if math.dist(here[-1].box.centre, there[0].box.centre) <= size:
+        step, next_step = there[0].stamp - here[-1].stamp, there[1].stamp - there[0].stamp
+        was_lost = step > max(SPEED_WINDOW, 2 * next_step)
+        if was_lost or math.dist(here[-1].box.centre, there[0].box.centre) <= size:
             continue
         pairs = list(product(here, there))
         if (pixels := min(math.dist(a.box.centre, b.box.centre) for a, b in pairs)) > size:
             metres = min(_surely_apart(*pair) for pair in pairs)
-            return Jump((there[0].stamp - here[-1].stamp) / SECOND, pixels, metres or None)
+            return Jump(step / SECOND, pixels, metres or None)
     return None
 
 

@@ -77,8 +77,9 @@ def test_small_doubts_alone_break_no_rule():
 def test_a_speed_is_weighed_by_its_uncertainty_along_the_motion(speed):
     velocity = Estimate((0, speed, 0), (9, 0, 0, 0, 0.04, 0, 0, 0, 9))
     thing = {"name": seen_as(a=0.9, b=0.1), "location": Location(velocity=velocity)}
-    score = verdict("velocity: {label: a, max: 2, unit: m/s}", thing).score
-    assert score == pytest.approx(0.9 * norm.sf(2, speed, 0.2))
+    judged = verdict("velocity: {label: a, max: 2, unit: m/s}", thing)
+    assert (judged.state.value == "violated") == (speed == 3)
+    assert judged.score == pytest.approx(0.9 * norm.sf(2, speed, 0.2))
 
 
 def test_an_attribute_and_a_part_are_weighed_by_each_doubt():

@@ -20,6 +20,8 @@ SAME_HEIGHT = 1.35
 """A place whose height is off by a larger factor is that of an occluder, or of a part."""
 LEAST_NOISE = 0.25
 """The share of the modelled variance that is kept, however well a line fits a few places."""
+HEIGHT_JITTER = 0.03
+"""The share by which an object's height varies under the modelled noise."""
 FLOOR = 1e-6 * np.eye(3)
 """A variance that keeps places on the ground, which have none upwards, invertible."""
 
@@ -69,4 +71,8 @@ def _fit(places: list[tuple[int, Place]]) -> _Line:
     dimensions = 2 if places[-1][1].on_ground else 3
     misfit = np.sum(misses.T * np.linalg.solve(noise + FLOOR, misses.T))
     scale = max(misfit / (dimensions * (len(places) - 2)), LEAST_NOISE)
+    if places[-1][1].on_ground:
+        # A box that swells and shrinks has its foot in the wrong place, and smoothly so.
+        heights = np.log([place.height for _, place in places])
+        scale = max(scale, float(heights.var(ddof=1)) / HEIGHT_JITTER**2)
     return _Line(slope, scale * noise / (seconds @ seconds))

@@ -13,6 +13,8 @@ from novelty_ros.rules.wording import listed
 from novelty_ros.scene import Scene, SceneObject
 
 Unit = Literal["px/s", "m/s"]
+CLEARLY = 1.645
+"""Standard deviations over the limit, from which 95% of speeds are. Noise gets many tries."""
 ABRUPT = 1.5
 """How many times faster than its steady motion an object's one step must be, to be a jump."""
 
@@ -23,6 +25,10 @@ class Speed(NamedTuple):
     """One standard deviation."""
     jump: str = ""
     """Such as "240 px in 0.10 s"."""
+
+    @property
+    def least(self) -> float:
+        return self.value - CLEARLY * self.error
 
 
 class Velocity(Kind, Selector):
@@ -41,7 +47,7 @@ class Velocity(Kind, Selector):
                 holds *= 1 - chance * math.erfc(-deviations / math.sqrt(2)) / 2
 
         allowed = f"the limit is {limit:g} {unit}"
-        if fast := [b for b in picked.likely if b in speeds and speeds[b].value > limit]:
+        if fast := [b for b in picked.likely if b in speeds and speeds[b].least > limit]:
             moving = listed([self._moving(belief, speeds[belief]) for belief in fast])
             return Finding(False, 1 - holds, f"{moving}; {allowed}", ids(fast))
         if unmeasured := [b for b in picked.likely + picked.pending if b not in speeds]:
@@ -53,6 +59,7 @@ class Velocity(Kind, Selector):
             return Finding(True, 1 - holds, f"no {self.subject} in view; {allowed}")
         fastest = max(picked.likely, key=speeds.__getitem__)
         why = f"the fastest is {fastest.name} at {speeds[fastest].value:.1f} {unit}; {allowed}"
+        why += "; that is within the error of measurement" * (speeds[fastest].value > limit)
         return Finding(True, 1 - holds, why, ids([fastest]))
 
     def rests_on_examination(self, scene: Scene) -> bool:
