@@ -59,7 +59,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that has eth80/ and eth80_masks/")
     parser.add_argument("--tuning", action="store_true", help="use the objects numbered 3 and 5")
-    parser.add_argument("--kits", type=int, default=2)
+    parser.add_argument("--kits", type=int, default=4)
     parser.add_argument("--trays", type=int, default=80, help="of each kit")
     arguments = parser.parse_args()
 

@@ -67,6 +67,14 @@ def test_any_object_that_is_shown_as_unknown_is_one_to_a_rule_about_unknowns():
     assert verdicts[0].score < 0.5 < verdicts[1].score < verdicts[2].score < 1
 
 
+@pytest.mark.parametrize(("others", "state"), [(1, "violated"), (11, "ok")])
+def test_a_near_call_between_look_alikes_is_forgiven_among_many_objects(others, state):
+    rule, near_call = f"contains: {{a: 1, c: {others}}}", seen_as(b=0.7, a=0.3)
+    judged = verdict(rule, near_call, *["c"] * others)
+    assert (judged.state.value, judged.score) == (state, pytest.approx(0.7))
+    assert verdict(rule, seen_as(b=0.95, a=0.05), *["c"] * others).state.value == "violated"
+
+
 def test_small_doubts_alone_break_no_rule():
     doubtful = verdict("contains: {a: 20}", *[seen_as(a=0.95, b=0.05)] * 20)
     assert doubtful.state.value == "ok"

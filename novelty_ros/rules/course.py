@@ -32,9 +32,9 @@ def _weighed(finding: Finding) -> tuple[RuleState, str]:
     """Small doubts about many objects add up, but alone they do not break a rule."""
     if finding.holds:
         return OK, finding.why
-    if finding.score > 0.5:
+    if finding.score > finding.threshold:
         return VIOLATED, finding.why
-    return OK, f"{finding.why}; but the other readings, in which it holds, are likelier together"
+    return OK, f"{finding.why}; but that may well be a misreading"
 
 
 class _Dissent(NamedTuple):

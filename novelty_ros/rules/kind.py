@@ -28,6 +28,8 @@ class Finding(NamedTuple):
     """The probability that the rule is broken."""
     why: str
     objects: tuple[int, ...] = ()
+    threshold: float = 0.5
+    """The score that it takes, for a reading that does not hold to break the rule."""
 
 
 class Kind(Part):

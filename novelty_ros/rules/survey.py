@@ -12,6 +12,8 @@ from novelty_ros.rules.readings import NO_LABEL, Readings
 from novelty_ros.rules.wording import names
 from novelty_ros.scene import Box, Regions, Scene
 
+MOST_ODDS = 6
+
 Result = TypeVar("Result")
 Zone = str | Box
 """One of perception's by its name, or any box of the picture."""
@@ -67,6 +69,12 @@ class Survey:
     @cached_property
     def ids(self) -> tuple[int, ...]:
         return tuple(belief.found.id for belief in self.objects)
+
+    @cached_property
+    def threshold(self) -> float:
+        """For a rule about all the objects together: the more there are, the likelier a slip."""
+        odds = min(max(len(self.objects) / 2, 1), MOST_ODDS)
+        return odds / (1 + odds)
 
     def require_taught(self, labels: tuple[str, ...]) -> None:
         if self.scene.taught is None:

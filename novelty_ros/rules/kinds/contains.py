@@ -31,7 +31,7 @@ class Contains(Kind):
         if survey.tally == wanted.counts:
             return Finding(True, score, f"complete: {survey.once(contents, contents)}", survey.ids)
         why, objects = wanted.differences(survey)
-        return Finding(False, score, why, ids(objects))
+        return Finding(False, score, why, ids(objects), survey.threshold)
 
     @cached_property
     def _combination(self) -> Combination:

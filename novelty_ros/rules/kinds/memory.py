@@ -45,7 +45,7 @@ class Memory(Kind):
         distances = np.abs(table - [survey.tally.get(label, 0) for label in columns]).sum(axis=1)
         why, objects = self._combinations[distances.argmin()].differences(survey)
         why = f"never seen: {shown}; against the nearest that was, {why}"
-        return Finding(False, score, why, ids(objects))
+        return Finding(False, score, why, ids(objects), survey.threshold)
 
     @cached_property
     def _combinations(self) -> list[Combination]:

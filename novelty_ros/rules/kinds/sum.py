@@ -34,7 +34,8 @@ class Sum(Kind, Bounds):
         terms = listed([written[label] for label in labels], " + ").replace("+ -", "- ")
         why = f"sum is {number(total)}{f' ({terms})' * (len(labels) > 1)}, {self.expected}"
         why += on_unknowns(counted, survey.unknown)
-        return Finding(self.allows(total), float(score), why, ids(counted + survey.unknown))
+        objects = ids(counted + survey.unknown)
+        return Finding(self.allows(total), float(score), why, objects, survey.threshold)
 
     @cached_property
     def _worth(self) -> dict[str, float]:
