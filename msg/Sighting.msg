@@ -9,5 +9,5 @@ uint64 number
 bool examined
 EmbeddingSpace space
 View[] views
-# The ids that the frame's scene shows without a name.
+# The ids that the frame's scene shows without a name, and well enough to ask for one.
 uint64[] unknown

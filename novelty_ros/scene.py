@@ -220,12 +220,6 @@ class Scene:
     examination: int = 0
     """The number of the latest frame that was examined. Zero if every scene stands on its own."""
 
-    @property
-    def unknown(self) -> frozenset[int]:
-        """The ids of the objects that were examined, and have no name."""
-        nameless = State.UNKNOWN, State.UNTRAINED
-        return frozenset(found.id for found in self.objects if found.recognition.state in nameless)
-
 
 @dataclass(frozen=True)
 class Verdict:
@@ -278,4 +272,4 @@ class Sighting:
     number: int = 0
     """Of the frame, counted through the run. Stamps will not do: some cameras leave them zero."""
     unknown: frozenset[int] = frozenset()
-    """The ids that the frame's scene shows without a name."""
+    """The ids that the frame's scene shows without a name, and well enough to ask for one."""

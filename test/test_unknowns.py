@@ -3,14 +3,15 @@ from itertools import count
 
 import numpy as np
 import pytest
-from samples import SPACE, encoded, learned, ns, view
+from samples import SPACE, encoded, learned, ns, scene, view
 
 from novelty_ros.drawing.contact_sheet import CAPTION, GAP, draw_contact_sheet
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning import unknowns as unknowns_module
 from novelty_ros.learning.choosing import MAX_VIEWS_A_LESSON
 from novelty_ros.learning.unknowns import Unknowns
-from novelty_ros.scene import Sighting, View
+from novelty_ros.perception.nameless import nameless
+from novelty_ros.scene import Box, Regions, Sighting, View
 from novelty_ros.store import waiting
 from novelty_ros.store.lessons import Store
 
@@ -46,6 +47,16 @@ def test_glimpses_are_not_announced():
     for _ in range(3):
         assert watcher.see({1: 0}, frames=5) == []
         watcher.see({}, frames=700)
+
+
+@pytest.mark.parametrize(
+    ("regions", "asked"), [("objects", {1, 4}), ("detections", {1, 2, 4}), ("zones", {1, 2, 3, 4})]
+)
+def test_smudges_and_what_the_edge_cuts_off_are_not_asked_about(regions, asked):
+    boxes = Box(50, 50, 90, 90), Box(50, 50, 20, 20), Box(0, 50, 90, 90), Box(200, 0, 200, 480)
+    things = [{"name": "unknown", "box": box} for box in boxes]
+    seen = scene(*things, {"name": "mug", "box": boxes[0]}, regions=Regions(regions))
+    assert nameless(seen, np.zeros((480, 640, 3))) == asked
 
 
 def test_only_what_the_scene_and_the_learner_both_call_unknown_is_grouped():

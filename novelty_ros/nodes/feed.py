@@ -18,6 +18,7 @@ from novelty_ros.perception.decoding import decode_message
 from novelty_ros.perception.examiner import Examination, Job
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.geometry.viewpoint import Viewpoint
+from novelty_ros.perception.nameless import nameless
 from novelty_ros.perception.perceiver import Perceiver
 from novelty_ros.scene import Detection, EmbeddingSpace, Scene, Sighting, read_stamp
 
@@ -86,8 +87,9 @@ class Feed:
             return
         self.counts["examined"] += 1
         self._examined_frame_came = arrival.time
+        unknown = nameless(scene, job.frame.image)
         sighting = Sighting(
-            scene.stamp, scene.camera, self._run, self._space, views, arrival.number, scene.unknown
+            scene.stamp, scene.camera, self._run, self._space, views, arrival.number, unknown
         )
         self._send_views(exchange.sighting_message(sighting))
         if self._is_unpublished(arrival):

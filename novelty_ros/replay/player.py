@@ -6,6 +6,7 @@ from novelty_ros.errors import BrokenFrameError
 from novelty_ros.learning.unknowns import Unknowns
 from novelty_ros.perception.examiner import Examiner
 from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.nameless import nameless
 from novelty_ros.perception.perceiver import Perceiver
 from novelty_ros.replay.recording import Shot
 from novelty_ros.replay.report import Played
@@ -34,8 +35,8 @@ class Player:
         except BrokenFrameError:
             self._perceiver.abandon()
             raise
-        space = self._examiner.backbone.space
-        sighting = Sighting(scene.stamp, scene.camera, "", space, views, unknown=scene.unknown)
+        space, unknown = self._examiner.backbone.space, nameless(scene, job.frame.image)
+        sighting = Sighting(scene.stamp, scene.camera, "", space, views, unknown=unknown)
         self.unknowns.review(self._perceiver.model)
         news = self.unknowns.add(sighting, shot.arrival)
         verdicts = self._monitor.check(scene, shot.arrival)
