@@ -8,6 +8,8 @@ from vision_msgs.msg import Detection2D, Detection2DArray, ObjectHypothesisWithP
 
 from novelty_ros.nodes import topics
 
+DIAGNOSTICS = topics.Topic(DiagnosticArray, "/diagnostics", 10)
+
 
 def scene_of(rig, scenes, header):
     return rig.until(lambda: [s for s in scenes if s.header == header], "the frame's scene")[0]
@@ -17,7 +19,15 @@ def connect(rig, **camera):
     """Plug in a camera, and return the list that scenes arrive in."""
     scenes = rig.listen(topics.SCENE)
     rig.plug_in_camera(**camera)
+    reports = rig.listen(DIAGNOSTICS)
     rig.spin(1)  # Perception finds its subscribers a moment after they find it.
+
+    def has_found_the_learner():
+        figures = [value for m in reports for status in m.status for value in status.values]
+        return any(f.key == "subscribers to views" and f.value != "0" for f in figures)
+
+    if "learner" in rig.processes:  # That can take 3 s, and views sent sooner go to nobody.
+        rig.until(has_found_the_learner, "perception to find the learner")
     return scenes
 
 
@@ -28,7 +38,7 @@ def look(rig, scenes, image):
 
 def diagnosis(rig, node, words):
     """Wait for a diagnostic that has these words."""
-    heard = rig.listen(topics.Topic(DiagnosticArray, "/diagnostics", 10))
+    heard = rig.listen(DIAGNOSTICS)
     name = f"{rig.namespace}/novelty_{node}"
     return rig.until(
         lambda: [s for m in heard for s in m.status if s.name == name and words in s.message],

@@ -61,7 +61,6 @@ def test_another_nodes_boxes_are_followed_taught_and_judged(rig, tmp_path, cup):
     rig.start("monitor", rules=str(tmp_path / "rules.yaml"), timeout=1)
     detector = rig.node.create_publisher(Detection2DArray, "detections", 5)
     verdicts = rig.listen(topics.VERDICTS)
-    diagnosis(rig, "learner", "running")
     scenes = connect(rig)
 
     def detect(*centres):
@@ -73,13 +72,14 @@ def test_another_nodes_boxes_are_followed_taught_and_judged(rig, tmp_path, cup):
         )
         return scene_of(rig, scenes, header).objects
 
-    flask, wall = detect(360, 90)
-    assert (flask.detected, flask.box.left, flask.box.top) == ("bottle", 280, 90)
+    flask, wall = detect(320, 90)
+    assert (flask.detected, flask.box.left, flask.box.top) == ("bottle", 240, 90)
     assert f"2 objects ({flask.id}, {wall.id})" in rig.teach("flask").message
     assert rig.teach("flask", id=flask.id).success
 
-    detect(95, 365)
-    found = [(found.id, found.state) for found in detect(100, 370)]
+    for step in (-20, 0, 20):
+        detect(90, 360 + step)
+    found = [(found.id, found.state) for found in detect(90, 400)]
     assert found == [(wall.id, "unknown"), (flask.id, "known")]
     judged = rig.until(lambda: [m for m in verdicts if m.header == scenes[-1].header], "verdicts")
     assert [verdict.state for verdict in judged[0].verdicts] == ["violated", "ok", "violated"]

@@ -96,18 +96,18 @@ def test_rules_judge_given_boxes_frame_by_frame(novelty, replay, tmp_path, cup, 
         save(tmp_path / f"frames/{number}.png", np.hstack([flask, carton]))
     (tmp_path / "boxes.txt").write_text(
         "1,-1,10,10,170,270\n2,-1,10,10,170,270\n2,-1,215,10,170,270\n"
-        "3,-1,25,10,170,270\n3,-1,215,10,170,270\n"
+        "3,-1,35,10,170,270\n3,-1,215,10,170,270\n"
     )
     (tmp_path / "rules.yaml").write_text(
         "rules:\n"
         "  - {name: one, count: {detected: part, max: 1}}\n"
         "  - {name: seven, sum: {values: {flask: 3, box: 4}, equals: 7}}\n"
-        "  - {name: slow, velocity: {label: flask, max: 20, unit: px/s}}\n"
+        "  - {name: slow, velocity: {label: flask, max: 5, unit: px/s}}\n"
     )
     options = ["--rules", tmp_path / "rules.yaml", "--detections", tmp_path / "boxes.txt"]
-    frames, said = replay(tmp_path / "frames", *options, "--detected", "part", "--fps", 5)
+    frames, said = replay(tmp_path / "frames", *options, "--detected", "part", "--fps", 1)
 
-    assert [frame["stamp"] for frame in frames] == [0, 0.2, 0.4, 0.6]
+    assert [frame["stamp"] for frame in frames] == [0, 1, 2, 3]
     assert [[found["id"] for found in f["objects"]] for f in frames] == [[1], [1, 2], [1, 2], []]
     assert [[verdict["state"] for verdict in frame["verdicts"]] for frame in frames] == [
         ["ok", "violated", "no_data"],

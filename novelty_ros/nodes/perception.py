@@ -60,7 +60,7 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         self.subscribe(topics.VERDICTS, self._on_verdicts)
 
     def health(self) -> Health:
-        figures: dict[str, object] = {}
+        figures: dict[str, object] = {"subscribers to views": self._views.get_subscription_count()}
         problems = []
         for feed, camera in self._inputs.items():
             prefix = self._prefixes[feed.perceiver.camera].replace("/", ": ")

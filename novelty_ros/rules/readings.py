@@ -1,6 +1,5 @@
 """All the ways in which a scene's objects may be labelled, for rules about them together."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from math import prod
@@ -54,10 +53,8 @@ class Readings:
     def _chances(self) -> dict[int, float]:
         marks = np.array([fingerprint({label: 1}) for label in self._columns], np.uint64)
         of_readings = self._counts.astype(np.uint64) @ marks
-        chances: dict[int, float] = defaultdict(float)
-        for mark, weight in zip(of_readings.tolist(), self.weights.tolist(), strict=True):
-            chances[mark] += weight
-        return chances
+        distinct, which = np.unique(of_readings, return_inverse=True)
+        return dict(zip(distinct.tolist(), np.bincount(which, self.weights).tolist(), strict=True))
 
 
 def fingerprint(counts: Mapping[str, int]) -> int:

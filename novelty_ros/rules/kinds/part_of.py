@@ -22,9 +22,9 @@ class PartOf(Kind):
         if not survey.scene.regions.move:
             raise CannotJudgeError("`part_of` needs objects' own boxes; use `regions: objects`")
         parts, wholes = self.part.pick(survey), self.whole.pick(survey.everywhere)
-        around = survey.everywhere.once(PartOf, enclosing)
+        around, may_be = survey.everywhere.once(PartOf, enclosing), wholes.chances
         alone = {
-            part: prod([1 - p * wholes.chances.get(other, 0) for other, p in around[part].items()])
+            part: prod([1 - p * may_be[o] for o, p in around[part].items() if o in may_be])
             for part in parts.chances
         }
         score = 1 - prod([1 - parts.chances[part] * chance for part, chance in alone.items()])
