@@ -15,7 +15,7 @@ SHARPNESS = 4
 class Belief:
     def __init__(self, found: SceneObject, benefit: float) -> None:
         """`benefit` is the novelty's odds at which it is as likely a taught thing as not."""
-        self.found, self.name, seen = found, found.name, found.recognition
+        self.found, self.id, self.name, seen = found, found.id, found.name, found.recognition
         candidates = [(c.label, c.probability) for c in seen.candidates] or [(seen.label or "", 1)]
         taught = _chance_of_taught(seen, benefit)
         self.chances = {label_key(label): taught * p for label, p in candidates if taught}

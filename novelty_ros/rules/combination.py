@@ -34,9 +34,10 @@ class Combination:
             if (over := len(objects) - counts.get(label, 0)) > 0:
                 extra.append(f"{over} {named}")
                 surplus += objects
-        parts = {"missing": missing, "extra": extra, "foreign": [b.name for b in survey.unknown]}
-        said = "; ".join([f"{word}: {listed(items)}" for word, items in parts.items() if items])
-        return said, surplus + survey.unknown
+        parts = [f"missing: {listed(missing)}"] if missing else []
+        parts += [f"extra: {listed(extra)}"] if extra else []
+        parts += [f"foreign: {names(survey.unknown)}"] if survey.unknown else []
+        return "; ".join(parts), surplus + survey.unknown
 
 
 def contents(survey: Survey) -> str:

@@ -57,7 +57,7 @@ class Loading:
 
 
 def ids(objects: Iterable[Belief]) -> tuple[int, ...]:
-    return tuple([belief.found.id for belief in objects])
+    return tuple([belief.id for belief in objects])
 
 
 def teachable(text: str, loading: Loading | None) -> str:

@@ -31,8 +31,10 @@ class Picked:
             if chance == 1:
                 sure += 1
                 continue
-            shifted = zip([*spread, 0.0], [0.0, *spread], strict=True)
-            spread = [without + chance * (one_less - without) for without, one_less in shifted]
+            spread.append(0.0)
+            for count in range(len(spread) - 1, 0, -1):
+                spread[count] += chance * (spread[count - 1] - spread[count])
+            spread[0] *= 1 - chance
         return [0.0] * sure + spread
 
 

@@ -81,16 +81,12 @@ class Survey:
             return
         if not self.scene.taught:
             raise CannotJudgeError("nothing has been taught yet")
-        if not self._taught.issuperset(map(label_key, labels)):
-            raise CannotJudgeError(never_taught(labels, self.scene.taught))
+        if why := never_taught(labels, self.scene.taught):
+            raise CannotJudgeError(why)
 
     def require_examined(self) -> None:
         if self.pending:
             raise not_examined(self.pending)
-
-    @cached_property
-    def _taught(self) -> set[str]:
-        return set(map(label_key, self.scene.taught or ()))
 
     def _objects_in(self, zone: Zone) -> list[Belief]:
         regions = self.scene.regions
@@ -110,7 +106,7 @@ def not_examined(objects: Iterable[Belief]) -> CannotJudgeError:
     return CannotJudgeError(f"not examined yet: {names(objects)}")
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def never_taught(labels: tuple[str, ...], taught: tuple[str, ...]) -> str:
     """Empty if they all were."""
     spellings = {label_key(label): label for label in taught}

@@ -1,7 +1,6 @@
 """`attribute`: objects of some sort have these values, as stop signs are red octagons."""
 
 from functools import cached_property
-from math import prod
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
@@ -42,11 +41,12 @@ class Attribute(Kind, Selector):
             (Attribute, self.label, self.detected, self.state), self._in_any_colour
         )
         values, wanted = survey.once(Attribute, _values), self._wanted
-        holds = prod(
-            1 - chance * (1 - prod([values[b][name].chances.get(key, 0) for name, key in wanted]))
-            for b, chance in picked.chances.items()
-            if not b.pending
-        )
+        holds = 1.0
+        for belief, chance in picked.chances.items():
+            has_all = 1.0
+            for name, key in () if belief.pending else wanted:
+                has_all *= values[belief][name].chances.get(key, 0)
+            holds *= 1 - chance * (1 - has_all)
         faults = {b: f for b in picked.likely if not b.pending and (f := self._fault(values[b]))}
         if faults:
             why = listed([f"{belief.name}: {fault}" for belief, fault in faults.items()], "; ")

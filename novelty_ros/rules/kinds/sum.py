@@ -29,10 +29,9 @@ class Sum(Kind, Bounds):
         score = survey.readings.weights @ ((totals < low) | (totals > high))
 
         counted = [belief for belief in survey.objects if belief.label in worth]
-        labels = [belief.label or "" for belief in counted]
-        total = math.fsum([worth[label] for label in labels])
-        terms = listed([written[label] for label in labels], " + ").replace("+ -", "- ")
-        why = f"sum is {number(total)}{f' ({terms})' * (len(labels) > 1)}, {self.expected}"
+        total = math.fsum([worth.get(label, 0) * n for label, n in survey.tally.items()])
+        terms = listed([written[b.label] for b in counted if b.label], " + ").replace("+ -", "- ")
+        why = f"sum is {number(total)}{f' ({terms})' * (len(counted) > 1)}, {self.expected}"
         why += on_unknowns(counted, survey.unknown)
         objects = ids(counted + survey.unknown)
         return Finding(self.allows(total), float(score), why, objects, survey.threshold)
