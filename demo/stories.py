@@ -104,8 +104,8 @@ def _of_verdicts(state: RuleState) -> Claim:
 
 
 def _show(stage: Stage, shots: Iterator[Shot], seconds: float, *claims: Claim) -> list[Scene]:
-    """Play until the claims are borne out. A slow processor gets a second stretch of footage."""
-    for _ in range(2):
+    """Play until the claims are borne out. A slow processor gets two more stretches of footage."""
+    for _ in range(3):
         scenes, verdicts = stage.play(shots, seconds)
         failure = None
         for words, frames in (claim(scenes, verdicts) for claim in claims):

@@ -67,6 +67,11 @@ def test_any_object_that_is_shown_as_unknown_is_one_to_a_rule_about_unknowns():
     assert verdicts[0].score < 0.5 < verdicts[1].score < verdicts[2].score < 1
 
 
+def test_several_borderline_unknowns_do_not_add_up_to_a_known_object():
+    judged = verdict("count: {state: known, min: 1}", *[seen_as(0.55, a=1)] * 5)
+    assert (judged.state.value, judged.score < 0.5) == ("violated", True)
+
+
 @pytest.mark.parametrize(("others", "state"), [(1, "violated"), (11, "ok")])
 def test_a_near_call_between_look_alikes_is_forgiven_among_many_objects(others, state):
     rule, near_call = f"contains: {{a: 1, c: {others}}}", seen_as(b=0.7, a=0.3)

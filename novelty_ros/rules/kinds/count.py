@@ -28,7 +28,9 @@ class Count(Kind, Selector, Bounds):
         why = f"count of {self.subject} is {len(counted)}{which}, {self.expected}"
         if self.label:
             why += on_unknowns(counted, survey.unknown)
-        return Finding(outcomes.pop(), score, why, ids(counted))
+        # A state is what the user is shown, so doubts about several objects do not overrule it.
+        threshold = 0.5 if self.label else 0.0
+        return Finding(outcomes.pop(), score, why, ids(counted), threshold)
 
     def rests_on_examination(self, scene: Scene) -> bool:
         return self.needs_recognition or scene.regions is Regions.OBJECTS
