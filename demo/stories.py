@@ -97,7 +97,8 @@ def _of_scenes(words: str, holds: Callable[[Scene], bool]) -> Claim:
 
 def _of_verdicts(state: RuleState) -> Claim:
     def claim(_: list[Scene], verdicts: list[Verdict]) -> tuple[str, list[bool]]:
-        why = next((f" ({v.why})" for v in reversed(verdicts) if v.state is state), "")
+        telling = [verdict for verdict in verdicts if verdict.state is state] or verdicts
+        why = f" ({telling[-1].why})" if telling else ""
         return f"novelty/verdicts: {state.value}{why}", [v.state is state for v in verdicts]
 
     return claim
