@@ -28,7 +28,7 @@ class Waypoint(NamedTuple):
 
 def slope(stamps: Sequence[int], points: Doubles) -> Doubles | None:
     """Of the straight line through (stamps, dimensions), a second."""
-    if not stamps or stamps[-1] - stamps[0] < SHORTEST_SPAN:
+    if _is_too_short(stamps):
         return None
     seconds = _from_middle(stamps)
     return np.asarray(seconds @ (points - points[0]) / (seconds @ seconds))
@@ -38,7 +38,7 @@ def box_velocity(path: Sequence[Waypoint]) -> tuple[tuple[float, float] | None, 
     """Of its centre in pixels a second, and the standard deviation of the speed."""
     path = path[-max(_in_window(path), 2) :]
     stamps, centres = [point.stamp for point in path], np.array([p.box.centre for p in path])
-    if slope(stamps, centres) is None:
+    if _is_too_short(stamps):
         return None, 0.0
     seconds, least = _from_middle(stamps), JITTER**2 * path[-1].box.area
     velocity, misses, variance = _line(seconds, centres, least)
@@ -89,6 +89,10 @@ def _surely_apart(one: Waypoint, other: Waypoint) -> float:
     distance = float(np.linalg.norm(offset))
     noise = math.sqrt(abs(offset @ (one.covariance + other.covariance) @ offset))
     return distance if distance**2 > 3 * noise else 0.0
+
+
+def _is_too_short(stamps: Sequence[int]) -> bool:
+    return not stamps or stamps[-1] - stamps[0] < SHORTEST_SPAN
 
 
 def _in_window(path: Sequence[Waypoint]) -> int:
