@@ -15,7 +15,11 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
 
 # Not ament_python_install_package: the interface generator has already called it for this name.
 install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}
-  PATTERN "__pycache__" EXCLUDE)
+  PATTERN "__pycache__" EXCLUDE PATTERN "definitions" EXCLUDE)
+# In the sources these two are links, which would point nowhere once installed.
+set(definitions ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/replay/bags/definitions)
+install(DIRECTORY msg/ DESTINATION ${definitions}/novelty_ros)
+install(DIRECTORY bootstrap/vision_msgs/msg/ DESTINATION ${definitions}/vision_msgs)
 install(PROGRAMS scripts/learner scripts/monitor scripts/novelty scripts/perception
   DESTINATION lib/${PROJECT_NAME})
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN "__pycache__" EXCLUDE)

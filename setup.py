@@ -14,14 +14,17 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=["novelty_ros", "novelty_ros.*"]),
+    package_data={"novelty_ros.replay.bags": ["definitions/*/*.msg"]},
     install_requires=[
         "huggingface_hub>=0.24",
+        "mcap>=1.2",
         "numpy>=1.26",
         "opencv-python-headless>=4.9",
+        "pillow>=10.1",
         "pydantic>=2.7",
         "pyyaml>=6",
         "rich>=13",
-        "rosbags>=0.10",
+        "rosbags>=0.11",
         "safetensors>=0.4",
         "scipy>=1.11",
         "timm>=1.0.16",
@@ -29,6 +32,7 @@ setup(
         "torchvision",
         "transformers>=4.45",
         "typer>=0.16",
+        "zstandard>=0.20",
     ],
     extras_require={
         "dev": [

@@ -3,7 +3,12 @@
 import json
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
+
+import cv2
+
+from novelty_ros.replay.inputs import open_recording
 
 FOOTAGE = Path(__file__).parents[1] / ".cache/footage"
 
@@ -16,3 +21,11 @@ def replay(source, folder, *options):
     """The lines of scenes.jsonl, with the store in `folder`."""
     novelty("replay", source, "--store", folder / "store.db", "--out", folder, *options)
     return [json.loads(line) for line in (folder / "scenes.jsonl").read_text().splitlines()]
+
+
+def teach_the_flask(folder, regions):
+    """From five frames of cup.mp4's first second, into the store in `folder`."""
+    (photos := folder / "photos/flask").mkdir(parents=True)
+    for number, shot in enumerate(islice(open_recording(FOOTAGE / "cup.mp4").shots, 0, 27, 6)):
+        cv2.imwrite(str(photos / f"{number}.png"), shot.decode()[..., ::-1])
+    novelty("learn", photos.parent, "--store", folder / "store.db", "--regions", regions)

@@ -46,8 +46,8 @@ def play(folder, backbone, numbers):
     for number, shot in enumerate(shots, start=1):
         if number in numbers:
             stamp = len(played) * SECOND // pets.FPS
-            retimed = Shot(stamp, stamp, shot.decode, shot.viewpoint)
-            played[number] = player.play(retimed, boxes.get(number, ()))
+            given = tuple(boxes.get(number, ()))
+            played[number] = player.play(Shot(stamp, stamp, shot.decode, shot.viewpoint, given))
     return played
 
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Put OpenCV's sample clips into the given folder, from the opencv-doc package. Needs no root.
+# Put OpenCV's sample clips into the given folder, from the opencv-doc package, and for the tests
+# some fonts. Needs no root.
 set -euo pipefail
 mkdir -p "$1"
 footage=$(realpath "$1")
@@ -17,10 +18,11 @@ mkdir -p lists/partial cache
 # Package lists of our own, since a fresh machine has none and only root may renew the system's.
 apt=(apt-get -qq -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/cache"
   -o "APT::Sandbox::User=$(id -un)")
-echo "Fetching the sample clips (96 MB)."
+echo "Fetching the sample clips and fonts (110 MB)."
 "${apt[@]}" update || echo "Some package lists could not be read; trying with the others." >&2
-"${apt[@]}" download opencv-doc
-dpkg -x opencv-doc_*.deb .
+"${apt[@]}" download opencv-doc fonts-noto-core fonts-droid-fallback
+for package in *.deb; do dpkg -x "$package" .; done
+cp -r usr/share/fonts "$footage"
 
 docs=usr/share/doc/opencv-doc
 gunzip $docs/opencv4/html/{cup,box}.mp4.gz

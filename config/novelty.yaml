@@ -28,6 +28,8 @@
     ground_height: 0.0
     # The cameras' names. Empty means one camera, named after its topic.
     cameras: ""
+    # The most pictures a second on novelty/overlay/compressed.
+    compressed_overlay_rate: 5.0
 
 /**/novelty_learner:
   ros__parameters:

@@ -11,9 +11,10 @@ from demo import stories
 from demo.rig import Rig
 from demo.stage import Stage
 from novelty_ros.errors import NoveltyError
+from novelty_ros.replay.bags.choice import Topics
 from novelty_ros.replay.inputs import open_recording
 
-FILM = Path("out/demo.mp4")
+FILM = Path("out/demo.webm")
 FIRST_START = 600
 """Seconds to wait for perception, which may have weights to download."""
 
@@ -22,7 +23,7 @@ def run(source: str | None) -> None:
     recording = None
     if source:
         path = Path(f"/dev/video{source}" if source.isdecimal() else source).expanduser()
-        recording = open_recording(path, topic=os.environ.get("TOPIC"))
+        recording = open_recording(path, Topics(os.environ.get("TOPIC")))
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="novelty-demo-")))

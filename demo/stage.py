@@ -5,24 +5,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import mode
 
-import cv2
-import numpy as np
-
 from demo.rig import Rig
-from novelty_ros.drawing.overlay import BLACK, WHITE, draw_text
+from novelty_ros.drawing.film import Film
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
 from novelty_ros.labels import BACKGROUND
 from novelty_ros.nodes import topics
-from novelty_ros.nodes.messages import read_scene, read_verdicts
 from novelty_ros.perception.decoding import decode_message
 from novelty_ros.perception.regions.sifting import prominence
 from novelty_ros.replay.recording import Shot
 from novelty_ros.scene import SECOND, Box, Pixels, Scene, SceneObject, Verdict, read_stamp
 from novelty_ros.srv import Teach
+from novelty_ros.wire.scenes import read_scene, read_verdicts
 
-FILM_FPS = 25
-FILM_WIDTH = 640
-CAPTION_HEIGHT = 30
+FILM_FPS = 10
 
 
 class Stage:
@@ -30,10 +25,8 @@ class Stage:
         self.ended = False
         """Whether the last `play` ran out of footage."""
         self._rig = rig
-        self._film_path = film
-        self._film: cv2.VideoWriter | None = None
-        self._film_size = (0, 0)
-        self._filmed = 0
+        film.parent.mkdir(exist_ok=True)
+        self._film = Film(film, FILM_FPS)
         self._played = 0.0
         self._caption = ""
         self._scenes = rig.listen(topics.SCENE)
@@ -41,8 +34,7 @@ class Stage:
         self._overlay = rig.listen(topics.OVERLAY, keep=1)
 
     def close(self) -> None:
-        if self._film:
-            self._film.release()
+        self._film.close()
 
     def tell(self, sentence: str) -> None:
         """Say it in the terminal, and on the film from now on."""
@@ -110,7 +102,7 @@ class Stage:
                 self._rig.show(shot.decode())
             except BrokenFrameError as error:
                 self.note(f"skipped a broken frame: {error}")
-            self._record()
+            self._film.add(self._played, lambda: decode_message(self._overlay[-1]), self._caption)
             if elapsed >= seconds:
                 break
         self.ended = elapsed < seconds
@@ -122,20 +114,3 @@ class Stage:
         if not reply.success:
             raise NoveltyError(f"the learner refused: {reply.message}")
         self.note(f"novelty/teach: {reply.message}")
-
-    def _record(self) -> None:
-        overlay = decode_message(self._overlay[-1])
-        if self._film is None:
-            height = 2 * round(FILM_WIDTH * overlay.shape[0] / overlay.shape[1] / 2)
-            self._film_size = (FILM_WIDTH, height)
-            self._film_path.parent.mkdir(exist_ok=True)
-            codec, size = cv2.VideoWriter.fourcc(*"mp4v"), (FILM_WIDTH, height + CAPTION_HEIGHT)
-            self._film = cv2.VideoWriter(str(self._film_path), codec, FILM_FPS, size)
-            if not self._film.isOpened():
-                raise NoveltyError(f"cannot write {self._film_path}")
-        strip = np.zeros((CAPTION_HEIGHT, FILM_WIDTH, 3), np.uint8)
-        draw_text(strip, self._caption, (0, 2), CAPTION_HEIGHT - 4, BLACK, WHITE)
-        picture = np.vstack([strip, cv2.resize(overlay, self._film_size)])
-        while self._filmed <= self._played * FILM_FPS:
-            self._film.write(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))
-            self._filmed += 1

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import rclpy
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+from launch.conditions import IfCondition
+from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -29,6 +31,7 @@ ARGUMENTS = TOPICS | {
     "params_file": "Node parameters, as in config/novelty.yaml. Arguments given here win.",
     "namespace": "For the nodes, their topics and their services.",
     "use_sim_time": "Set to true to follow /clock.",
+    "rviz": "Set to true to open RViz on the overlay, the markers and the contact sheet.",
 }
 
 
@@ -67,7 +70,13 @@ def nodes(context):
             respawn_delay=1.0,
         )
 
+    viewer = IncludeLaunchDescription(
+        PythonLaunchDescriptionSource(str(Path(__file__).with_name("rviz.launch.py"))),
+        launch_arguments={"cameras": cameras}.items(),
+        condition=IfCondition(given["rviz"] or "false"),
+    )
     return [
+        viewer,
         node(
             "perception",
             remappings,

@@ -53,7 +53,7 @@ def typed_path(text: str) -> Path:
 
 def load_document(path: Path, shape: type[Shape], called: str, context: object = None) -> Shape:
     """`called` is what messages call it: "rule file". `context` is for the shape's validators."""
-    document = _Document(path, called)
+    document = Document(path, called)
     try:
         return shape.model_validate(document.content, context=context)
     except ValidationError as invalid:
@@ -62,7 +62,7 @@ def load_document(path: Path, shape: type[Shape], called: str, context: object =
         raise document.mistake(first["loc"], _explained(first, shape)) from invalid
 
 
-class _Document:
+class Document:
     """YAML in which every value is text, so that labels such as `no` and `007` stay as typed."""
 
     def __init__(self, path: Path, called: str) -> None:

@@ -159,6 +159,13 @@ class Estimate:
         return cls(tuple(value.tolist()), tuple(covariance.ravel().tolist()))
 
 
+class Solid(NamedTuple):
+    """An upright box in the fixed frame, in metres."""
+
+    centre: tuple[float, float, float]
+    size: tuple[float, float, float]
+
+
 @dataclass(frozen=True)
 class Location:
     position: Estimate | None = None
@@ -169,6 +176,14 @@ class Location:
     velocity: Estimate | None = None
     why_not: str | None = None
     """Why there is no position or, if there is one, no velocity."""
+
+    @property
+    def solid(self) -> Solid | None:
+        """One camera cannot see how deep an object is, so it is as deep as it is wide."""
+        if not (self.position and self.size):
+            return None
+        (x, y, z), (width, height) = self.position.value, self.size
+        return Solid((x, y, z + height / 2 * self.on_ground), (width, width, height))
 
 
 class Jump(NamedTuple):

@@ -1,6 +1,8 @@
 """Each part's settings, described and checked once. The nodes declare them as parameters."""
 
 import re
+from collections.abc import Iterable
+from difflib import get_close_matches
 from enum import Enum
 from typing import Annotated, Any, TypeVar
 
@@ -76,6 +78,13 @@ class Settings(BaseModel):
                 f"{cls.model_fields[name].description}"
             ) from invalid
 
+    @classmethod
+    def refuse_misspelt(cls, given: str, unset: Iterable[str]) -> None:
+        """For a name that is no parameter, but a slip of the fingers for one that was not set."""
+        near = sorted(name for name in unset if abs(len(name) - len(given)) <= 1)
+        if meant := get_close_matches(given, near, n=1, cutoff=0.8):
+            raise NoveltyError(f"there is no parameter {given!r}; did you mean {meant[0]!r}?")
+
     def check_together(self) -> None:
         """Apart from `checked`, so that a node's parameters can be put right one at a time."""
 
@@ -127,6 +136,12 @@ class PerceptionSettings(Settings):
     cameras: CameraNames = Field(
         default=(),
         description="The cameras' names. Empty means one camera, named after its topic.",
+    )
+    compressed_overlay_rate: float = Field(
+        default=5.0,
+        ge=0.01,
+        le=1000,
+        description="The most pictures a second on novelty/overlay/compressed.",
     )
 
     def check_together(self) -> None:

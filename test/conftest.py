@@ -1,9 +1,13 @@
+import json
 from contextlib import closing
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import pytest
+from samples import save
 
+from demo.story_bag import write_story_bag
 from novelty_ros.cli import main
 from novelty_ros.perception.backbone import Backbone
 from novelty_ros.replay.inputs import open_recording
@@ -50,6 +54,32 @@ def novelty(capfd):
         return finished.value.code, *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture
+def replay(novelty, tmp_path):
+    def replay(source, *options):
+        out = tmp_path / "out"
+        status, _, said = novelty(
+            "replay", source, "--store", tmp_path / "db", "--out", out, "--no-video", *options
+        )
+        assert status == 0, said
+        return [json.loads(line) for line in (out / "scenes.jsonl").read_text().splitlines()], said
+
+    return replay
+
+
+@pytest.fixture(scope="session")
+def story(footage, tmp_path_factory):
+    """A folder with the story as a bag, a store that knows the flask, and parameters."""
+    folder = tmp_path_factory.mktemp("story")
+    write_story_bag(folder / "my_bag", footage, fps=5)
+    for number, shot in enumerate(islice(open_recording(footage / "cup.mp4").shots, 0, 27, 9)):
+        save(folder / f"photos/flask/{number}.png", shot.decode())
+    with pytest.raises(SystemExit, match="0"):
+        main(["learn", str(folder / "photos"), "--store", str(folder / "lessons.db")])
+    (folder / "params.yaml").write_text("novelty_perception: {ros__parameters: {regions: frame}}")
+    return folder
 
 
 @pytest.fixture

@@ -19,16 +19,21 @@ def connect(rig, **camera):
     """Plug in a camera, and return the list that scenes arrive in."""
     scenes = rig.listen(topics.SCENE)
     rig.plug_in_camera(**camera)
-    reports = rig.listen(DIAGNOSTICS)
     rig.spin(1)  # Perception finds its subscribers a moment after they find it.
+    if "learner" in rig.processes:
+        wait_for_learner(rig)
+    return scenes
+
+
+def wait_for_learner(rig):
+    """That can take 3 s, and views sent sooner go to nobody."""
+    reports = rig.listen(DIAGNOSTICS)
 
     def has_found_the_learner():
         figures = [value for m in reports for status in m.status for value in status.values]
         return any(f.key == "subscribers to views" and f.value != "0" for f in figures)
 
-    if "learner" in rig.processes:  # That can take 3 s, and views sent sooner go to nobody.
-        rig.until(has_found_the_learner, "perception to find the learner")
-    return scenes
+    rig.until(has_found_the_learner, "perception to find the learner")
 
 
 def look(rig, scenes, image):

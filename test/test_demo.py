@@ -40,7 +40,7 @@ def test_the_story_happens_and_is_filmed(demo, footage, tmp_path):
     result = demo(cup=footage / "cup.mp4", box=footage / "box.mp4")
     assert result.returncode == 0, result.stderr
     assert "the flask is still known" in result.stdout
-    assert open_recording(tmp_path / "out/demo.mp4").length > 400
+    assert open_recording(tmp_path / "out/demo.webm").length > 160
 
 
 def test_the_demo_fails_if_the_box_is_no_stranger(demo, footage):

@@ -7,11 +7,12 @@ import pytest
 import yaml
 from ament_index_python import get_package_share_path
 from samples import assert_same_model, learned, scene, seen_as, view
-from std_msgs.msg import Header
 
 from novelty_ros.nodes import exchange, messages, topics
 from novelty_ros.scene import Box, Candidate, Estimate, Jump, Location
 from novelty_ros.settings import LearnerSettings, MonitorSettings, PerceptionSettings
+from novelty_ros.wire import header_fields
+from novelty_ros.wire.scenes import read_scene, scene_fields
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = {
@@ -56,8 +57,8 @@ def test_a_scene_survives_its_message():
         examination=7,
         zones=(("left", Box(0.0, 0.0, 5.0, 5.0)),),
     )
-    header = Header(stamp=messages.stamp_message(seen.stamp))
-    assert messages.read_scene(messages.scene_message(seen, header)) == seen
+    fields = scene_fields(seen, header_fields(seen.stamp))
+    assert read_scene(messages.build(topics.SCENE.type, fields)) == seen
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_the_parameter_file_has_every_default_and_description(node):
 
 
 def test_the_docs_list_every_topic_and_service():
-    listed = set(re.findall(r"^\| `(novelty/\w+)`", (ROOT / "docs/ros.md").read_text(), re.M))
+    listed = set(re.findall(r"^\| `(novelty/[\w/]+)`", (ROOT / "docs/ros.md").read_text(), re.M))
     kinds = topics.Topic, topics.Service
     names = {topic.name for topic in vars(topics).values() if isinstance(topic, kinds)}
     assert listed == names - {"/tf", "/tf_static"}

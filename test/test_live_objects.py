@@ -11,6 +11,7 @@ from vision_msgs.msg import Detection2DArray
 
 from novelty_ros.nodes import topics
 from novelty_ros.nodes.messages import image_message, stamp_message
+from novelty_ros.perception.decoding import decode_message
 
 
 def header(seconds, frame="optical"):
@@ -75,6 +76,7 @@ def test_a_parked_object_is_still_though_the_transforms_are_late(rig):
         CameraInfo(width=world.WIDTH, height=world.HEIGHT, distortion_model="plumb_bob", **info)
     )
     publish["/tf_static"].publish(transform(0, "base", "optical", world.MOUNT, world.OPTICAL))
+    markers, small = rig.listen(topics.MARKERS), rig.listen(topics.COMPRESSED_OVERLAY)
     located, scenes, random = (
         rig.listen(topics.DETECTIONS_3D),
         connect(rig),
@@ -106,3 +108,11 @@ def test_a_parked_object_is_still_though_the_transforms_are_late(rig):
     centre = last.detections[0].bbox.center.position
     assert (scene.fixed_frame, last.detections[0].id) == ("odom", str(ball.id))
     assert [centre.x, centre.y, centre.z] == pytest.approx(world.BALL, abs=0.25)
+
+    assert 1 < len(small) < len(scenes)
+    assert decode_message(small[0]).shape == (world.HEIGHT, world.WIDTH, 3)
+    rig.until(lambda: markers[-1].markers[-1].header.stamp == header(at).stamp, "its markers")
+    assert {marker.id for marker in markers[-1].markers[1:]} == {ball.id}
+    publish["detections"].publish(detections_of(header(at + 0.05)))
+    rig.camera.publish(image_message(world.picture(at, random).image, header(at + 0.05)))
+    rig.until(lambda: len(markers[-1].markers) == 1, "the markers to go")

@@ -1,49 +1,10 @@
-import json
-
 import numpy as np
-import pytest
-from rosbags import rosbag1, rosbag2
-from rosbags.typesys import Stores, get_typestore
-from samples import encoded, ns, save
+from samples import save
 
 from novelty_ros.perception.decoding import decode_file
 from novelty_ros.replay.inputs import open_recording
 from novelty_ros.replay.mot import load_detections
 from novelty_ros.scene import Box, Detection
-
-IMAGE, COMPRESSED = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
-
-
-@pytest.fixture
-def replay(novelty, tmp_path):
-    def replay(source, *options):
-        out = tmp_path / "out"
-        status, _, said = novelty(
-            "replay", source, "--store", tmp_path / "db", "--out", out, *options
-        )
-        assert status == 0, said
-        return [json.loads(line) for line in (out / "scenes.jsonl").read_text().splitlines()], said
-
-    return replay
-
-
-def write_bag(path, writer, frames):
-    """Each frame goes out raw on /raw and as PNG on /packed, stamped 100 s, 101 s and so on."""
-    ros1 = path.suffix == ".bag"
-    store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
-    serialize, types = store.serialize_ros1 if ros1 else store.serialize_cdr, store.types
-    with writer(path) as bag:
-        raw = bag.add_connection("/raw", IMAGE, typestore=store)
-        packed = bag.add_connection("/packed", COMPRESSED, typestore=store)
-        for index, frame in enumerate(frames):
-            stamp = types["builtin_interfaces/msg/Time"](100 + index, 0)
-            header = types["std_msgs/msg/Header"](*[index] * ros1, stamp, "camera")
-            height, width, _ = frame.shape
-            image = types[IMAGE](header, height, width, "rgb8", 0, 3 * width, frame.ravel())
-            bag.write(raw, ns(index), serialize(image, IMAGE))
-            png = types[COMPRESSED](header, "png", np.frombuffer(encoded(frame), np.uint8))
-            bag.write(packed, ns(index), serialize(png, COMPRESSED))
-        bag.write(raw, ns(len(frames)), b"not a message")
 
 
 def test_the_first_second_teaches_the_flask_and_not_the_box(
@@ -117,30 +78,6 @@ def test_rules_judge_given_boxes_frame_by_frame(novelty, replay, tmp_path, cup, 
     ]
     assert frames[1]["verdicts"][1]["why"] == "sum is 7 (3 + 4), expected 7"
     assert "one: 2 ok, 2 violated, 0 no_data" in said
-
-
-@pytest.mark.parametrize(
-    ("name", "writer"),
-    [
-        ("ros1.bag", rosbag1.Writer),
-        ("sqlite", lambda path: rosbag2.Writer(path, version=8)),
-        ("mcap", lambda p: rosbag2.Writer(p, version=8, storage_plugin=rosbag2.StoragePlugin.MCAP)),
-    ],
-)
-def test_a_bag_replays(novelty, replay, tmp_path, cup, name, writer):
-    bag = tmp_path / name
-    write_bag(bag, writer, cup[:2])
-    assert (next(open_recording(bag, "packed").shots).decode() == cup[0]).all()
-
-    frames, said = replay(bag, "--topic", "/raw", "--regions", "frame")
-    assert [(f["stamp"], f["objects"][0]["camera"]) for f in frames] == [
-        (100, "/raw"),
-        (101, "/raw"),
-    ]
-    assert "1 skipped as broken" in said
-
-    status, _, said = novelty("replay", bag, "--store", tmp_path / "db", "--out", tmp_path)
-    assert (status, "--topic: /packed, /raw" in said) == (1, True)
 
 
 def test_a_folder_plays_in_the_order_that_people_number_it(tmp_path):

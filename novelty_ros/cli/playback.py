@@ -1,45 +1,29 @@
 """A recording, with the options that say how to play it. Two commands share them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from inspect import Parameter, Signature, signature
-from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from novelty_ros.cli.options import (
-    HELP,
-    BackboneOption,
-    DetectorOption,
-    DeviceOption,
-    RateOption,
-    ScorerOption,
-    StoreOption,
-    open_for_recognising,
-)
-from novelty_ros.cli.terminal import Skipped, say, with_progress
-from novelty_ros.errors import BrokenFrameError, NoveltyError
-from novelty_ros.perception.regions.zones import load_zones
-from novelty_ros.replay.camera_file import with_camera_file
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.replay.mot import load_detections
-from novelty_ros.replay.report import Played
-from novelty_ros.rules.rule import Rule
+from novelty_ros.cli.options import HELP
+from novelty_ros.cli.terminal import say
+from novelty_ros.documents import typed_path
+from novelty_ros.errors import NoveltyError
+from novelty_ros.replay.params import Params, load_params
 from novelty_ros.scene import Regions
-from novelty_ros.settings import (
-    DEFAULT_BACKBONE,
-    DEFAULT_DETECTOR,
-    DEFAULT_FALSE_ALARM_RATE,
-    DEFAULT_FIXED_FRAME,
-    PerceptionSettings,
-    Scoring,
-)
+from novelty_ros.settings import LearnerSettings, MonitorSettings, PerceptionSettings, S, Scoring
 
-if TYPE_CHECKING:
-    from novelty_ros.replay.player import Player
+
+def _parameter(name: str, metavar: str | None = None) -> Any:
+    return typer.Option(metavar=metavar, help=HELP[name], rich_help_panel="Over --params")
+
+
+def _input(metavar: str | None, words: str) -> Any:
+    return typer.Option(metavar=metavar, help=words, rich_help_panel="What to play")
 
 
 @dataclass
@@ -47,89 +31,73 @@ class Playback:
     source: Annotated[
         Path, typer.Argument(metavar="INPUT", help="A bag, a video or a folder of frames.")
     ]
-    store: StoreOption
-    topic: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The camera, in a bag with several.")
+    store: Annotated[Path | None, typer.Option(metavar="FILE", help="The file of lessons.")] = None
+    params: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The nodes' parameter file.")
     ] = None
-    fps: Annotated[
-        float | None, typer.Option(help="Frames a second. By default a video's own, or 10.")
+    namespace: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The nodes', if --params has several.")
     ] = None
-    regions: Annotated[
-        Regions | None,
-        typer.Option(help="Where to look. By default at objects, or at --detections if given."),
-    ] = None
-    zones: Annotated[str, typer.Option(metavar="FILE", help=HELP["zones"])] = ""
+
+    topic: Annotated[str | None, _input("NAME", "The camera, in a bag with several.")] = None
+    depth: Annotated[str | None, _input("TOPIC", "The depth, in a bag with several.")] = None
+    camera_info: Annotated[str | None, _input("TOPIC", "If it is not beside the images.")] = None
     detections: Annotated[
-        Path | None, typer.Option(metavar="MOT_FILE", help="Boxes in MOTChallenge format.")
+        str | None, _input("TOPIC|FILE", "Boxes from the bag, or from a MOTChallenge file.")
     ] = None
-    detected: Annotated[
-        str, typer.Option(metavar="CLASS", help="The detector's class for those boxes.")
-    ] = "person"
-    depth: Annotated[
-        str | None, typer.Option(metavar="TOPIC", help="The depth, in a bag with several.")
-    ] = None
-    min_depth: Annotated[float, typer.Option(help=HELP["min_depth"])] = 0.0
-    max_depth: Annotated[float, typer.Option(help=HELP["max_depth"])] = 0.0
-    camera: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The camera's calibration and pose.")
-    ] = None
-    fixed_frame: Annotated[str, typer.Option(metavar="NAME", help=HELP["fixed_frame"])] = (
-        DEFAULT_FIXED_FRAME
-    )
-    on_ground: Annotated[
-        list[str] | None, typer.Option(metavar="CLASS", help=HELP["on_ground"])
-    ] = None
-    ground_height: Annotated[float, typer.Option(help=HELP["ground_height"])] = 0.0
-    false_alarm_rate: RateOption = DEFAULT_FALSE_ALARM_RATE
-    scorer: ScorerOption = Scoring.RELATIVE
-    backbone: BackboneOption = DEFAULT_BACKBONE
-    detector: DetectorOption = DEFAULT_DETECTOR
-    device: DeviceOption = "auto"
+    detected: Annotated[str, _input("CLASS", "The class of the boxes in such a file.")] = "person"
+    camera: Annotated[Path | None, _input("FILE", "The camera's calibration and pose.")] = None
+    camera_name: Annotated[str | None, _input("NAME", "What rules and zones call it.")] = None
+    fps: Annotated[float | None, _input(None, "By default a video's own, or 10.")] = None
 
-    def open(self, rules: Sequence[Rule] = ()) -> "Player":
-        """The files come first, so that a mistake in one is told before the networks load."""
-        settings = self._settings()
-        self._boxes = load_detections(self.detections, self.detected) if self.detections else {}
-        recording = open_recording(self.source, self.topic, self.fps, self.depth, self.fixed_frame)
-        self._recording = with_camera_file(recording, self.camera) if self.camera else recording
-        zones = load_zones(settings.zones, [recording.camera])[recording.camera]
-        examiner, model = open_for_recognising(
-            settings, self.store, self.false_alarm_rate, self.scorer
-        )
+    regions: Annotated[Regions | None, _parameter("regions")] = None
+    zones: Annotated[str | None, _parameter("zones", "FILE")] = None
+    min_depth: Annotated[float | None, _parameter("min_depth")] = None
+    max_depth: Annotated[float | None, _parameter("max_depth")] = None
+    fixed_frame: Annotated[str | None, _parameter("fixed_frame", "NAME")] = None
+    on_ground: Annotated[list[str] | None, _parameter("on_ground", "CLASS")] = None
+    ground_height: Annotated[float | None, _parameter("ground_height")] = None
+    false_alarm_rate: Annotated[float | None, _parameter("false_alarm_rate", "SHARE")] = None
+    scorer: Annotated[Scoring | None, _parameter("scorer")] = None
+    backbone: Annotated[str | None, _parameter("backbone", "NAME")] = None
+    detector: Annotated[str | None, _parameter("detector", "NAME")] = None
+    device: Annotated[str | None, _parameter("device", "NAME")] = None
 
-        from novelty_ros.perception.perceiver import Perceiver
-        from novelty_ros.replay.player import Player
-
-        radius = examiner.backbone.space.radius
-        perceiver = Perceiver(recording.camera, settings, radius, count(1), zones)
-        perceiver.model = model
-        return Player(perceiver, examiner, rules)
-
-    def play(self, player: "Player", skipped: Skipped) -> Iterator[Played]:
-        recording, frames = self._recording, 0
-        shots = with_progress(recording.shots, "Replaying", recording.length)
-        for frames, shot in enumerate(shots, start=1):
-            try:
-                yield player.play(shot, self._boxes.get(frames, ()))
-            except BrokenFrameError as error:
-                skipped.add(f"frame {frames}: {error}")
-        if frames == skipped.count:
-            raise NoveltyError(f"{recording.camera} has no frame that could be used")
-        # A video's header is often a frame or two out.
-        if recording.length and frames < recording.length - 2:
-            say(
-                f"{self.source} ends early: it claims {recording.length} frames, and may be cut off"
-            )
-        if (last := max(self._boxes, default=0)) > frames:
-            say(f"{self.detections} goes on to frame {last}; is it for another recording?")
-
-    def _settings(self) -> PerceptionSettings:
-        regions = self.regions or (Regions.DETECTIONS if self.detections else Regions.OBJECTS)
-        if (regions is Regions.DETECTIONS) != bool(self.detections):
+    @cached_property
+    def perceiving(self) -> PerceptionSettings:
+        regions = self.regions or (Regions.DETECTIONS if self.detections else None)
+        if self.detections and regions != Regions.DETECTIONS:
             raise NoveltyError("--detections goes with --regions detections, and only with that")
-        given = {k: v for k, v in vars(self).items() if k in PerceptionSettings.model_fields}
-        on_ground = ",".join(self.on_ground or ())
-        settings = PerceptionSettings.checked(given | {"regions": regions, "on_ground": on_ground})
+        on_ground = ",".join(self.on_ground) if self.on_ground else None
+        given = vars(self) | {"regions": regions, "on_ground": on_ground}
+        return self._settings(PerceptionSettings, given)
+
+    @cached_property
+    def learning(self) -> LearnerSettings:
+        return self._settings(LearnerSettings, vars(self) | {"store": None})
+
+    @cached_property
+    def monitoring(self) -> MonitorSettings:
+        settings = self._settings(MonitorSettings, {"cameras": self.perceiving.cameras or None})
+        if settings.detections:
+            raise NoveltyError(
+                f"{self.params} has the monitor judge {settings.detections} with no perception, "
+                "which replay cannot; take that out, and give the topic as --detections"
+            )
+        return settings
+
+    @property
+    def store_path(self) -> Path | None:
+        """Never the nodes' default, or a test would depend on who runs it."""
+        return self.store or (typed_path(self.learning.store) if self.learning.store else None)
+
+    @cached_property
+    def _from_file(self) -> Params:
+        return load_params(self.params, self.namespace, say) if self.params else {}
+
+    def _settings(self, kind: type[S], options: dict[str, Any]) -> S:
+        given = {k: v for k, v in options.items() if k in kind.model_fields and v is not None}
+        settings = kind.checked(self._from_file.get(kind, {}) | given)
         settings.check_together()
         return settings
 

@@ -1,5 +1,6 @@
 """`novelty rules`"""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,8 @@ import typer
 
 from novelty_ros.cli.options import open_for_reading
 from novelty_ros.cli.playback import Playback, with_playback
-from novelty_ros.cli.terminal import Skipped, say
+from novelty_ros.cli.showing import Showing
+from novelty_ros.cli.terminal import say
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.rules.kind import Loading
 from novelty_ros.rules.proposing import LEAST_SCENES, propose, written
@@ -44,10 +46,11 @@ def learn(
     """Watch a recording of normal operation, and draft the rules that hold in it."""
     if out and out.exists():
         raise NoveltyError(f"{out} exists, and may have been edited; name a new file")
-    player, skipped = playback.open(), Skipped()
-    if out:
-        out.parent.mkdir(parents=True, exist_ok=True)
-    scenes = [played.scene for played in playback.play(player, skipped)]
+    with ExitStack() as stack:
+        showing = Showing(playback, stack)
+        if out:
+            out.parent.mkdir(parents=True, exist_ok=True)
+        scenes = [played.scene for _, played in showing.frames() if played]
     if len(scenes) < LEAST_SCENES:
         raise NoveltyError(
             f"it takes {LEAST_SCENES} frames to learn rules; there are {len(scenes)}"
@@ -58,4 +61,4 @@ def learn(
             file.write(written(proposals, scenes))
     else:
         print(written(proposals, scenes), end="")
-    say(f"rules drafted from {len(scenes)} frames: {len(proposals)}{skipped}")
+    say(f"rules drafted from {len(scenes)} frames: {len(proposals)}{showing.skipped}")

@@ -7,7 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from novelty_ros.drawing.overlay import GREY, ORANGE, draw_text
+from novelty_ros.drawing.palette import GREY, ORANGE
+from novelty_ros.drawing.sizing import to_jpeg
+from novelty_ros.drawing.text import draw_text
 from novelty_ros.scene import Pixels
 from novelty_ros.store.waiting import Waiting
 
@@ -38,7 +40,7 @@ def save_contact_sheet(sheet: Pixels, path: Path) -> None:
     """For its owner's eyes alone, and never half written."""
     unfinished = path.with_name(f"{path.name}.part")
     unfinished.touch(mode=0o600)
-    unfinished.write_bytes(cv2.imencode(".jpg", sheet[..., ::-1])[1].tobytes())
+    unfinished.write_bytes(to_jpeg(sheet))
     unfinished.replace(path)
 
 

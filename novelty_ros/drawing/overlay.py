@@ -1,66 +1,87 @@
 """Draw a scene, and the rules that it breaks, on its frame."""
 
-import textwrap
+import math
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from novelty_ros.scene import Pixels, RuleState, Scene, SceneObject, State, Verdict
+from novelty_ros.drawing.palette import BLACK, COLOURS, VERMILION, WHITE, Colour
+from novelty_ros.drawing.text import draw_text, shortened, text_width, wrapped
+from novelty_ros.scene import Box, Pixels, RuleState, Scene, SceneObject, State, Verdict
 
-Colour = tuple[int, int, int]
-
-# From Okabe and Ito's palette, whose colours stay apart for colour-blind people.
-BLUE, ORANGE, VERMILION = (86, 180, 233), (230, 159, 0), (213, 94, 0)
-GREY, BLACK, WHITE = (190, 190, 190), (0, 0, 0), (255, 255, 255)
-COLOURS = {State.KNOWN: BLUE, State.UNKNOWN: ORANGE, State.PENDING: GREY, State.UNTRAINED: GREY}
-FONT = cv2.FONT_HERSHEY_SIMPLEX
+LEAST_LINE, LINES_A_SIDE = 15, 28
 MAX_LINES_A_RULE = 2
+RULES_SHARE = 1 / 3
+"""Of the picture's height, at most."""
+SLOWEST_METRES, SLOWEST_PIXELS = 0.05, 5
+"""A second. Slower things get no speed in their caption."""
+
+
+def line_height(image: Pixels) -> int:
+    side = math.sqrt(image.shape[0] * image.shape[1])
+    return max(LEAST_LINE, round(side / LINES_A_SIDE))
 
 
 def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) -> Pixels:
-    """A copy of the image, with each object's box, id and state."""
-    canvas = image.copy()
-    height, width = canvas.shape[:2]
-    line_height = max(14, height // 22)
+    """A copy of the image, with each object's box, id, name and speed."""
+    canvas, line = image.copy(), line_height(image)
+    lines = _broken_rules(verdicts, canvas, line)
+    free = Box(0, 0, canvas.shape[1], canvas.shape[0] - len(lines) * line)
+    for name, box in scene.zones:
+        _draw_box(canvas, box, WHITE, 1 + line // 40)
+        draw_text(canvas, name, (round(box.left), round(box.bottom) - line), line, BLACK, WHITE)
     for found in scene.objects:
-        colour, box = COLOURS[found.recognition.state], found.box
-        corners = [box.left, box.top, box.left + box.width, box.top + box.height]
-        left, top, right, bottom = np.clip(corners, 0, [width - 1, height - 1] * 2).astype(int)
-        cv2.rectangle(canvas, (left, top), (right, bottom), colour, max(1, line_height // 8))
-        draw_text(canvas, _caption(found), (left, top - line_height), line_height, colour)
+        # Bolder as well, for those who see no colour at all.
+        weight = max(1, line // 10) * (2 if found.recognition.state is State.UNKNOWN else 1)
+        _draw_box(canvas, found.box, COLOURS[found.recognition.state], weight)
 
-    lines = [
-        line
-        for verdict in verdicts
-        if verdict.state is RuleState.VIOLATED
-        for line in textwrap.wrap(
-            f"BROKEN: {verdict.rule}: {verdict.why}",
-            width=max(20, round(2.4 * width / line_height)),
-            max_lines=MAX_LINES_A_RULE,
-        )
-    ]
-    for row, line in enumerate(lines, start=-len(lines)):
-        draw_text(canvas, line, (0, height + row * line_height), line_height, VERMILION, WHITE)
+    taken: list[Box] = []
+    for found in scene.objects:
+        text = shortened(caption(found), line, canvas.shape[1])
+        taken.append(place := _clear_place(found.box, (text_width(text, line), line), free, taken))
+        corner = round(place.left), round(place.top)
+        draw_text(canvas, text, corner, line, COLOURS[found.recognition.state])
+    canvas[max(round(free.bottom), 0) :] = VERMILION
+    for row, text in enumerate(lines):
+        draw_text(canvas, text, (0, round(free.bottom) + row * line), line, VERMILION, WHITE)
     return canvas
 
 
-def draw_text(
-    canvas: Pixels,
-    text: str,
-    corner: tuple[int, int],
-    height: int,
-    paper: Colour,
-    ink: Colour = BLACK,
-) -> None:
-    """One line on a strip of colour, moved as far as it takes to stay inside the picture."""
-    scale, weight, padding = height / 40, max(1, height // 20), height // 4
-    width = cv2.getTextSize(text, FONT, scale, weight)[0][0] + 2 * padding
-    left, top = max(0, min(corner[0], canvas.shape[1] - width)), max(0, corner[1])
-    cv2.rectangle(canvas, (left, top), (left + width, top + height), paper, cv2.FILLED)
-    baseline = (left + padding, top + height - padding)
-    cv2.putText(canvas, text, baseline, FONT, scale, ink, weight, cv2.LINE_AA)
+def caption(found: SceneObject) -> str:
+    name = f"#{found.id} {found.recognition.label or found.recognition.state.value}"
+    if velocity := found.location.velocity:
+        speed = math.hypot(*velocity.value)
+        return f"{name} {speed:.1f} m/s" if speed >= SLOWEST_METRES else name
+    speed = math.hypot(*found.pixel_velocity or ())
+    moves = speed >= max(SLOWEST_PIXELS, 2 * found.pixel_speed_error)
+    return f"{name} {speed:.0f} px/s" if moves else name
 
 
-def _caption(found: SceneObject) -> str:
-    return f"#{found.id} {found.recognition.label or found.recognition.state.value}"
+def _broken_rules(verdicts: Sequence[Verdict], canvas: Pixels, line: int) -> list[str]:
+    broken = [verdict for verdict in verdicts if verdict.state is RuleState.VIOLATED]
+    room = max(int(RULES_SHARE * canvas.shape[0] / line), 1)
+    shown = broken if len(broken) <= room else broken[: room - 1]
+    each = min(max(room // max(len(broken), 1), 1), MAX_LINES_A_RULE)
+    lines = [
+        text
+        for verdict in shown
+        for text in wrapped(f"BROKEN: {verdict.rule}: {verdict.why}", line, canvas.shape[1], each)
+    ]
+    return lines + [f"BROKEN: {len(broken) - len(shown)} more rules"] * (shown != broken)
+
+
+def _draw_box(canvas: Pixels, box: Box, colour: Colour, weight: int) -> None:
+    height, width = canvas.shape[:2]
+    corners = [box.left, box.top, box.right, box.bottom]
+    left, top, right, bottom = np.clip(corners, 0, [width - 1, height - 1] * 2).astype(int)
+    cv2.rectangle(canvas, (left, top), (right, bottom), colour, weight)
+
+
+def _clear_place(box: Box, size: tuple[int, int], free: Box, taken: list[Box]) -> Box:
+    """Along the box's upper or lower edge, wherever it hides the least of other captions."""
+    width, height = size
+    left = max(min(box.left, free.right - width), 0)
+    tops = [box.top - height, box.top, box.bottom - height, box.bottom, box.top + height]
+    places = [Box(left, max(min(top, free.bottom - height), 0), width, height) for top in tops]
+    return min(places, key=lambda place: sum(place.within(other).area for other in taken))

@@ -10,13 +10,13 @@ from vision_msgs.msg import Detection2DArray
 from novelty_ros.nodes.inlet import Inlet
 from novelty_ros.nodes.lifecycle import NoveltyNode
 from novelty_ros.nodes.transforms import TransformInput
-from novelty_ros.nodes.vision import read_detections
 from novelty_ros.perception.geometry.assembly import Assembly
 from novelty_ros.perception.geometry.lens import info_topic
 from novelty_ros.perception.geometry.viewpoint import Viewpoint
 from novelty_ros.perception.pairing import Pairing
 from novelty_ros.scene import Detection, Regions, read_stamp
 from novelty_ros.settings import PerceptionSettings
+from novelty_ros.wire.vision import read_detections
 
 SILENT_AFTER = 3.0
 PICTURES = [Image, CompressedImage]

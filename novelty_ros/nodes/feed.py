@@ -8,8 +8,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple, TypeGuard
 
-from std_msgs.msg import Header
-
 import novelty_ros.msg as msg
 from novelty_ros.errors import BrokenFrameError, printable
 from novelty_ros.nodes import exchange
@@ -26,7 +24,7 @@ from novelty_ros.scene import Detection, EmbeddingSpace, Scene, Sighting, read_s
 class _Arrival(NamedTuple):
     number: int
     frame: Frame
-    header: Header
+    frame_id: str
     time: float
 
 
@@ -63,7 +61,7 @@ class Feed:
             frame = Frame(stamp, decode_message(image), detections, viewpoint)
             if self._is_unpublished(self._latest) and (scene := self.perceiver.scene()):
                 self._publish(scene, self._latest)
-            self._latest = _Arrival(self.perceiver.step(frame), frame, image.header, came)
+            self._latest = _Arrival(self.perceiver.step(frame), frame, image.header.frame_id, came)
         except BrokenFrameError as error:
             self._skip(error)
             return
@@ -101,7 +99,7 @@ class Feed:
     def _publish(self, scene: Scene, arrival: _Arrival) -> None:
         self._published = arrival.number
         age = time.monotonic() - self._examined_frame_came
-        self.outlet.publish(scene, arrival.frame.image, arrival.header, age)
+        self.outlet.publish(scene, arrival.frame.image, arrival.frame_id, age)
         locations = [found.location for found in scene.objects]
         located = not locations or any(location.position for location in locations)
         self.unlocated_because = None if located else locations[0].why_not

@@ -1,39 +1,29 @@
-"""Between the core's values and ROS messages."""
+"""rclpy's messages, from fields."""
 
-import math
 from array import array
-from dataclasses import asdict, replace
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, Vector3
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
-import novelty_ros.msg as msg
-from novelty_ros.scene import (
-    SECOND,
-    Box,
-    Candidate,
-    Estimate,
-    Jump,
-    Location,
-    Pixels,
-    Recognition,
-    Regions,
-    RuleState,
-    Scene,
-    SceneObject,
-    State,
-    Verdict,
-    read_stamp,
-)
+from novelty_ros.scene import Pixels
+from novelty_ros.wire import Fields, stamp_fields
 
-NO_ESTIMATE = Estimate((math.nan,) * 3, (math.nan,) * 9)
+
+def build(kind: Any, fields: Fields) -> Any:
+    inner = _inner_kinds(kind)
+    return kind(**{name: _value(inner.get(name), value) for name, value in fields.items()})
+
+
+def send(publisher: Any, fields: Fields) -> None:
+    publisher.publish(build(publisher.msg_type, fields))
 
 
 def stamp_message(stamp: int) -> Time:
-    return Time(sec=stamp // SECOND, nanosec=stamp % SECOND)
+    return Time(**stamp_fields(stamp))
 
 
 def image_message(image: Pixels, header: Header) -> Image:
@@ -44,152 +34,19 @@ def image_message(image: Pixels, header: Header) -> Image:
     )
 
 
-def thumbnail_message(jpeg: bytes) -> CompressedImage:
-    return CompressedImage(format="jpeg", data=array("B", jpeg))
+def _value(kind: Any, value: Any) -> Any:
+    if kind is None:
+        # rclpy takes an array as it is. Anything else it checks element by element.
+        return array("B", value) if isinstance(value, bytes) else value
+    return build(kind, value) if isinstance(value, dict) else [build(kind, v) for v in value]
 
 
-def scene_message(scene: Scene, header: Header, age: float = 0.0) -> msg.Scene:
-    return msg.Scene(
-        header=header,
-        camera=scene.camera,
-        regions=scene.regions.value,
-        objects=[_object_message(found) for found in scene.objects],
-        taught=scene.taught,
-        zones=[name for name, _ in scene.zones],
-        zone_boxes=[msg.Box(**box._asdict()) for _, box in scene.zones],
-        fixed_frame=scene.fixed_frame,
-        attributes=scene.attributes,
-        examination=scene.examination,
-        age=age,
-    )
-
-
-def read_scene(message: msg.Scene) -> Scene:
-    return Scene(
-        read_stamp(message.header.stamp),
-        message.camera,
-        Regions(message.regions),
-        tuple(map(_read_object, message.objects)),
-        tuple(message.taught),
-        tuple(zip(message.zones, map(_read_box, message.zone_boxes), strict=False)),
-        message.fixed_frame,
-        tuple(message.attributes),
-        message.examination,
-    )
-
-
-def verdict_message(verdict: Verdict, stamp: int) -> msg.Verdict:
-    return msg.Verdict(
-        rule=verdict.rule,
-        stamp=stamp_message(stamp),
-        camera=verdict.camera,
-        state=verdict.state.value,
-        score=_or_nan(verdict.score),
-        objects=verdict.objects,
-        why=verdict.why,
-    )
-
-
-def verdicts_message(verdicts: list[Verdict], header: Header) -> msg.Verdicts:
-    stamp = read_stamp(header.stamp)
-    return msg.Verdicts(header=header, verdicts=[verdict_message(v, stamp) for v in verdicts])
-
-
-def read_verdicts(message: msg.Verdicts) -> list[Verdict]:
-    return [
-        Verdict(v.rule, v.camera, RuleState(v.state), v.why, _or_none(v.score), tuple(v.objects))
-        for v in message.verdicts
-    ]
-
-
-def _object_message(found: SceneObject) -> msg.Object:
-    recognition, location = found.recognition, found.location
-    position, velocity = location.position or NO_ESTIMATE, location.velocity or NO_ESTIMATE
-    return msg.Object(
-        id=found.id,
-        box=msg.Box(**found.box._asdict()),
-        state=recognition.state.value,
-        label=recognition.label or "",
-        **_guesses(recognition),
-        but_for_colour=msg.Candidate(**asdict(recognition.but_for_colour or Candidate("", 0.0))),
-        attributes=[
-            msg.Attribute(name=name, value=seen.label or "", **_guesses(seen))
-            for name, seen in recognition.attributes.items()
-        ],
-        detected=found.detected or "",
-        pixel_velocity=found.pixel_velocity or (math.nan, math.nan),
-        pixel_speed_error=found.pixel_speed_error,
-        jump=[_or_nan(value) for value in found.jump or [None] * 3],
-        examined=stamp_message(found.examined or 0),
-        zone=found.zone or "",
-        position=Point(**dict(zip("xyz", position.value, strict=True))),
-        position_covariance=position.covariance,
-        velocity=Vector3(**dict(zip("xyz", velocity.value, strict=True))),
-        velocity_covariance=velocity.covariance,
-        size=location.size or (math.nan, math.nan),
-        on_ground=location.on_ground,
-        why_unmeasured=location.why_not or "",
-    )
-
-
-def _read_object(message: msg.Object) -> SceneObject:
-    state = State(message.state)
-    guess, (seconds, pixels, metres) = message.but_for_colour, map(float, message.jump)
-    recognition = replace(
-        _read_recognition(state, message.label, message),
-        but_for_colour=Candidate(guess.label, guess.probability) if guess.label else None,
-        attributes={
-            a.name: _read_recognition(State.KNOWN if a.value else State.UNKNOWN, a.value, a)
-            for a in message.attributes
-        },
-    )
-    return SceneObject(
-        message.id,
-        _read_box(message.box),
-        recognition,
-        message.detected or None,
-        pixel_velocity=_read_pair(message.pixel_velocity),
-        pixel_speed_error=message.pixel_speed_error,
-        jump=Jump(seconds, pixels, _or_none(metres)) if seconds > 0 else None,
-        examined=None if state is State.PENDING else read_stamp(message.examined),
-        zone=message.zone or None,
-        location=Location(
-            _read_estimate(message.position, message.position_covariance),
-            _read_pair(message.size),
-            message.on_ground,
-            _read_estimate(message.velocity, message.velocity_covariance),
-            message.why_unmeasured or None,
-        ),
-    )
-
-
-def _read_box(box: msg.Box) -> Box:
-    return Box(box.left, box.top, box.width, box.height)
-
-
-def _guesses(recognition: Recognition) -> dict[str, Any]:
-    candidates = [msg.Candidate(**asdict(candidate)) for candidate in recognition.candidates]
-    return {"candidates": candidates, "novelty": _or_nan(recognition.novelty)}
-
-
-def _read_recognition(state: State, label: str, guesses: Any) -> Recognition:
-    candidates = tuple(Candidate(c.label, c.probability) for c in guesses.candidates)
-    return Recognition(state, label or None, _or_none(guesses.novelty), candidates)
-
-
-def _read_estimate(vector: Any, covariance: Any) -> Estimate | None:
-    value = (vector.x, vector.y, vector.z)
-    return None if math.isnan(sum(value)) else Estimate(value, tuple(map(float, covariance)))
-
-
-def _read_pair(values: Any) -> tuple[float, float] | None:
-    one, other = map(float, values)
-    return None if math.isnan(one + other) else (one, other)
-
-
-def _or_nan(value: float | None) -> float:
-    return math.nan if value is None else value
-
-
-def _or_none(value: float) -> float | None:
-    return None if math.isnan(value) else value
+@cache
+def _inner_kinds(kind: Any) -> dict[str, Any]:
+    """Of the fields that hold messages. Their types read a/B, or sequence<a/B>."""
+    kinds = {}
+    for field, written in kind.get_fields_and_field_types().items():
+        package, slash, name = written.removeprefix("sequence<").removesuffix(">").partition("/")
+        if slash:
+            kinds[field] = getattr(import_module(f"{package}.msg"), name)
+    return kinds

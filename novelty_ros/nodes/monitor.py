@@ -4,16 +4,16 @@ import time
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.exceptions import NameValidationException
-from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
 
 import novelty_ros.msg as msg
 from novelty_ros.documents import typed_path
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
-from novelty_ros.nodes import messages, topics, vision
+from novelty_ros.nodes import topics
 from novelty_ros.nodes.checking import Checking
 from novelty_ros.nodes.inlet import Inlet
 from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
+from novelty_ros.nodes.messages import build, send
 from novelty_ros.rules.episodes import Episodes
 from novelty_ros.rules.monitor import Monitor
 from novelty_ros.rules.outside import OutsideScenes
@@ -22,6 +22,8 @@ from novelty_ros.rules.watching import WatchedRules
 from novelty_ros.scene import RuleState, Scene, Verdict, read_stamp
 from novelty_ros.settings import MonitorSettings
 from novelty_ros.srv import Check
+from novelty_ros.wire.scenes import read_scene, verdict_fields, verdicts_fields
+from novelty_ros.wire.vision import read_claims
 
 NO_CLOCK = "use_sim_time is true, but no time has arrived on /clock"
 
@@ -91,13 +93,13 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
 
         def on_detections(message: Detection2DArray) -> None:
             try:
-                scene = scenes.scene(read_stamp(message.header.stamp), vision.read_claims(message))
+                scene = scenes.scene(read_stamp(message.header.stamp), read_claims(message))
             except BrokenFrameError as error:
                 self._bad_detections = f"skipped a message of detections: {error}"
                 self.get_logger().warning(self._bad_detections, throttle_duration_sec=60)
             else:
                 self._bad_detections = None
-                self._judge(scene, message.header, age=0)
+                self._judge(scene, message.header.frame_id, age=0)
 
         self._inlet = Inlet(self, topic, [Detection2DArray], 10, on_detections)
         return camera
@@ -117,14 +119,14 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             self._announce(self._episodes.end("the rule was removed", but=rules))
 
     def _on_scene(self, message: msg.Scene) -> None:
-        self._judge(messages.read_scene(message), message.header, message.age)
+        self._judge(read_scene(message), message.header.frame_id, message.age)
 
-    def _judge(self, scene: Scene, header: Header, age: float) -> None:
+    def _judge(self, scene: Scene, frame_id: str, age: float) -> None:
         if now := self.now():
-            self._publish(self._monitor.check(scene, now), header)
+            self._publish(self._monitor.check(scene, now), scene.stamp, frame_id)
             self._checking.see(scene, age)
         else:
-            self._publish(self._monitor.no_data(scene.camera, NO_CLOCK), header)
+            self._publish(self._monitor.no_data(scene.camera, NO_CLOCK), scene.stamp, frame_id)
 
     def _on_tick(self) -> None:
         if self.now() != self._clock_moved[0]:
@@ -136,18 +138,18 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
                 self._bad_file = printable(f"the earlier rules stay in force: {error}")
                 self.get_logger().error(self._bad_file)
         if verdicts := self._monitor.tick(self.now()):
-            self._publish(verdicts, Header(stamp=messages.stamp_message(self.now())))
+            self._publish(verdicts, self.now())
         self._checking.answer()
 
-    def _publish(self, verdicts: list[Verdict], header: Header) -> None:
-        self._verdicts.publish(messages.verdicts_message(verdicts, header))
+    def _publish(self, verdicts: list[Verdict], stamp: int, frame_id: str = "") -> None:
+        send(self._verdicts, verdicts_fields(verdicts, stamp, frame_id))
         self._latest = {key: verdict for key, verdict in self._latest.items() if verdict.camera}
         self._latest |= {(verdict.rule, verdict.camera): verdict for verdict in verdicts}
-        self._announce(self._episodes.events(verdicts), read_stamp(header.stamp))
+        self._announce(self._episodes.events(verdicts), stamp)
 
     def _announce(self, events: list[Verdict], stamp: int | None = None) -> None:
         for event in events:
-            self._events.publish(messages.verdict_message(event, stamp or self.now()))
+            send(self._events, verdict_fields(event, stamp or self.now()))
         if events:  # At once, or a short violation would fall between two of them.
             self.publish_diagnostics()
 
@@ -166,5 +168,5 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             success=True,
             ok=not faults,
             message=printable("; ".join(faults) or "every rule holds"),
-            verdicts=[messages.verdict_message(*verdict) for verdict in verdicts],
+            verdicts=[build(msg.Verdict, verdict_fields(*verdict)) for verdict in verdicts],
         )

@@ -6,9 +6,14 @@ from typing import Any
 from std_msgs.msg import Header
 
 from novelty_ros.drawing.overlay import draw_overlay
-from novelty_ros.nodes import messages, topics, vision
+from novelty_ros.nodes import topics
 from novelty_ros.nodes.lifecycle import NoveltyNode
+from novelty_ros.nodes.messages import build, image_message, send
 from novelty_ros.scene import Pixels, Scene, Verdict
+from novelty_ros.wire import Fields, header_fields, vision
+from novelty_ros.wire.markers import markers_fields
+from novelty_ros.wire.pictures import compressed_fields
+from novelty_ros.wire.scenes import scene_fields
 
 VERDICTS_SHOWN_FOR = 2.0
 """Seconds, so that a stopped monitor leaves nothing behind on the overlay."""
@@ -17,25 +22,44 @@ VERDICTS_SHOWN_FOR = 2.0
 class Outlet:
     """Lasts until the node is cleaned up. `prefix` follows `novelty/` in each topic's name."""
 
-    def __init__(self, node: NoveltyNode[Any], prefix: str) -> None:
-        self._scenes, self._detections, self._detections_3d, self._overlay = (
-            node.publisher(topic._replace(name=topic.name.replace("/", f"/{prefix}")))
-            for topic in (topics.SCENE, topics.DETECTIONS, topics.DETECTIONS_3D, topics.OVERLAY)
-        )
-        self._all_scenes = node.publisher(topics.SCENE) if prefix else None
+    def __init__(self, node: NoveltyNode[Any], prefix: str, compressed_rate: float) -> None:
+        def publisher(topic: topics.Topic) -> Any:
+            return node.publisher(topic._replace(name=topic.name.replace("/", f"/{prefix}", 1)))
+
+        self._scenes = [publisher(topics.SCENE)]
+        if prefix:  # The monitor hears all cameras on one topic.
+            self._scenes.append(node.publisher(topics.SCENE))
+        self._detections = publisher(topics.DETECTIONS)
+        self._detections_3d = publisher(topics.DETECTIONS_3D)
+        self._markers = publisher(topics.MARKERS)
+        self._overlay = publisher(topics.OVERLAY)
+        self._compressed = publisher(topics.COMPRESSED_OVERLAY)
+        self._compressed_every, self._compressed_due = 1 / compressed_rate, 0.0
         self._verdicts: list[Verdict] = []
         self._verdicts_expire = 0.0
 
     def show(self, verdicts: list[Verdict]) -> None:
         self._verdicts, self._verdicts_expire = verdicts, time.monotonic() + VERDICTS_SHOWN_FOR
 
-    def publish(self, scene: Scene, image: Pixels, header: Header, age: float) -> None:
-        message = messages.scene_message(scene, header, age)
-        for publisher in filter(None, [self._scenes, self._all_scenes]):
+    def publish(self, scene: Scene, image: Pixels, frame_id: str, age: float) -> None:
+        header = header_fields(scene.stamp, frame_id)
+        message = build(topics.SCENE.type, scene_fields(scene, header, age))
+        for publisher in self._scenes:
             publisher.publish(message)
-        self._detections.publish(vision.detections_message(scene, header))
-        self._detections_3d.publish(vision.detections_3d_message(scene, header))
-        if self._overlay.get_subscription_count():
-            verdicts = self._verdicts if time.monotonic() < self._verdicts_expire else []
-            overlay = draw_overlay(image, scene, verdicts)
-            self._overlay.publish(messages.image_message(overlay, header))
+        send(self._detections, vision.detections_fields(scene, header))
+        send(self._detections_3d, vision.detections_3d_fields(scene))
+        if self._markers.get_subscription_count():
+            send(self._markers, markers_fields(scene))
+        self._draw(scene, image, header)
+
+    def _draw(self, scene: Scene, image: Pixels, header: Fields) -> None:
+        now, raw = time.monotonic(), self._overlay.get_subscription_count()
+        compressed = now >= self._compressed_due and self._compressed.get_subscription_count()
+        if not (raw or compressed):
+            return
+        overlay = draw_overlay(image, scene, self._verdicts if now < self._verdicts_expire else [])
+        if raw:
+            self._overlay.publish(image_message(overlay, build(Header, header)))
+        if compressed:
+            self._compressed_due = now + self._compressed_every
+            send(self._compressed, compressed_fields(overlay, header))

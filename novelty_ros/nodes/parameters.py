@@ -1,7 +1,6 @@
 """Declare a part's settings as a node's parameters."""
 
 from collections.abc import Callable
-from difflib import get_close_matches
 from typing import Any, Generic
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
@@ -38,14 +37,11 @@ class Parameters(Generic[S]):
         return settings
 
     def _report_stray(self, given: str) -> None:
-        # A slip of the fingers, for a parameter that has not been set since.
+        defaults = self._settings().model_dump(mode="json")
         unset = [
-            name
-            for name, default in self._settings().model_dump(mode="json").items()
-            if abs(len(name) - len(given)) <= 1 and self._node.get_parameter(name).value == default
+            name for name in defaults if self._node.get_parameter(name).value == defaults[name]
         ]
-        if meant := get_close_matches(given, unset, n=1, cutoff=0.8):
-            raise NoveltyError(f"there is no parameter {given!r}; did you mean {meant[0]!r}?")
+        self._settings.refuse_misspelt(given, unset)
         # No error: a file's /** section speaks to all of a robot's nodes.
         self._node.get_logger().warning(f"ignoring {given!r}, which is not this node's parameter")
 

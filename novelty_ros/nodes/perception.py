@@ -10,7 +10,7 @@ from typing import Any
 
 import novelty_ros.msg as msg
 from novelty_ros.errors import printable
-from novelty_ros.nodes import exchange, messages, topics
+from novelty_ros.nodes import exchange, topics
 from novelty_ros.nodes.camera import CameraInput
 from novelty_ros.nodes.feed import Feed
 from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
@@ -21,6 +21,7 @@ from novelty_ros.perception.examiner import Examination, Examiner
 from novelty_ros.perception.perceiver import Perceiver
 from novelty_ros.perception.regions.zones import load_zones
 from novelty_ros.settings import PerceptionSettings
+from novelty_ros.wire.scenes import read_verdicts
 
 
 class PerceptionNode(NoveltyNode[PerceptionSettings]):
@@ -36,7 +37,10 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         self._zones = load_zones(settings.zones, cameras)
         self._examiner = Examiner.load(settings)
         self.while_configured.callback(delattr, self, "_examiner")
-        self._outlets = {camera: Outlet(self, prefix) for camera, prefix in self._prefixes.items()}
+        self._outlets = {
+            camera: Outlet(self, prefix, settings.compressed_overlay_rate)
+            for camera, prefix in self._prefixes.items()
+        }
         self._views = self.publisher(topics.VIEWS)
         backbone = self._examiner.backbone
         self.get_logger().info(f"{backbone.space} on {backbone.device}, in {backbone.precision}")
@@ -114,7 +118,7 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
             feed.perceiver.model = None if refused else model
 
     def _on_verdicts(self, message: msg.Verdicts) -> None:
-        verdicts = messages.read_verdicts(message)
+        verdicts = read_verdicts(message)
         for camera, outlet in self._outlets.items():
             if ours := [verdict for verdict in verdicts if verdict.camera == camera]:
                 outlet.show(ours)

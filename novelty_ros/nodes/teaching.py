@@ -4,17 +4,20 @@ import time
 from typing import Any
 
 from rclpy.task import Future
+from sensor_msgs.msg import CompressedImage
 
 import novelty_ros.msg as msg
 from novelty_ros.errors import NoveltyError
 from novelty_ros.labels import BACKGROUND, checked_label
 from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.recent import NotSeenYetError, RecentViews, Target
-from novelty_ros.nodes import exchange, messages
+from novelty_ros.nodes import exchange
 from novelty_ros.nodes.lifecycle import NoveltyNode
+from novelty_ros.nodes.messages import build
 from novelty_ros.nodes.waiting_room import WaitingRoom
 from novelty_ros.scene import EmbeddingSpace, View, read_stamp
 from novelty_ros.srv import Teach
+from novelty_ros.wire.pictures import thumbnail_fields
 
 PATIENCE = 3.0
 """Seconds for which a call waits for views that may still be on their way."""
@@ -59,7 +62,7 @@ class Teaching:
         if rival := self._learner.rival(lesson, views[0]):
             response.message += f"; but it looks just as much like {rival!r}, taught earlier"
         response.lesson, response.views = lesson.id, lesson.added
-        response.thumbnail = messages.thumbnail_message(views[0].jpeg)
+        response.thumbnail = build(CompressedImage, thumbnail_fields(views[0].jpeg))
 
     async def _find(self, target: Target) -> tuple[list[View], EmbeddingSpace]:
         deadline, target = time.monotonic() + PATIENCE, self._recent.in_view_now(target)

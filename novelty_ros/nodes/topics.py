@@ -3,9 +3,10 @@
 from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray
+from visualization_msgs.msg import MarkerArray
 
 import novelty_ros.msg as msg
 import novelty_ros.srv as srv
@@ -29,6 +30,8 @@ DETECTIONS = Topic(Detection2DArray, "novelty/detections", QoSProfile(depth=10))
 DETECTIONS_3D = Topic(Detection3DArray, "novelty/detections_3d", QoSProfile(depth=10))
 SCENE = Topic(msg.Scene, "novelty/scene", QoSProfile(depth=10))
 OVERLAY = Topic(Image, "novelty/overlay", QoSProfile(depth=1))
+COMPRESSED_OVERLAY = Topic(CompressedImage, "novelty/overlay/compressed", QoSProfile(depth=1))
+MARKERS = Topic(MarkerArray, "novelty/markers", QoSProfile(depth=1))
 VERDICTS = Topic(msg.Verdicts, "novelty/verdicts", QoSProfile(depth=10))
 EVENTS = Topic(msg.Verdict, "novelty/events", QoSProfile(depth=1000))
 VIEWS = Topic(msg.Sighting, "novelty/views", QoSProfile(depth=30))

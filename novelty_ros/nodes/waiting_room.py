@@ -5,16 +5,16 @@ from typing import Any
 
 from std_msgs.msg import Header
 
-import novelty_ros.msg as msg
 from novelty_ros.drawing.contact_sheet import draw_contact_sheet, save_contact_sheet
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.learner import Learner
-from novelty_ros.learning.unknowns import Announcement, Unknowns
+from novelty_ros.learning.unknowns import Unknowns
 from novelty_ros.nodes import messages, topics
 from novelty_ros.nodes.lifecycle import NoveltyNode
 from novelty_ros.scene import Sighting
 from novelty_ros.store import waiting
 from novelty_ros.store.erasing import sheet_path
+from novelty_ros.wire.pictures import unknown_fields
 
 SAVED_EVERY = 30.0
 """Seconds. A new group is saved at once, but its further views are not worth a disk's wear."""
@@ -46,7 +46,8 @@ class WaitingRoom:
         self.save()
         if wipes == self._wipes:  # Or else they went with the rest, and will form again.
             for announcement in news:
-                self._announcements.publish(_message(announcement, sighting))
+                fields = unknown_fields(announcement, sighting.stamp, sighting.camera)
+                messages.send(self._announcements, fields)
 
     def follow_model(self) -> None:
         if self._wipes != self._learner.wipes:
@@ -82,13 +83,3 @@ class WaitingRoom:
             self._saved = groups
         except NoveltyError as error:
             self.problem = str(error)
-
-
-def _message(announcement: Announcement, sighting: Sighting) -> msg.Unknown:
-    return msg.Unknown(
-        stamp=messages.stamp_message(sighting.stamp),
-        camera=sighting.camera,
-        group=announcement.group,
-        id=announcement.id,
-        thumbnail=messages.thumbnail_message(announcement.view.jpeg),
-    )

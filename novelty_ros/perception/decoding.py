@@ -30,6 +30,7 @@ LAYOUTS: dict[str, tuple[int, int, int | None]] = {
 LAYOUTS |= dict.fromkeys(["yuv422", "uyvy"], (2, 1, cv2.COLOR_YUV2RGB_UYVY))
 LAYOUTS |= dict.fromkeys(["yuv422_yuy2", "yuyv"], (2, 1, cv2.COLOR_YUV2RGB_YUY2))
 LAYOUTS |= {"8UC1": LAYOUTS["mono8"], "8UC3": LAYOUTS["bgr8"], "8UC4": LAYOUTS["bgra8"]}
+LAYOUTS |= {"16UC1": LAYOUTS["mono16"], "16UC3": LAYOUTS["bgr16"], "16UC4": LAYOUTS["bgra16"]}
 
 DEPTH_LAYOUTS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
 """By encoding: the type of a value, and the metres that 1 stands for."""
@@ -50,18 +51,18 @@ class ImageMessage(Protocol):
 
 
 def decode_message(message: Any) -> Pixels:
-    """Decode a sensor_msgs/Image or CompressedImage."""
-    if hasattr(message, "encoding"):
-        return _decode_raw(message)
-    if "compressedDepth" in message.format:
-        raise BrokenFrameError("this is a depth image; use the camera's colour or mono topic")
-    return decode_compressed(bytes(message.data))
+    """Decode a sensor_msgs/Image or CompressedImage. Depth comes out as shades of grey."""
+    raw = hasattr(message, "encoding")
+    if message.encoding == "32FC1" if raw else "compressedDepth" in message.format:
+        millimetres = np.nan_to_num(1000 * decode_depth(message)).round().clip(0, 2**16 - 1)
+        return _as_rgb(millimetres.astype(np.uint16), cv2.COLOR_GRAY2RGB)
+    return _decode_raw(message) if raw else decode_compressed(bytes(message.data))
 
 
 def is_depth(message: Any) -> bool:
     if hasattr(message, "encoding"):
         return message.encoding in ("16UC1", "32FC1")
-    return "compressedDepth" in message.format
+    return "compressedDepth" in message.format or message.format.startswith("16UC1")
 
 
 def decode_depth(message: Any) -> Floats:
@@ -73,7 +74,9 @@ def decode_depth(message: Any) -> Floats:
     if hasattr(message, "step"):
         values = _values(message, 1, kind)[..., 0]
     else:
-        values = _unpacked_depth(bytes(message.data), inverted=kind == "f4")
+        data = bytes(message.data)
+        header = b"" if "compressedDepth" in message.format else bytes(DEPTH_HEADER.itemsize)
+        values = _unpacked_depth(header + data, inverted=kind == "f4")
     metres = values.astype(np.float32) * np.float32(unit)
     # Some cameras mark "too far" with the largest number that they can write.
     metres[~((values > 0) & (values < 2**16 - 1))] = np.nan

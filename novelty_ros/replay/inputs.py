@@ -3,16 +3,17 @@
 from pathlib import Path
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.replay.bag import is_bag, open_bag
+from novelty_ros.replay.bags.choice import Topics
+from novelty_ros.replay.bags.files import is_bag
+from novelty_ros.replay.bags.shots import open_bag
 from novelty_ros.replay.recording import Recording, open_folder, open_video
 from novelty_ros.settings import DEFAULT_FIXED_FRAME
 
 
 def open_recording(
     path: Path,
-    topic: str | None = None,
+    topics: Topics | None = None,
     fps: float | None = None,
-    depth: str | None = None,
     fixed_frame: str = DEFAULT_FIXED_FRAME,
 ) -> Recording:
     """A bag, a folder of frames or a video."""
@@ -21,9 +22,11 @@ def open_recording(
     if is_bag(path):
         if fps is not None:
             raise NoveltyError(f"{path} is a bag, which has its own stamps; leave out --fps")
-        return open_bag(path, topic, depth, fixed_frame)
-    if topic or depth:
-        raise NoveltyError(f"{path} is not a bag, and has no topics; leave out --topic and --depth")
+        return open_bag(path, topics or Topics(), fixed_frame)
+    if topics and topics != Topics():
+        raise NoveltyError(
+            f"{path} is not a bag, and has no topics; leave out --topic, --depth and --camera-info"
+        )
     if fps is not None and not 0.001 <= fps <= 10_000:
         raise NoveltyError(f"--fps is {fps:g}; give a rate between 0.001 and 10000")
     return open_folder(path, fps) if path.is_dir() else open_video(path, fps)

@@ -3,10 +3,28 @@
 import csv
 import math
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from novelty_ros.errors import NoveltyError
+from novelty_ros.replay.recording import Recording, Shot
 from novelty_ros.scene import Box, Detection
+
+
+def with_detections(recording: Recording, path: Path, detected: str) -> Recording:
+    boxes = load_detections(path, detected)
+
+    def shots() -> Iterator[Shot]:
+        number = 0
+        for number, shot in enumerate(recording.shots, start=1):
+            yield replace(shot, detections=tuple(boxes.get(number, ())))
+        if max(boxes) > number:
+            recording.notes.append(
+                f"{path} goes on to frame {max(boxes)}; is it for another recording?"
+            )
+
+    return replace(recording, shots=shots())
 
 
 def load_detections(path: Path, detected: str) -> dict[int, list[Detection]]:

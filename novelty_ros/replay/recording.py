@@ -14,7 +14,7 @@ import numpy as np
 from novelty_ros.errors import NoveltyError
 from novelty_ros.perception.decoding import decode_file
 from novelty_ros.perception.geometry.viewpoint import Viewpoint
-from novelty_ros.scene import SECOND, Pixels
+from novelty_ros.scene import SECOND, Detection, Pixels
 
 PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 FOLDER_FPS = 10.0
@@ -28,6 +28,8 @@ class Shot:
     arrival: int
     decode: Callable[[], Pixels]
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
+    detections: tuple[Detection, ...] = ()
+    frame_id: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Recording:
     shots: Iterator[Shot]
     length: int | None
     """In frames, as far as it is known beforehand."""
+    notes: list[str] = field(default_factory=list)
+    """What the user should know of it. They are complete once the last shot has been taken."""
 
 
 def pictures_in(folder: Path) -> list[Path]:
@@ -57,7 +61,7 @@ def pictures_in(folder: Path) -> list[Path]:
 def open_folder(folder: Path, fps: float | None) -> Recording:
     pictures = pictures_in(folder)
     if not pictures:
-        raise NoveltyError(f"{folder} has no pictures, and no metadata.yaml as a bag would")
+        raise NoveltyError(f"{folder} has no pictures, and no files of a bag")
     shots = (
         Shot(stamp, stamp, partial(decode_file, path))
         for path, stamp in zip(pictures, _stamps(fps or FOLDER_FPS), strict=False)
@@ -78,16 +82,21 @@ def open_video(source: Path, fps: float | None) -> Recording:
     if not rate > 0:
         raise NoveltyError(f"{source} does not state its frame rate; give it with --fps")
 
+    length, notes = int(capture.get(cv2.CAP_PROP_FRAME_COUNT)), []
+
     def shots() -> Iterator[Shot]:
         # Stamps come from the rate, since some files give their frames' times out of order.
-        for stamp in _stamps(rate):
+        for frames, stamp in enumerate(_stamps(rate)):
             found, bgr = capture.read()
             if not found:
+                if frames < length - 2:  # A header is often a frame or two out.
+                    notes.append(
+                        f"{source} ends early: it claims {length} frames, and may be cut off"
+                    )
                 return
             yield Shot(stamp, stamp, partial(_rgb, np.asarray(bgr)))
 
-    length = int(capture.get(cv2.CAP_PROP_FRAME_COUNT))
-    return Recording(source.stem, shots(), length if length > 0 else None)
+    return Recording(source.stem, shots(), length if length > 0 else None, notes)
 
 
 def _rgb(bgr: Pixels) -> Pixels:

@@ -1,19 +1,29 @@
 """Objects, scenes and verdicts as the JSON that `classify` and `replay` write."""
 
-from dataclasses import asdict
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
 
+from novelty_ros.drawing.overlay import draw_overlay
 from novelty_ros.learning.unknowns import Announcement
-from novelty_ros.scene import SECOND, Estimate, Recognition, Scene, SceneObject, Verdict
+from novelty_ros.scene import SECOND, Estimate, Pixels, Recognition, Scene, SceneObject, Verdict
 
 
-class Played(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Played:
     """All that came of one frame."""
 
     scene: Scene
     verdicts: list[Verdict]
     events: list[Verdict]
     unknowns: list[Announcement]
+    image: Pixels
+    frame_id: str = ""
+    arrival: int = 0
+
+    @cached_property
+    def overlay(self) -> Pixels:
+        return draw_overlay(self.image, self.scene, self.verdicts)
 
 
 def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
@@ -36,10 +46,11 @@ def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
     }
 
 
-def frame_json(played: Played) -> dict[str, Any]:
+def frame_json(time: float, played: Played) -> dict[str, Any]:
     scene = played.scene
     return {
         "stamp": scene.stamp / SECOND,
+        "time": time,
         "fixed_frame": scene.fixed_frame,
         "objects": [object_json(found, scene.camera) for found in scene.objects],
         "verdicts": [asdict(verdict) for verdict in played.verdicts],

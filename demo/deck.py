@@ -1,0 +1,59 @@
+"""Plays a bag to a rig's nodes as `ros2 bag play --clock` would, where there is no rosbag2."""
+
+import time
+from collections.abc import Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+
+from demo.rig import Rig
+from novelty_ros.nodes.messages import stamp_message
+from novelty_ros.replay.bags.files import Bag
+from novelty_ros.scene import SECOND
+
+CLOCK_EVERY = 0.01
+CLOCK_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+class Deck:
+    def __init__(self, rig: Rig, path: Path, names: dict[str, str]) -> None:
+        """`names` has the topics to play, each with the name to publish it under."""
+        self._rig, bag = rig, Bag(path)
+        self._clock = rig.node.create_publisher(Clock, "/clock", CLOCK_QOS)
+        self._publishers = {
+            channel.topic: rig.node.create_publisher(_type(channel.type), names[channel.topic], 10)
+            for channel in bag.counts
+            if channel.topic in names
+        }
+        self._records = list(bag.records(names))
+        self.start = self._now = self._records[0].arrival
+        for publisher in self._publishers.values():
+            rig.until(publisher.get_subscription_count, "the nodes to subscribe", 120)
+
+    def play(self, start: float = 0, end: float = 1e9, rate: float = 1) -> None:
+        """The messages of those seconds. An earlier `start` than the last `end` is a loop."""
+        first, last = (self.start + round(seconds * SECOND) for seconds in (start, end))
+        began = time.monotonic()
+        for record in (record for record in self._records if first <= record.arrival < last):
+            while (now := first + int((time.monotonic() - began) * rate * SECOND)) < record.arrival:
+                self._tick([now])
+            self._now = record.arrival
+            self._clock.publish(Clock(clock=stamp_message(self._now)))
+            self._publishers[record.channel.topic].publish(bytes(record.data))
+
+    def pause(self, seconds: float) -> None:
+        """The clock goes on telling the same time."""
+        self._tick([self._now] * round(seconds / CLOCK_EVERY))
+
+    def _tick(self, times: Iterable[int]) -> None:
+        for now in times:
+            self._clock.publish(Clock(clock=stamp_message(now)))
+            self._rig.spin(CLOCK_EVERY)
+
+
+def _type(name: str) -> Any:
+    package, _, kind = name.rpartition("/")
+    return getattr(import_module(package.replace("/", ".")), kind)

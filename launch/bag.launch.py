@@ -1,0 +1,71 @@
+"""Play a bag to the live nodes, on the bag's clock. It takes novelty.launch.py's arguments too."""
+
+from pathlib import Path
+
+from launch import LaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    TimerAction,
+)
+from launch.conditions import IfCondition
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration
+from launch_ros.ros_adapters import get_ros_node
+
+SWITCHES = {
+    "loop": ("--loop", "false", "Set to true to play it again and again."),
+    "paused": ("--start-paused", "false", "Set to true to wait for /rosbag2_player/resume."),
+    "clock": ("--clock=100", "true", "Set to false if the bag has a /clock of its own."),
+}
+# A bag from `ros2 bag record -a` has these too, and they must not be taken for today's.
+OURS = (
+    "scene detections detections_3d verdicts events overlay overlay/compressed markers "
+    "views model unknowns contact_sheet"
+)
+
+
+def generate_launch_description():
+    nodes = PythonLaunchDescriptionSource(str(Path(__file__).with_name("novelty.launch.py")))
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("bag", description="Its folder, or its file."),
+            DeclareLaunchArgument("rate", default_value="1.0", description="Of playing."),
+            *[
+                DeclareLaunchArgument(name, default_value=default, description=description)
+                for name, (_, default, description) in SWITCHES.items()
+            ],
+            OpaqueFunction(function=check),
+            IncludeLaunchDescription(nodes, launch_arguments={"use_sim_time": "true"}.items()),
+            OpaqueFunction(function=play_when_ready),
+        ]
+    )
+
+
+def given(context, name):
+    return LaunchConfiguration(name).perform(context)
+
+
+def check(context):
+    if not Path(given(context, "bag")).expanduser().exists():
+        raise FileNotFoundError(f"the bag {given(context, 'bag')} does not exist")
+
+
+def play_when_ready(context):
+    """Perception takes seconds to load, and subscribes to the model once it has."""
+    ours = f"/{given(context, 'namespace').strip('/')}/novelty".replace("//", "/")
+    if not get_ros_node(context).count_subscribers(f"{ours}/model"):
+        return [TimerAction(period=0.5, actions=[OpaqueFunction(function=play_when_ready)])]
+    bag = Path(given(context, "bag")).expanduser().absolute()
+    flags = [
+        flag
+        for name, (flag, _, _) in SWITCHES.items()
+        if IfCondition(LaunchConfiguration(name)).evaluate(context)
+    ]
+    # The delay lets perception find the player's topics before their first message.
+    options = ["--rate", given(context, "rate"), "--delay", "1", "--disable-keyboard-controls"]
+    aside = [f"{ours}/{name}:=/recorded{ours}/{name}" for name in OURS.split()]
+    command = ["ros2", "bag", "play", str(bag), *options, *flags, "--remap", *aside]
+    return [ExecuteProcess(cmd=command, output="screen")]

@@ -1,0 +1,85 @@
+"""Open RViz on nodes that are running, on this computer or on a robot."""
+
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import yaml
+from ament_index_python import get_package_share_path
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, RegisterEventHandler
+from launch.event_handlers import OnProcessExit
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+ARGUMENTS = {
+    "namespace": "Of the nodes.",
+    "cameras": "The cameras' names, with commas between, if there are several.",
+    "fixed_frame": "The frame of positions and velocities. By default odom.",
+    "params_file": "The nodes' parameters, for the two above.",
+    "compressed": "Set to true to take the compressed overlay, as over Wi-Fi.",
+    "use_sim_time": "Set to true to follow /clock.",
+}
+EACH_CAMERAS = ("novelty/overlay", "novelty/markers")
+
+
+def generate_launch_description():
+    declarations = [
+        DeclareLaunchArgument(name, default_value="", description=description)
+        for name, description in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=rviz)])
+
+
+def rviz(context):
+    given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
+    params = Path(given["params_file"]).expanduser().read_bytes() if given["params_file"] else ""
+
+    def setting(name, default):
+        return given[name] or [default, *values_called(name, yaml.safe_load(params))][-1]
+
+    def is_true(value):
+        return str(value).lower() in ("true", "1")
+
+    cameras = setting("cameras", "")
+    cameras = cameras.replace(",", " ").split() if isinstance(cameras, str) else cameras
+    config = configuration(cameras, setting("fixed_frame", "odom"), is_true(given["compressed"]))
+    with NamedTemporaryFile("w", prefix="novelty-", suffix=".rviz", delete=False) as file:
+        yaml.safe_dump(config, file)
+    node = Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=given["namespace"],
+        arguments=["-d", file.name],
+        parameters=[{"use_sim_time": is_true(setting("use_sim_time", False))}],
+    )
+    tidy = OnProcessExit(target_action=node, on_exit=lambda *_: Path(file.name).unlink())
+    return [RegisterEventHandler(tidy), node]
+
+
+def configuration(cameras, fixed_frame, compressed):
+    """config/novelty.rviz, with an overlay and markers for each camera."""
+    config = yaml.safe_load(
+        (get_package_share_path("novelty_ros") / "config/novelty.rviz").read_text()
+    )
+    manager, displays = config["Visualization Manager"], []
+    for display in manager["Displays"]:
+        topic = display.get("Topic", {}).get("Value")
+        if topic not in EACH_CAMERAS:
+            displays.append(display)
+            continue
+        topic += "/compressed" * (compressed and topic.endswith("overlay"))
+        for number, camera in enumerate(cameras if len(cameras) > 1 else [""]):
+            # The first keeps its name, and with it its place in the window.
+            name = f"{display['Name']} {camera}" if number else display["Name"]
+            own = {"Value": topic.replace("/", f"/{camera}/", 1) if camera else topic}
+            displays.append(display | {"Name": name, "Topic": display["Topic"] | own})
+    manager["Displays"], manager["Global Options"]["Fixed Frame"] = displays, fixed_frame
+    return config
+
+
+def values_called(name, tree):
+    """In the sections for perception, or for every node."""
+    for key, inside in tree.items() if isinstance(tree, dict) else ():
+        if str(key).endswith(("*", "novelty_perception")) and "ros__parameters" in inside:
+            yield from [value for k, value in inside["ros__parameters"].items() if k == name]
+        yield from values_called(name, inside)

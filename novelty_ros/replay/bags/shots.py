@@ -1,0 +1,116 @@
+"""Frames from a bag, each with its depth, calibration, pose and detections."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from novelty_ros.errors import BrokenFrameError
+from novelty_ros.perception.decoding import decode_message
+from novelty_ros.perception.geometry.assembly import PATIENCE, Assembly
+from novelty_ros.perception.geometry.transforms import Transforms
+from novelty_ros.perception.pairing import Pairing
+from novelty_ros.replay.bags import Record
+from novelty_ros.replay.bags.choice import Topics, choose
+from novelty_ros.replay.bags.files import Bag
+from novelty_ros.replay.bags.types import DETECTIONS, PICTURES, read_message
+from novelty_ros.replay.recording import Recording, Shot
+from novelty_ros.scene import Pixels, read_stamp
+from novelty_ros.wire.vision import read_detections
+
+TRANSFORMS = {"tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"}
+READABLE = {*PICTURES, *TRANSFORMS, DETECTIONS, "sensor_msgs/msg/CameraInfo"}
+
+
+def open_bag(path: Path, asked: Topics, fixed_frame: str) -> Recording:
+    bag = Bag(path)
+    topics = choose(bag, asked)
+    notes: list[str] = []
+    assert topics.image is not None
+    length = sum(count for channel, count in bag.counts.items() if channel.topic == topics.image)
+
+    def shots() -> Iterator[Shot]:
+        camera, played = _Camera(topics, bag, fixed_frame), 0
+        for record in bag.records(camera.topics):
+            for shot in camera.hear(record):
+                played += 1
+                yield shot
+        yield from (last := list(camera.flush()))
+        notes.extend(f"{path} replays only as far as it goes: {f}" for f in bag.faults.values())
+        if topics.detections and (unpaired := camera.images - played - len(last)):
+            notes.append(
+                f"{unpaired} of {camera.images} images have no detections with their header stamp "
+                f"on {topics.detections}, and were left out"
+            )
+
+    return Recording(topics.image, shots(), length, notes)
+
+
+class _Camera:
+    """What the perception node does with its subscriptions, on the bag's clock."""
+
+    def __init__(self, topics: Topics, bag: Bag, fixed_frame: str) -> None:
+        assert topics.image is not None
+        self.images = self._now = 0
+        self._image_topic, transforms = topics.image, Transforms()
+        self._assembly: Assembly[Shot] = Assembly(topics.image, transforms, fixed_frame)
+        self._assembly.expects_depth = topics.depth is not None
+        self._pairing: Pairing[Any, Any] | None = Pairing() if topics.detections else None
+        self._receivers: list[tuple[str | None, Callable[[Any], None]]] = [
+            (topics.depth, self._assembly.add_depth),
+            (topics.camera_info, self._assembly.add_info),
+            (topics.detections, self._on_boxes),
+            (topics.image, self._on_image),
+        ]
+        for topic in sorted({c.topic for c in bag.counts if c.type in TRANSFORMS}):
+            namespace, _, name = f"/{topic.lstrip('/')}".rpartition("/")
+            ours = f"/{topics.image.lstrip('/')}".startswith(f"{namespace}/")
+            if ours and name in ("tf", "tf_static"):
+                self._receivers.append((topic, partial(transforms.add, static=name != "tf")))
+        self.topics = {topic for topic, _ in self._receivers if topic}
+
+    def hear(self, record: Record) -> Iterator[Shot]:
+        """The shots that this record completes."""
+        message = read_message(record) if record.channel.type in READABLE else None
+        self._now, is_image = record.arrival, record.channel.topic == self._image_topic
+        self.images += is_image
+        if message:
+            for topic, receive in self._receivers:
+                if topic == record.channel.topic:
+                    receive(message)
+        elif is_image:
+            yield from self.flush()
+            yield Shot(self._now, self._now, _undecodable)
+        yield from self._ready(self._now)
+
+    def flush(self) -> Iterator[Shot]:
+        return self._ready(self._now + PATIENCE)
+
+    def _ready(self, now: int) -> Iterator[Shot]:
+        return (replace(shot, viewpoint=viewpoint) for shot, viewpoint in self._assembly.ready(now))
+
+    def _on_image(self, image: Any) -> None:
+        if self._pairing is None:
+            self._add(image, None)
+        elif pair := self._pairing.add_image(read_stamp(image.header.stamp), image):
+            self._add(*pair)
+
+    def _on_boxes(self, boxes: Any) -> None:
+        assert self._pairing is not None
+        if pair := self._pairing.add_boxes(read_stamp(boxes.header.stamp), boxes):
+            self._add(*pair)
+
+    def _add(self, image: Any, boxes: Any) -> None:
+        shot = Shot(
+            read_stamp(image.header.stamp),
+            self._now,
+            partial(decode_message, image),
+            detections=read_detections(boxes) if boxes else (),
+            frame_id=image.header.frame_id,
+        )
+        self._assembly.add_image(shot, image.header, self._now)
+
+
+def _undecodable() -> Pixels:
+    raise BrokenFrameError("the message is not a valid image message")

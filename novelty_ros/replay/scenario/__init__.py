@@ -1,0 +1,1 @@
+"""Scenarios: what to teach during a replay, and what must hold when."""
