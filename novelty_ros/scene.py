@@ -70,12 +70,20 @@ class Box(NamedTuple):
 
     def overlap(self, other: "Box") -> float:
         """Intersection over union."""
-        shared = self.within(other).area
-        return shared / (self.area + other.area - shared)
+        shared = self._shared(other)
+        return shared / (self[2] * self[3] + other[2] * other[3] - shared) if shared else 0.0
 
     def cover(self, other: "Box") -> float:
         """The share of the smaller of the two that lies in the other."""
-        return self.within(other).area / min(self.area, other.area)
+        return self._shared(other) / min(self.area, other.area)
+
+    def _shared(self, other: "Box") -> float:
+        (left, top, width, height), (x, y, w, h) = self, other
+        across, down = (
+            min(left + width, x + w) - max(left, x),
+            min(top + height, y + h) - max(top, y),
+        )
+        return across * down if across > 0 and down > 0 else 0.0
 
     def on_edge_of(self, image: "Box") -> list[bool]:
         """For left, top, right and bottom: whether the object may go on beyond the picture."""

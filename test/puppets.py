@@ -1,6 +1,6 @@
 """A perceiver on drawn frames, with embeddings made up, so that following is tested by itself."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import cv2
@@ -47,9 +47,10 @@ class Theatre:
         """The fast step alone. Returns a function that examines this frame later."""
         self.perceiver.step(frame(at, puppets, pan))
         job = self.perceiver.job()
+        job = replace(job, searches=job.moment.sights is None)
         found = job.moment.sights
         boxes = [p.detection for p in puppets] if found is None else [s.detection for s in found]
-        views = [puppet.seen for puppet in puppets]
+        views = [replace(puppet.seen) for puppet in puppets]
         return lambda: self.perceiver.absorb(job, list(zip(boxes, views, strict=False)))[0].objects
 
     def play(self, at, *puppets, pan=0):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -108,7 +109,7 @@ def test_an_object_that_the_finder_overlooks_stays_while_it_looks_the_same(backb
         perceiver, examiner = Theatre(regions="objects").perceiver, Examiner(backbone, Blinks())
         for at, image in enumerate(images):
             perceiver.step(Frame(ns(at * 0.3), image))
-            job = perceiver.job()
+            job = replace(perceiver.job(), searches=True)
             yield len(perceiver.absorb(job, examiner.examine(job))[0].objects)
 
     assert list(counts(cup[0], cup[1], cup[2])) == [1, 1, 0]

@@ -72,7 +72,7 @@ def run(
         showing = Showing(playback, stack, rule_list, teach=bool(scenario.teach))
         tutor = Tutor(scenario.teach, showing.learner, showing.player)
         report = stack.enter_context(closing(results.Results(out, video=video, bag=record)))
-        for time, played in showing.frames():
+        for time, played in showing.frames(tutor.is_due):
             report.add(time, played)
             for check in checks:
                 check.see(time, played)

@@ -1,6 +1,6 @@
 """Open what a Playback names, and play it frame by frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import count
 from pathlib import Path
@@ -49,17 +49,23 @@ class Showing:
         perceiver.model = self.learner.model
         self.player = Player(perceiver, examiner, rules, playback.learning, monitoring)
 
-    def frames(self) -> Iterator[tuple[float, Played | None]]:
-        """Each with the seconds since the first. A broken one is None."""
+    def frames(
+        self, wanted: Callable[[float], bool] = lambda _: False
+    ) -> Iterator[tuple[float, Played | None]]:
+        """Each with the seconds since the first. A broken one is None.
+
+        A frame is examined if it is due, or if its time is `wanted`.
+        """
         recording, stopwatch, frames = self._recording, Stopwatch(), 0
         shots = with_progress(recording.shots, "Replaying", recording.length)
         for frames, shot in enumerate(shots, start=1):
+            time = stopwatch.elapsed(shot.arrival) / SECOND
             try:
-                played = self.player.play(shot)
+                played = self.player.play(shot, examine=wanted(time))
             except BrokenFrameError as error:
                 played = None
                 self.skipped.add(f"frame {frames}: {error}")
-            yield stopwatch.elapsed(shot.arrival) / SECOND, played
+            yield time, played
         for note in recording.notes:
             say(note)
         if frames == self.skipped.count:

@@ -89,7 +89,7 @@ def _rendered(text: str, height: int) -> NDArray[np.uint8]:
 
 def _runs(text: str) -> list[_Run]:
     """As few as can be, since letters join, and run right to left, only within one."""
-    text = "".join(c if unicodedata.category(c) != "Cc" else " " for c in text)
+    text = "".join(c if unicodedata.category(c) not in ("Cc", "Cs") else " " for c in text)
     if text.isascii() or _face(text):
         return [_Run(_face(text), text)]
     pieces = [piece for word in text.split(" ") for piece in _pieces(word + " ")]
@@ -114,11 +114,9 @@ def _face_of(run: _Run) -> Face:
 
 
 def _face(text: str) -> Face:
-    seen = frozenset(c for c in text if unicodedata.category(c) != "Cf")
-    # So that a caption with a new id or speed needs no new search.
-    return _face_with(
-        ASCII | seen if any(map(str.isalnum, seen & ASCII)) else seen - ASCII or ASCII
-    )
+    seen = frozenset(c for c in text if c != " " and unicodedata.category(c) != "Cf")
+    # All of ASCII, so that a caption with a new id or speed needs no new search.
+    return _face_with(seen if seen and seen.isdisjoint(ASCII) else seen | ASCII)
 
 
 @lru_cache(maxsize=1024)

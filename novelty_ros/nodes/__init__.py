@@ -10,9 +10,10 @@ def run(name: str) -> None:
     """Be the perception, learner or monitor process."""
     # Importing and loading take seconds and leave nothing to save, so Ctrl-C may simply end them.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if name != "perception":
-        # NumPy's threads wait for each other, which takes long when perception has every core.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Threads that spin while they wait for each other take the cores that the camera needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         module = import_module(f"{__name__}.{name}")
     except ModuleNotFoundError as error:

@@ -13,12 +13,15 @@ from novelty_ros.errors import BrokenFrameError, printable
 from novelty_ros.nodes import exchange
 from novelty_ros.nodes.outlet import Outlet
 from novelty_ros.perception.decoding import decode_message
-from novelty_ros.perception.examiner import Examination, Job
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.geometry.viewpoint import Viewpoint
+from novelty_ros.perception.job import Examination, Job
 from novelty_ros.perception.nameless import nameless
 from novelty_ros.perception.perceiver import Perceiver
 from novelty_ros.scene import Detection, EmbeddingSpace, Scene, Sighting, read_stamp
+
+LAST_AFTER = 0.3
+"""Seconds. A frame that none has followed by then is examined, due or not: a lesson may need it."""
 
 
 class _Arrival(NamedTuple):
@@ -29,10 +32,10 @@ class _Arrival(NamedTuple):
 
 
 class Feed:
-    """A frame's scene goes out once the frame is examined, or sooner if the next one arrives.
+    """A scene goes out at once, unless its frame is due to be examined.
 
-    So a slow or triggered camera gets each frame's own answer, and a fast one never waits for more
-    than a frame.
+    Then it waits for that, or for the next frame if that comes sooner. So a slow or triggered
+    camera gets each frame's own answer, and a fast one never waits for more than a frame.
     """
 
     def __init__(
@@ -59,18 +62,24 @@ class Feed:
         try:
             stamp = read_stamp(image.header.stamp)
             frame = Frame(stamp, decode_message(image), detections, viewpoint)
-            if self._is_unpublished(self._latest) and (scene := self.perceiver.scene()):
-                self._publish(scene, self._latest)
+            self._publish_latest()
             self._latest = _Arrival(self.perceiver.step(frame), frame, image.header.frame_id, came)
         except BrokenFrameError as error:
             self._skip(error)
             return
         camera, number = self.perceiver.camera, self._latest.number
         self._send_views(msg.Sighting(camera=camera, run=self._run, number=number))
+        if self.perceiver.examination == number:
+            self._examined_frame_came = came
+        if not self.perceiver.is_due():
+            self._publish_latest()
 
     def take_job(self) -> tuple[Job, Callable[[Future[Examination]], None]] | None:
-        """The work on the newest frame, unless that has been taken, and where its result goes."""
+        """The work on the newest frame, if there is any, and where its result goes."""
         if (arrival := self._latest) is None or arrival.number == self._taken:
+            return None
+        if not self.perceiver.is_due() and time.monotonic() < arrival.time + LAST_AFTER:
+            self._publish_latest()
             return None
         job, self._taken = self.perceiver.job(), arrival.number
         return job, lambda result: self._finish(job, arrival, result)
@@ -84,7 +93,8 @@ class Feed:
             self._published = max(self._published, arrival.number)
             return
         self.counts["examined"] += 1
-        self._examined_frame_came = arrival.time
+        if self.perceiver.examination == arrival.number:
+            self._examined_frame_came = arrival.time
         unknown = nameless(scene, job.frame.image)
         sighting = Sighting(
             scene.stamp, scene.camera, self._run, self._space, views, arrival.number, unknown
@@ -92,6 +102,10 @@ class Feed:
         self._send_views(exchange.sighting_message(sighting))
         if self._is_unpublished(arrival):
             self._publish(scene, arrival)
+
+    def _publish_latest(self) -> None:
+        if self._is_unpublished(self._latest) and (scene := self.perceiver.scene()):
+            self._publish(scene, self._latest)
 
     def _is_unpublished(self, arrival: _Arrival | None) -> TypeGuard[_Arrival]:
         return arrival is not None and arrival.number > self._published

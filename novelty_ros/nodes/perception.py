@@ -17,7 +17,8 @@ from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.nodes.outlet import Outlet
 from novelty_ros.nodes.transforms import TransformInput
 from novelty_ros.nodes.worker import Worker
-from novelty_ros.perception.examiner import Examination, Examiner
+from novelty_ros.perception.examiner import Examiner
+from novelty_ros.perception.job import Examination
 from novelty_ros.perception.perceiver import Perceiver
 from novelty_ros.perception.regions.zones import load_zones
 from novelty_ros.settings import PerceptionSettings
@@ -60,6 +61,7 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
             on_frame = partial(self._on_frame, feed)
             self._inputs[feed] = CameraInput(self, prefix, settings, transforms, on_frame)
         self._turns = deque(self._inputs)
+        self.every(0.1, self._examine_next)
         self.subscribe(topics.MODEL, self._on_model)
         self.subscribe(topics.VERDICTS, self._on_verdicts)
 

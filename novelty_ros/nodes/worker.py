@@ -1,5 +1,6 @@
 """Run slow work on a thread, and hand its result back to the node's own thread."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -16,7 +17,7 @@ class Worker:
         self._finish: Callable[[], None] | None = None
         self._done = node.create_guard_condition(self._hand_back)
         node.while_active.callback(node.destroy_guard_condition, self._done)
-        self._thread = node.while_active.enter_context(ThreadPoolExecutor(max_workers=1))
+        self._thread = node.while_active.enter_context(ThreadPoolExecutor(1, initializer=_give_way))
 
     @property
     def busy(self) -> bool:
@@ -31,3 +32,8 @@ class Worker:
         finish, self._finish = self._finish, None
         if finish:
             finish()
+
+
+def _give_way() -> None:
+    """To the newest frame. On Linux this is for one thread, and for those that it starts."""
+    os.nice(10)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 import torch
 from torch.nn.functional import interpolate, normalize
 
 from novelty_ros.errors import BrokenFrameError
-from novelty_ros.perception.cropping import CROP_RULE, crop_jpeg, crop_window
+from novelty_ros.perception.cropping import CROP_RULE, crop_jpeg, cut
 from novelty_ros.perception.device import choose_device, choose_precision
 from novelty_ros.perception.hues import HUE_RADIUS, hues
 from novelty_ros.perception.radius import object_radius
@@ -29,43 +30,51 @@ class Backbone:
         self._size = network.input_size
         self._mean = 255 * torch.tensor(network.mean, device=self.device).view(3, 1, 1)
         self._std = 255 * torch.tensor(network.std, device=self.device).view(3, 1, 1)
-        of_features = object_radius(
-            network.weights_hash, lambda image: self._features(image, [Box.around(image)])[0]
-        )
+        of_features = object_radius(network.weights_hash, lambda image: self._features([image])[0])
         radius = math.sqrt((1 - COLOUR_SHARE) * of_features**2 + COLOUR_SHARE * HUE_RADIUS**2)
         rule = f"{CROP_RULE}, {COLOUR_SHARE:.0%} hues"
         self.space = EmbeddingSpace(network.weights_hash, self._size, rule, name, radius)
 
     def embed(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
         """Unit-length embeddings, (boxes, dimensions), of one or more visible boxes."""
-        features = math.sqrt(1 - COLOUR_SHARE) * self._features(image, boxes)
-        colours = np.stack([hues(image[crop_window(box, image)]) for box in boxes])
-        return np.hstack([features, math.sqrt(COLOUR_SHARE) * colours])
+        return self.embed_crops([cut(image, box) for box in boxes])
 
     def embed_whole(self, image: Pixels) -> Floats:
         """The embedding, (dimensions,), of all of an image."""
-        return self.embed(image, [Box.around(image)]).ravel()
+        return self.embed_crops([image]).ravel()
 
-    def views(self, image: Pixels, boxes: Sequence[Box]) -> list[View]:
-        embeddings = self.embed(image, boxes) if boxes else ()
+    def embed_crops(self, crops: Sequence[Pixels]) -> Floats:
+        features = math.sqrt(1 - COLOUR_SHARE) * self._features(crops)
+        return np.hstack([features, math.sqrt(COLOUR_SHARE) * np.stack([hues(c) for c in crops])])
+
+    def views(
+        self, image: Pixels, boxes: Sequence[Box], without: Sequence[Sequence[Box]] = ()
+    ) -> list[View]:
+        """`without` has, for each box, the boxes to paint over in its crop."""
+        crops = [cut(image, *pair) for pair in zip(boxes, without or repeat(()), strict=False)]
+        embeddings = self.embed_crops(crops) if crops else ()
         return [
-            View(embedding, crop_jpeg(box, image, self._size))
-            for box, embedding in zip(boxes, embeddings, strict=True)
+            View(embedding, crop_jpeg(crop, self._size))
+            for crop, embedding in zip(crops, embeddings, strict=True)
         ]
 
     @torch.inference_mode()
-    def _features(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
-        """The image goes to the device once. Crops are cut and resized there."""
+    def _features(self, crops: Sequence[Pixels]) -> Floats:
         try:
-            pixels = torch.tensor(np.ascontiguousarray(image), device=self.device)
-            crops = torch.cat([self._resized(pixels[crop_window(box, image)]) for box in boxes])
-            inputs = ((crops - self._mean) / self._std).to(self.precision)
-            features = torch.cat([self._module(batch) for batch in inputs.split(BATCH_SIZE)])
+            batches = (crops[at : at + BATCH_SIZE] for at in range(0, len(crops), BATCH_SIZE))
+            features = torch.cat([self._module(self._inputs(batch)) for batch in batches])
         except torch.cuda.OutOfMemoryError as error:
-            raise BrokenFrameError(f"the GPU has no memory for {len(boxes)} boxes") from error
+            raise BrokenFrameError(f"the GPU has no memory for {len(crops)} boxes") from error
         if not features.isfinite().all():
             raise BrokenFrameError("the backbone gave an embedding that is not a number")
         return normalize(features.float()).cpu().numpy()
+
+    def _inputs(self, crops: Sequence[Pixels]) -> torch.Tensor:
+        """The crops go to the device in one piece, and are resized there."""
+        pixels = torch.from_numpy(np.concatenate([crop.ravel() for crop in crops])).to(self.device)
+        pieces = zip(pixels.split([crop.size for crop in crops]), crops, strict=True)
+        resized = torch.cat([self._resized(piece.view(crop.shape)) for piece, crop in pieces])
+        return ((resized - self._mean) / self._std).to(self.precision)
 
     def _resized(self, crop: torch.Tensor) -> torch.Tensor:
         planes = crop.permute(2, 0, 1)[None].float()

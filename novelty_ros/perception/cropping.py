@@ -5,6 +5,7 @@ Nothing inside the box is ever cut away.
 """
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -44,9 +45,22 @@ def crop_window(box: Box, image: Pixels) -> tuple[slice, slice]:
     return span(box.top, box.height, image.shape[0]), span(box.left, box.width, image.shape[1])
 
 
-def crop_jpeg(box: Box, image: Pixels, short_side: int) -> bytes:
+def cut(image: Pixels, box: Box, without: Sequence[Box] = ()) -> Pixels:
+    """The box's crop, with some other boxes painted over in its mean colour."""
+    rows, columns = crop_window(box, image)
+    if not without:
+        return image[rows, columns]
+    crop = image[rows, columns].copy()
+    paint = cv2.mean(crop)[:3]
+    for other in without:
+        top, bottom = (max(at - rows.start, 0) for at in (int(other.top), round(other.bottom)))
+        left, right = (max(at - columns.start, 0) for at in (int(other.left), round(other.right)))
+        crop[top:bottom, left:right] = paint
+    return crop
+
+
+def crop_jpeg(crop: Pixels, short_side: int) -> bytes:
     """The crop as a picture to keep: in its own proportions, and large enough to embed again."""
-    crop = image[crop_window(box, image)]
     scale = short_side / min(crop.shape[:2])
     height, width = np.minimum(np.multiply(crop.shape[:2], scale), MAX_ASPECT * short_side)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC

@@ -14,11 +14,10 @@ GREYS = (90, 150, 210)
 LEAST_OBJECT = 0.1
 
 
-def without(image: Pixels, box: Box, others: list[Box]) -> Pixels:
-    """With other objects painted over, or a table or a hand would be named after its mug.
+def in_the_way(box: Box, others: list[Box], image: Pixels) -> list[Box]:
+    """The objects to paint out of a box's crop, or a table or a hand would be named after its mug.
 
-    That is those in the box's crop which are smaller, or whole where this one is cut off. If there
-    are none, this is the image itself.
+    That is those which are smaller, or whole where this one is cut off.
     """
     whole, (rows, columns) = Box.around(image), crop_window(box, image)
     crop = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
@@ -28,13 +27,7 @@ def without(image: Pixels, box: Box, others: list[Box]) -> Pixels:
         is_held = cut_off and not other.sides_on_edge_of(whole)
         return (other.within(box) if is_held else other).area < SMALLER * box.area
 
-    in_the_way = [other for other in others if other.within(crop).area and is_in_front(other)]
-    if not in_the_way:
-        return image
-    blanked, paint = image.copy(), cv2.mean(image[rows, columns])[:3]
-    for other in in_the_way:
-        blanked[int(other.top) : round(other.bottom), int(other.left) : round(other.right)] = paint
-    return blanked
+    return [other for other in others if other.within(crop).area and is_in_front(other)]
 
 
 def on_plain_grey(photo: Pixels, box: Box) -> Pixels | None:

@@ -6,40 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.cut_out import on_plain_grey, without
-from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.cut_out import in_the_way, on_plain_grey
+from novelty_ros.perception.job import Examination, Followed, Job
 from novelty_ros.perception.regions.detector import Detector
 from novelty_ros.perception.regions.given import check_count
-from novelty_ros.perception.regions.outlook import Outlook
 from novelty_ros.perception.regions.sifting import INSIDE, SAME, prominence
-from novelty_ros.perception.tracking.tracker import Moment
-from novelty_ros.scene import Box, Detection, Floats, Pixels, Regions, View
+from novelty_ros.scene import Box, Detection, Pixels, Regions, View
 from novelty_ros.settings import PerceptionSettings
 
 OVERLOOKED = 0.25
 """The overlap with every box found below which a followed object was not found."""
 UNCHANGED = 0.35
 """In radii. An overlooked object whose box looks as it did is still there."""
-
-
-@dataclass(frozen=True)
-class Followed:
-    """An object that is in view, as far as the tracker knows."""
-
-    detection: Detection
-    embedding: Floats | None
-    """Its latest, if the finder has seen it lately."""
-
-
-@dataclass(frozen=True)
-class Job:
-    frame: Frame
-    moment: Moment
-    outlook: Outlook
-    followed: Sequence[Followed]
-
-
-Examination = list[tuple[Detection, View]]
 
 
 @dataclass(frozen=True)
@@ -56,10 +34,12 @@ class Examiner:
 
     def examine(self, job: Job) -> Examination:
         """Safe on another thread."""
-        if job.moment.sights is None:
+        if job.searches:
             return self._search(job)
-        given = [sight.detection for sight in job.moment.sights]
-        return list(zip(given, self.backbone.views(job.frame.image, _boxes(given)), strict=True))
+        due = _boxes(followed.detection for followed in job.followed if not followed.view)
+        others = _boxes(followed.detection for followed in job.followed) if self.detector else []
+        fresh = iter(self._each_alone(job.frame.image, due, others))
+        return [(followed.detection, followed.view or next(fresh)) for followed in job.followed]
 
     def examples(self, photo: Pixels) -> list[View]:
         """What a photograph teaches: its main object, if objects are searched for, or all of it."""
@@ -79,41 +59,55 @@ class Examiner:
         proposed = self.detector.find(job.frame.image)
         sure = [found for found in proposed if not found.doubtful]
         missing = [f for f in job.followed if not any(_accounts_for(s, f.detection) for s in sure)]
-        continuing = [
-            found
-            for found in proposed
-            if found.doubtful and any(found.box.overlap(f.detection.box) > SAME for f in missing)
-        ]
+        doubtful = [found for found in proposed if found.doubtful]
+        nearest = (_nearest(followed.detection.box, doubtful) for followed in missing)
+        continuing = list(dict.fromkeys(filter(None, nearest)))
         found = job.outlook.within_limits(sure + continuing, job.frame)
         check_count(found)
         overlooked = self._overlooked(missing, _boxes(found), job)
         others = _boxes(found) + [detection.box for detection, _ in overlooked]
-        views = self._each_alone(job.frame.image, _boxes(found), others)
-        return [*zip(found, views, strict=True), *overlooked]
+        kept = _kept_views(found, job.followed)
+        due = [box for box, view in zip(_boxes(found), kept, strict=True) if not view]
+        fresh = iter(self._each_alone(job.frame.image, due, others))
+        return [*zip(found, [view or next(fresh) for view in kept], strict=True), *overlooked]
 
     def _overlooked(self, missing: list[Followed], found: list[Box], job: Job) -> Examination:
         """A finder misses a plain object now and then, which must not change a count."""
-        earlier, missed = {}, []
+        embeddings, kept, missed = {}, {}, []
         for followed in missing:
             box = followed.detection.box
             if followed.embedding is not None and all(box.overlap(b) < OVERLOOKED for b in found):
-                earlier[box] = followed.embedding
+                embeddings[box], kept[box] = followed.embedding, followed.view
                 missed.append(replace(followed.detection, score=0, doubtful=True))
         missed = job.outlook.within_limits(missed, job.frame)
-        views = self._each_alone(job.frame.image, _boxes(missed), found)
+        due = [box for box in _boxes(missed) if not kept[box]]
+        fresh = iter(self._each_alone(job.frame.image, due, found))
+        views = [kept[box] or next(fresh) for box in _boxes(missed)]
         reach = UNCHANGED * self.backbone.space.radius
         return [
             (detection, view)
             for detection, view in zip(missed, views, strict=True)
-            if np.linalg.norm(view.embedding - earlier[detection.box]) < reach
+            if np.linalg.norm(view.embedding - embeddings[detection.box]) < reach
         ]
 
     def _each_alone(self, image: Pixels, boxes: list[Box], others: list[Box]) -> list[View]:
         """Views of the boxes, without the other objects in them."""
-        blanked = {box: without(image, box, others) for box in boxes}
-        plain = [box for box in boxes if blanked[box] is image]
-        views = dict(zip(plain, self.backbone.views(image, plain), strict=True))
-        return [views.get(box) or self.backbone.views(blanked[box], [box])[0] for box in boxes]
+        return self.backbone.views(image, boxes, [in_the_way(box, others, image) for box in boxes])
+
+
+def _kept_views(found: list[Detection], followed: Sequence[Followed]) -> list[View | None]:
+    """For each, the view of the object that it continues, if that will still do."""
+    free, views = {other.detection: other.view for other in followed}, []
+    for detection in found:
+        same = _nearest(detection.box, free)
+        views.append(free.pop(same) if same else None)
+    return views
+
+
+def _nearest(box: Box, others: Iterable[Detection]) -> Detection | None:
+    """The one that shows the same, if any does."""
+    best = max(others, key=lambda other: box.overlap(other.box), default=None)
+    return best if best and box.overlap(best.box) > SAME else None
 
 
 def _boxes(detections: Iterable[Detection]) -> list[Box]:

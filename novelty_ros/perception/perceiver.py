@@ -1,8 +1,9 @@
 """One camera's perception: a fast step for every frame, and a slow job that may run elsewhere.
 
-perceiver.step(frame)                           # fast: follow the boxes
-job = perceiver.job()
-perceiver.absorb(job, examiner.examine(job))    # `examine` is slow, and safe on another thread
+perceiver.step(frame)                               # fast: follow the boxes
+if perceiver.is_due():
+    job = perceiver.job()
+    perceiver.absorb(job, examiner.examine(job))    # `examine` is slow, and safe on another thread
 scene = perceiver.scene()
 """
 
@@ -13,9 +14,10 @@ import numpy as np
 from novelty_ros.errors import CannotLocateError
 from novelty_ros.labels import BACKGROUND, label_key
 from novelty_ros.learning.model import Model
-from novelty_ros.perception.examiner import Examination, Followed, Job
+from novelty_ros.perception.attention.agenda import Agenda
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.geometry.viewpoint import Missing, Place, Viewpoint
+from novelty_ros.perception.job import Examination, Followed, Job
 from novelty_ros.perception.regions.outlook import Outlook
 from novelty_ros.perception.regions.zones import Zone
 from novelty_ros.perception.tracking.fixtures import match_in_place
@@ -23,7 +25,7 @@ from novelty_ros.perception.tracking.matching import match
 from novelty_ros.perception.tracking.timeline import Timeline
 from novelty_ros.perception.tracking.track import Track
 from novelty_ros.perception.tracking.tracker import Tracker
-from novelty_ros.scene import Box, Recognition, Scene, SceneObject, State, View
+from novelty_ros.scene import Box, Recognition, Regions, Scene, SceneObject, State, View
 from novelty_ros.settings import PerceptionSettings
 
 
@@ -39,46 +41,64 @@ class Perceiver:
         """`radius` is the backbone's. Cameras that share `ids` never give out the same one."""
         self.camera = camera
         self.model: Model | None = None
+        self.examination = 0
+        """The number of the latest frame that was examined, or that showed nothing new."""
         self._settings = settings
         self._on_ground = set(map(label_key, settings.on_ground))
         self._outlook = Outlook(settings, zones)
         self._timeline = Timeline()
         matcher = match if settings.regions.move else match_in_place
         self._tracker = Tracker(ids, radius, matcher, self._locate)
+        self._agenda = Agenda(searches=settings.regions is Regions.OBJECTS)
         self._searched_era: int | None = None
-        self._examination = 0
 
     def step(self, frame: Frame) -> int:
         """Move on to a frame, and return its number. Its objects stay as they were last found."""
         boxes = self._outlook.boxes(frame)
         when = self._timeline.next(frame.stamp, frame.image.shape)
         self._frame, self._moment = frame, self._tracker.step(frame, when, boxes)
+        self._agenda.see(frame.image, when, self._tracker.in_view)
+        if self._agenda.is_clear():
+            self.examination = when.number
         return when.number
+
+    def is_due(self) -> bool:
+        """Whether the latest frame is worth a job."""
+        return self._agenda.is_due()
 
     def job(self) -> Job:
         """The slow work on the latest frame."""
         followed = [
-            Followed(track.last.detection, track.looks.latest if track.found_lately else None)
+            Followed(
+                track.last.detection,
+                track.looks.latest if track.found_lately else None,
+                self._agenda.still_good(track),
+            )
             for track in self._tracker.in_view
         ]
-        return Job(self._frame, self._moment, self._outlook, followed)
+        return Job(self._frame, self._moment, self._outlook, followed, self._agenda.must_search())
 
     def absorb(self, job: Job, examination: Examination) -> tuple[Scene, dict[int, View]]:
         """Take in a job's result, however late. Return its frame's scene, and the views by id."""
         if job.moment.sights is None:
-            job.moment.see(job.frame, [detection for detection, _ in examination])
-        embeddings = np.array([view.embedding for _, view in examination])
-        tracks = self._tracker.rewind(job.moment, embeddings)
-        self._examination = job.moment.when.number
+            job.moment.see(job.frame, [found for found, _ in examination], carried=not job.searches)
+        views = [view for _, view in examination]
+        tracks = self._tracker.rewind(job.moment, np.array([view.embedding for view in views]))
+        self._agenda.examined(job, dict(zip(tracks, views, strict=True)), self.model)
+        if job.searches or self._settings.regions is not Regions.OBJECTS:
+            self.examination = max(self.examination, job.moment.when.number)
         scene = self._scene(job.frame)
-        views = {t.id: v for t, (_, v) in zip(tracks, examination, strict=True) if t.confirmed}
+        by_id = {t.id: view for t, view in zip(tracks, views, strict=True) if t.confirmed}
         self._tracker.catch_up(job.moment)
+        self._agenda.catch_up(self._frame.image, self._tracker.in_view)
         self._searched_era = job.moment.when.era
-        return scene, views
+        return scene, by_id
 
     def abandon(self) -> None:
         """After a job has failed, nothing is taken to be what it once was."""
         self._tracker.forget()
+        self._agenda = Agenda(searches=self._settings.regions is Regions.OBJECTS)
+        self._agenda.see(self._frame.image, self._moment.when, self._tracker.in_view)
         self._searched_era = None
 
     def scene(self) -> Scene | None:
@@ -97,13 +117,13 @@ class Perceiver:
             zones=tuple((zone.name, Box(*zone.box)) for zone in self._outlook.zones),
             fixed_frame=self._settings.fixed_frame,
             attributes=self.model.attribute_labels if self.model else (),
-            examination=self._examination,
+            examination=self.examination,
         )
 
     def _object(self, track: Track, frame: Frame) -> SceneObject:
         detection, recognition = track.last.detection, track.looks.recognition(self.model)
         # So that what is swapped in does not wear the old label until the next examination.
-        changed = track.has_changed(frame.image)
+        changed = self._agenda.is_jolted(track) and track.has_changed(frame.image)
         moves = self._settings.regions.move
         velocity, error = track.pixel_velocity() if moves else (None, 0.0)
         return SceneObject(

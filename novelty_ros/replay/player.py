@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from novelty_ros.errors import BrokenFrameError
-from novelty_ros.learning.unknowns import Unknowns
+from novelty_ros.learning.unknowns import Announcement, Unknowns
 from novelty_ros.perception.examiner import Examiner
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.nameless import nameless
@@ -18,7 +18,7 @@ from novelty_ros.settings import LearnerSettings, MonitorSettings
 
 
 class Player:
-    """Examines every frame before it judges it, so the machine's load changes nothing."""
+    """A frame that is due is examined before it is judged, so load changes nothing."""
 
     def __init__(
         self,
@@ -34,23 +34,29 @@ class Player:
         self._episodes = Episodes()
         self.unknowns = Unknowns((learning or LearnerSettings()).max_unknowns)
         self.sighting: Sighting | None = None
-        """The latest."""
+        """Of the latest frame that was examined."""
 
-    def play(self, shot: Shot) -> Played:
-        """Raises BrokenFrameError for a frame that has to be skipped."""
+    def play(self, shot: Shot, *, examine: bool = False) -> Played:
+        """`examine` does that even if it is not due. Raises BrokenFrameError to skip the frame."""
         frame = Frame(shot.stamp, shot.decode(), shot.detections, shot.viewpoint)
         self.perceiver.step(frame)
+        news = self._examine(shot.arrival) if examine or self.perceiver.is_due() else []
+        scene = self.perceiver.scene()
+        assert scene is not None
+        silence = self._monitor.tick(shot.arrival)
+        verdicts = self._monitor.check(scene, shot.arrival)
+        events = self._episodes.events(silence + verdicts)
+        return Played(scene, verdicts, events, news, frame.image, shot.frame_id, shot.arrival)
+
+    def _examine(self, arrival: int) -> list[Announcement]:
         job = self.perceiver.job()
         try:
             scene, views = self.perceiver.absorb(job, self._examiner.examine(job))
         except BrokenFrameError:
             self.perceiver.abandon()
             raise
-        space, unknown = self._examiner.backbone.space, nameless(scene, frame.image)
-        self.sighting = Sighting(scene.stamp, scene.camera, "", space, views, unknown=unknown)
+        space, unknown = self._examiner.backbone.space, nameless(scene, job.frame.image)
+        number = job.moment.when.number
+        self.sighting = Sighting(scene.stamp, scene.camera, "", space, views, number, unknown)
         self.unknowns.review(self.perceiver.model)
-        news = self.unknowns.add(self.sighting, shot.arrival)
-        silence = self._monitor.tick(shot.arrival)
-        verdicts = self._monitor.check(scene, shot.arrival)
-        events = self._episodes.events(silence + verdicts)
-        return Played(scene, verdicts, events, news, frame.image, shot.frame_id, shot.arrival)
+        return self.unknowns.add(self.sighting, arrival)

@@ -1,5 +1,7 @@
 """Things that stand out from a plain surface, as parts do on a tray. This needs no network."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -24,7 +26,7 @@ class Edges:
         self.image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
         smooth = cv2.GaussianBlur(self.image, (3, 3), 0)
         across, down = (cv2.Sobel(smooth, cv2.CV_32F, *order) for order in [(1, 0), (0, 1)])
-        strength = np.maximum.reduce(cv2.split(cv2.magnitude(across, down)))
+        strength = np.asarray(reduce(cv2.max, cv2.split(cv2.magnitude(across, down))))
         self.mask = strength > max(LEAST_EDGE, EDGE_OVER_GRAIN * np.median(strength[::4, ::4]))
 
     def islands(self) -> list[Box]:

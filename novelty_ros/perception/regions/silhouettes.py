@@ -65,18 +65,21 @@ def reconciled(objects: list[Detection], edges: Edges) -> list[Detection]:
 def _filled(edges: Mask) -> Mask:
     filled = edges.astype(np.uint8)
     for outline in cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        if np.prod(cv2.boundingRect(outline)[2:]) < LARGEST * edges.size:
+        width, height = cv2.boundingRect(outline)[2:]
+        if min(width, height) > 2 and width * height < LARGEST * edges.size:
             cv2.fillPoly(filled, [outline], (1,))
     return filled > 0
 
 
 def _gaps(filled: Mask, edges: Edges) -> Mask:
     """Edges are wide, and bridge the surface between close neighbours."""
-    bare, size = (~filled).astype(np.float32), (2 * SURFACE_REACH + 1,) * 2
-    surface = cv2.blur(edges.image * bare[..., None], size) / (
-        cv2.blur(bare, size)[..., None] + 1e-6
+    bare, size = (~filled).view(np.uint8), (2 * SURFACE_REACH + 1,) * 2
+    total, count = (
+        cv2.boxFilter(planes, cv2.CV_32F, size)
+        for planes in (cv2.copyTo(edges.image, bare), cv2.merge([bare] * 3))
     )
-    contrast = np.linalg.norm(edges.image - surface, axis=2)
+    offsets = cv2.subtract(edges.image, cv2.divide(total, count + 1e-6), dtype=cv2.CV_32F)
+    contrast = cv2.sqrt(cv2.transform(cv2.multiply(offsets, offsets), np.ones((1, 3))))
     around = cv2.morphologyEx(contrast, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8))
     return np.asarray(contrast < np.maximum(GAP * around, GRAIN))
 

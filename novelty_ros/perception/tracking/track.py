@@ -1,5 +1,6 @@
 """One object's path through the frames, and the speeds that follow from it."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -27,6 +28,8 @@ LONGEST_PATH = 200
 OTHER_COLOURS = 0.65
 BENEFIT_OF_DOUBT, BENEFIT_OF_DOUBT_FRAMES = SECOND // 2, 15
 """How long an object stays in view on its looks alone."""
+JUMP_CONTEXT = 6
+"""Sights from before the speed's window, where a jump may have begun."""
 CONFIRMED_AFTER = 5
 """Frames in a row, for an object that its detector was never sure of."""
 
@@ -40,6 +43,11 @@ class When:
     """Rises at a gap or a jump in time. No object is followed from one era to the next."""
     timed: bool
     """False if the stamp is no later than an earlier one, and so says nothing about speed."""
+
+    def since(self, earlier: "When") -> float:
+        """Nanoseconds. Where stamps cannot tell, any wait is taken to be over."""
+        is_later = self.era == earlier.era and (self.timed or self.number == earlier.number)
+        return self.stamp - earlier.stamp if is_later else math.inf
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +98,12 @@ class Track:
         now = self.last.when.stamp
         return any(s.detection.score and now - s.when.stamp <= BENEFIT_OF_DOUBT for s in recent)
 
+    def add_look(self, embedding: Floats, *, changed: bool) -> None:
+        """Of its latest sight. `changed` is whether its pixels hint at a swap."""
+        whole = not (self.last.clipped or self.last.crowded)
+        self.looks.add(embedding, self.last.when.stamp, whole=whole, changed=changed)
+        self.examined_colours = self.last.colours
+
     def has_changed(self, image: Pixels) -> bool:
         """Whether its box, in the latest image, shows something other than what was examined."""
         if self.examined_colours is None:
@@ -118,8 +132,11 @@ class Track:
 
     def jump(self) -> Jump | None:
         """Between boxes that were found: one that flow had left behind only seems to jump."""
-        found = [sight for sight in self._whole_sights(max(WINDOWS)) if not sight.carried]
-        return None if self.last.clipped else latest_jump(list(map(self._waypoint, found)))
+        if self.last.clipped:
+            return None
+        found = [s for s in self.path if s.when.timed and not (s.carried or s.clipped)]
+        lately = sum(found[-1].when.stamp - sight.when.stamp <= SPEED_WINDOW for sight in found)
+        return latest_jump(list(map(self._waypoint, found[-lately - JUMP_CONTEXT :])))
 
     def location(self) -> Location:
         place = self.places[self.last]

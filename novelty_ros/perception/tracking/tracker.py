@@ -42,7 +42,7 @@ class Moment:
     born: dict[Sight, int] = field(default_factory=dict)
     """So that a new object gets the same id each time."""
 
-    def see(self, frame: Frame, detections: Sequence[Detection]) -> None:
+    def see(self, frame: Frame, detections: Sequence[Detection], carried: bool = False) -> None:
         self.sights = [
             Sight(
                 self.when,
@@ -52,6 +52,7 @@ class Moment:
                 colours(frame.image, found.box),
                 clipped=found.box.sides_on_edge_of(self.image) > 0,
                 crowded=any(_crowds(other, found) for other in detections if other is not found),
+                carried=carried,
             )
             for found in detections
         ]
@@ -90,9 +91,7 @@ class Tracker:
                 self._reunite(newcomer, embedding)
 
         self.in_view = self._assign(moment, self._match(self._tracks, moment.sights, embeddings))
-        for track, embedding in zip(self.in_view, embeddings, strict=True):
-            track.looks.add(embedding, stamp, whole=not (track.last.clipped or track.last.crowded))
-            track.examined_colours = track.last.colours
+        for track in self.in_view:
             self._place(track, moment)
         return self.in_view
 

@@ -10,7 +10,7 @@ from novelty_ros.learning.recent import RecentViews, Target
 from novelty_ros.replay.report import Played
 from novelty_ros.replay.scenario.file import Lesson
 from novelty_ros.replay.scenario.outcome import Outcome
-from novelty_ros.scene import Box, Scene
+from novelty_ros.scene import Box, Scene, Sighting
 
 if TYPE_CHECKING:
     from novelty_ros.replay.player import Player
@@ -23,13 +23,18 @@ class Tutor:
         self._waiting = sorted(lessons, key=lambda lesson: lesson.at)
         self._learner, self._player = learner, player
         self._recent = RecentViews(learner.settings.teachable_for)
+        self._seen: Sighting | None = None
         self._given: list[Outcome] = []
+
+    def is_due(self, time: float) -> bool:
+        return bool(self._waiting) and self._waiting[0].at <= time + 1e-6
 
     def see(self, time: float, played: Played) -> None:
         """A lesson is about the first frame at or after its time, and counts from the next."""
-        if self._waiting and self._player.sighting:
-            self._recent.add(self._player.sighting, played.arrival)
-        while self._waiting and self._waiting[0].at <= time + 1e-6:
+        if self._waiting and (sighting := self._player.sighting) and sighting is not self._seen:
+            self._recent.add(sighting, played.arrival)
+            self._seen = sighting
+        while self.is_due(time):
             lesson = self._waiting.pop(0)
             try:
                 outcome = Outcome(_name(lesson), True, self._teach(lesson, played))

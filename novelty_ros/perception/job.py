@@ -1,0 +1,33 @@
+"""The slow work on a frame, as it goes to the examiner and comes back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.regions.outlook import Outlook
+from novelty_ros.perception.tracking.tracker import Moment
+from novelty_ros.scene import Detection, Floats, View
+
+
+@dataclass(frozen=True)
+class Followed:
+    """An object that is in view, as far as the tracker knows."""
+
+    detection: Detection
+    embedding: Floats | None
+    """Its latest, if the finder has seen it lately."""
+    view: View | None
+    """Its latest, if that will still do."""
+
+
+@dataclass(frozen=True)
+class Job:
+    frame: Frame
+    moment: Moment
+    outlook: Outlook
+    followed: Sequence[Followed]
+    searches: bool
+    """If not, its boxes are those that are followed."""
+
+
+Examination = list[tuple[Detection, View]]
