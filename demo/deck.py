@@ -14,7 +14,7 @@ from novelty_ros.nodes.messages import stamp_message
 from novelty_ros.replay.bags.files import Bag
 from novelty_ros.scene import SECOND
 
-CLOCK_EVERY = 0.01
+CLOCK_EVERY = 0.025
 CLOCK_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 

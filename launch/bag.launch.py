@@ -18,7 +18,7 @@ from launch_ros.ros_adapters import get_ros_node
 SWITCHES = {
     "loop": ("--loop", "false", "Set to true to play it again and again."),
     "paused": ("--start-paused", "false", "Set to true to wait for /rosbag2_player/resume."),
-    "clock": ("--clock=100", "true", "Set to false if the bag has a /clock of its own."),
+    "clock": ("--clock=40", "true", "Set to false if the bag has a /clock of its own."),
 }
 # A bag from `ros2 bag record -a` has these too, and they must not be taken for today's.
 OURS = (

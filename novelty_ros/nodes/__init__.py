@@ -13,7 +13,7 @@ def run(name: str) -> None:
     # Threads that spin while they wait for each other take the cores that the camera needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    os.environ.setdefault("GOMP_SPINCOUNT", "30000")
     try:
         module = import_module(f"{__name__}.{name}")
     except ModuleNotFoundError as error:

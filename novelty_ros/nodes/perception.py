@@ -3,10 +3,10 @@
 import secrets
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import novelty_ros.msg as msg
 from novelty_ros.errors import printable
@@ -17,12 +17,14 @@ from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.nodes.outlet import Outlet
 from novelty_ros.nodes.transforms import TransformInput
 from novelty_ros.nodes.worker import Worker
-from novelty_ros.perception.examiner import Examiner
 from novelty_ros.perception.job import Examination
 from novelty_ros.perception.perceiver import Perceiver
 from novelty_ros.perception.regions.zones import load_zones
 from novelty_ros.settings import PerceptionSettings
 from novelty_ros.wire.scenes import read_verdicts
+
+if TYPE_CHECKING:
+    from novelty_ros.perception.examiner import Examiner
 
 
 class PerceptionNode(NoveltyNode[PerceptionSettings]):
@@ -36,7 +38,10 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         cameras = list(settings.cameras or [self.resolve_topic_name("image")])
         self._prefixes = {camera: f"{camera}/" if len(cameras) > 1 else "" for camera in cameras}
         self._zones = load_zones(settings.zones, cameras)
-        self._examiner = Examiner.load(settings)
+        # On a thread that ends, and its OpenMP team with it: beside an idle team, the worker's
+        # own sleeps between operations and is a third slower.
+        with ThreadPoolExecutor(1) as loader:
+            self._examiner = loader.submit(_load, settings).result()
         self.while_configured.callback(delattr, self, "_examiner")
         self._outlets = {
             camera: Outlet(self, prefix, settings.compressed_overlay_rate)
@@ -124,3 +129,10 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         for camera, outlet in self._outlets.items():
             if ours := [verdict for verdict in verdicts if verdict.camera == camera]:
                 outlet.show(ours)
+
+
+def _load(settings: PerceptionSettings) -> "Examiner":
+    """torch is imported only now, so that a mistake in the settings is told at once."""
+    from novelty_ros.perception.examiner import Examiner
+
+    return Examiner.load(settings)

@@ -15,7 +15,7 @@ class Followed:
 
     detection: Detection
     embedding: Floats | None
-    """Its latest, if the finder has seen it lately."""
+    """Its latest, if it may still be there though the finder should miss it."""
     view: View | None
     """Its latest, if that will still do."""
 

@@ -71,7 +71,7 @@ class Perceiver:
         followed = [
             Followed(
                 track.last.detection,
-                track.looks.latest if track.found_lately else None,
+                track.looks.latest if self._may_be_overlooked(track) else None,
                 self._agenda.still_good(track),
             )
             for track in self._tracker.in_view
@@ -105,6 +105,9 @@ class Perceiver:
         """The latest frame, under the latest model. None while nothing has been searched for."""
         unsearched = self._moment.sights is None and self._searched_era != self._moment.when.era
         return None if unsearched else self._scene(self._frame)
+
+    def _may_be_overlooked(self, track: Track) -> bool:
+        return track.found_lately and not self._agenda.is_jolted(track)
 
     def _scene(self, frame: Frame) -> Scene:
         objects = [self._object(track, frame) for track in self._tracker.in_view if track.confirmed]
