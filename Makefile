@@ -18,7 +18,7 @@ demo: setup $(if $(SOURCE),,footage)
 	@$(IN_VENV) exec python -m demo $${SOURCE:+"$$SOURCE"}
 
 test: setup footage
-	$(IN_VENV) pytest
+	$(IN_VENV) pytest -n 2
 
 lint: setup
 	$(IN_VENV) ruff check && ruff format --check && mypy && lint-imports

@@ -28,6 +28,10 @@
     ground_height: 0.0
     # The cameras' names. Empty means one camera, named after its topic.
     cameras: ""
+    # For one of several perception nodes: the learner's and monitor's namespace.
+    hub: ""
+    # Seconds of one unchanged picture until a camera is frozen. 0 means never.
+    frozen_after: 5.0
     # The most pictures a second on novelty/overlay/compressed.
     compressed_overlay_rate: 5.0
 

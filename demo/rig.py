@@ -6,7 +6,7 @@ import signal
 import subprocess
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,7 +31,12 @@ Result = TypeVar("Result")
 
 def keep_dds_on_this_machine() -> None:
     """For this process and its children, and on a domain of their own."""
-    for name in ("ROS_DISCOVERY_SERVER", "ROS_STATIC_PEERS", "ROS_LOCALHOST_ONLY"):
+    for name in (
+        "ROS_DISCOVERY_SERVER",
+        "ROS_STATIC_PEERS",
+        "ROS_LOCALHOST_ONLY",
+        "FASTDDS_BUILTIN_TRANSPORTS",
+    ):
         os.environ.pop(name, None)
     for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
         os.environ.pop(name, None)
@@ -46,10 +51,13 @@ def keep_dds_on_this_machine() -> None:
 class Rig:
     """Everything that the nodes write stays in `folder`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, walled_in: bool = False) -> None:
+        """`walled_in` is for a caller whose network is its own, with no way out."""
         self.folder = folder
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         keep_dds_on_this_machine()
+        if walled_in:
+            os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET", ROS_LOCALHOST_ONLY="0")
         os.environ["ROS_HOME"] = str(folder)
         os.environ["ROS_LOG_DIR"] = str(folder / "log")
         os.environ.pop("RCUTILS_CONSOLE_OUTPUT_FORMAT", None)  # The logs are read.
@@ -69,16 +77,31 @@ class Rig:
         self.node.destroy_node()
         rclpy.shutdown(context=self._context)
 
-    def start(self, name: str, **parameters: object) -> None:
-        """Start perception, learner or monitor, from where the package is installed."""
+    def start(
+        self, name: str, *, before: Sequence[str] = (), below: str = "", **parameters: object
+    ) -> None:
+        """Start perception, learner or monitor, from where the package is installed.
+
+        `before` goes in front of its command. `below` is a namespace of its own within the rig's,
+        and then follows its name in `stop` and `log`.
+        """
         program = Path(get_package_prefix("novelty_ros"), "lib", "novelty_ros", name)
+        name, namespace = name + below, f"{self.namespace}/{below}".rstrip("/")
         settings = self.folder / f"{name}.yaml"
         settings.write_text(
             yaml.safe_dump({"/**": {"ros__parameters": {"autostart": True} | parameters}})
         )
-        arguments = ["--ros-args", "-r", f"__ns:={self.namespace}", "--params-file", str(settings)]
+        command = [
+            *before,
+            program,
+            "--ros-args",
+            "-r",
+            f"__ns:={namespace}",
+            "--params-file",
+            settings,
+        ]
         with (self.folder / f"{name}.log").open("wb") as log:
-            self.processes[name] = subprocess.Popen([program, *arguments], stdout=log, stderr=log)
+            self.processes[name] = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
 
     def stop(self, name: str, how: signal.Signals = signal.SIGINT) -> int:
         """Return the process's exit status."""

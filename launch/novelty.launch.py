@@ -20,6 +20,7 @@ TOPICS = {
     "camera_info": "The camera's calibration. By default, camera_info beside the image.",
     "detections": "A vision_msgs/Detection2DArray topic, in place of the built-in finder.",
 }
+NODES = {"perception", "learner", "monitor"}
 ARGUMENTS = TOPICS | {
     "cameras": "The cameras' names, with commas between. By default camera1, camera2 and so on.",
     "regions": "Where to look: objects, zones or frame. By default objects.",
@@ -31,6 +32,7 @@ ARGUMENTS = TOPICS | {
     "params_file": "Node parameters, as in config/novelty.yaml. Arguments given here win.",
     "namespace": "For the nodes, their topics and their services.",
     "use_sim_time": "Set to true to follow /clock.",
+    "nodes": "Which of perception, learner and monitor run on this computer. By default all.",
     "rviz": "Set to true to open RViz on the overlay, the markers and the contact sheet.",
 }
 
@@ -48,7 +50,16 @@ def nodes(context):
     files = [checked_params_file(given["params_file"])] if given["params_file"] else []
     cameras, remappings = cameras_and_remappings(given)
 
+    here = checked_nodes(given["nodes"])
+    # Several computers' perception nodes each need a name of their own, and so a namespace.
+    hub = f"/{given['namespace'].strip('/')}" if cameras and here != NODES else ""
+
     def node(name, remappings=(), **parameters):
+        if name not in here:
+            return None
+        own = parameters.get("hub") and f"{hub.rstrip('/')}/{cameras.partition(',')[0]}"
+        if own:
+            remappings = [(ours, str(Path(hub, theirs))) for ours, theirs in remappings]
         # Only what was given, so that the parameter file decides the rest.
         values = {
             key: ParameterValue(value, value_type=str) for key, value in parameters.items() if value
@@ -62,7 +73,7 @@ def nodes(context):
             executable=name,
             name=f"novelty_{name}",
             # Given even when empty: only then do these values outrank a file's /** sections.
-            namespace=given["namespace"],
+            namespace=own or given["namespace"],
             parameters=[*files, values] if values else files,
             remappings=list(remappings),
             output="screen",
@@ -75,12 +86,13 @@ def nodes(context):
         launch_arguments={"cameras": cameras}.items(),
         condition=IfCondition(given["rviz"] or "false"),
     )
-    return [
+    actions = [
         viewer,
         node(
             "perception",
             remappings,
             cameras=cameras,
+            hub=hub,
             regions=given["regions"] or (given["detections"] and "detections"),
             zones=given["zones"],
             fixed_frame=given["fixed_frame"],
@@ -88,9 +100,16 @@ def nodes(context):
         node("learner", store=given["store"], false_alarm_rate=given["false_alarm_rate"]),
         node("monitor", rules=given["rules"], cameras=cameras),
     ]
+    return list(filter(None, actions))
 
 
 # A mistake found below stops the launch once, where a node would die of it and be started again.
+
+
+def checked_nodes(listed):
+    if not (names := set(listed.replace(",", " ").split()) or NODES) <= NODES:
+        raise ValueError(f"nodes is {listed!r}; list some of perception, learner and monitor")
+    return names
 
 
 def cameras_and_remappings(given):

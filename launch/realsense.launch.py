@@ -3,11 +3,21 @@
 It takes novelty.launch.py's arguments too. On a robot that moves, add fixed_frame:=odom.
 """
 
+import os
+from pathlib import Path
+
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, GroupAction, IncludeLaunchDescription
+from launch.actions import (
+    DeclareLaunchArgument,
+    GroupAction,
+    IncludeLaunchDescription,
+    SetEnvironmentVariable,
+)
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import PathJoinSubstitution
 from launch_ros.substitutions import FindPackageShare
+
+PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
 def include(package, file, arguments):
@@ -23,6 +33,10 @@ def generate_launch_description():
         "image": "/camera/camera/color/image_raw",
         "depth": "/camera/camera/aligned_depth_to_color/image_raw",
     }
+    # So that the driver's large frames reach all who subscribe. A user's own profile stays.
+    shipped = PathJoinSubstitution([FindPackageShare("novelty_ros"), "config", "shared_memory.xml"])
+    has_own = any(map(os.environ.get, PROFILES)) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
+    profile = [] if has_own else [SetEnvironmentVariable(name, shipped) for name in PROFILES]
     return LaunchDescription(
         [
             DeclareLaunchArgument(
@@ -31,7 +45,9 @@ def generate_launch_description():
                 description="The frame of positions and velocities. This one suits a still camera.",
             ),
             # In a group of its own, since the driver warns of each argument that is not for it.
-            GroupAction([include("realsense2_camera", "rs_launch.py", driver)], forwarding=False),
+            GroupAction(
+                [*profile, include("realsense2_camera", "rs_launch.py", driver)], forwarding=False
+            ),
             include("novelty_ros", "novelty.launch.py", topics),
         ]
     )

@@ -17,3 +17,5 @@ string fixed_frame
 uint64 examination
 # Seconds since that frame reached perception.
 float64 age
+# Why this scene proves nothing, as when the picture is black. Empty if all is well.
+string blind

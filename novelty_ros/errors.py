@@ -9,6 +9,10 @@ class BrokenFrameError(NoveltyError):
     """One frame is unusable. It is skipped and counted, and the next one is tried."""
 
 
+class TooManyBoxesError(BrokenFrameError):
+    """The frame is sound, but past the limit. Its scene goes out, marked as blind."""
+
+
 class CannotLocateError(NoveltyError):
     """An object has no position or no speed in metres. The message goes out in its place."""
 

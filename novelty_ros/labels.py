@@ -23,6 +23,8 @@ def label_key(text: str) -> str:
 
 def checked_label(text: str) -> str:
     """Return the label as it is stored, or say why it cannot be one."""
+    if len(text) > 100 * MAX_LENGTH:  # Spaces may yet be tidied away, but not so many.
+        raise NoveltyError(f"the label has {len(text)} characters; use at most {MAX_LENGTH}")
     label = "=".join(split_attribute(text) or [_tidy(text)])
     if len(label) > MAX_LENGTH:
         raise NoveltyError(f"the label has {len(label)} characters; use at most {MAX_LENGTH}")

@@ -19,6 +19,9 @@ Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 
+MAX_CAMERAS = 64
+"""That the learner and the monitor keep track of. Past it, the one longest silent goes."""
+
 COLOUR_DIMENSIONS = 14
 """An embedding ends with these."""
 
@@ -242,6 +245,8 @@ class Scene:
     """Every value that was taught, as in colour=red."""
     examination: int = 0
     """The number of the latest frame that was examined. Zero if every scene stands on its own."""
+    blind: str | None = None
+    """Why it proves nothing, if the camera cannot see or perception cannot tell."""
 
 
 @dataclass(frozen=True)

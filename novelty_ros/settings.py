@@ -17,14 +17,13 @@ from pydantic import (
 )
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.scene import Regions
+from novelty_ros.scene import MAX_CAMERAS, Regions
 
 DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 DEVICES = "^(auto|cpu|cuda|cuda:[0-9])$"
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 DEFAULT_FIXED_FRAME = "odom"
 DEFAULT_FALSE_ALARM_RATE = 0.05
-MAX_CAMERAS = 16
 
 S = TypeVar("S", bound="Settings")
 
@@ -137,6 +136,16 @@ class PerceptionSettings(Settings):
         default=(),
         description="The cameras' names. Empty means one camera, named after its topic.",
     )
+    hub: str = Field(
+        default="",
+        pattern="^(/|(/[A-Za-z_][A-Za-z0-9_]*)*)$",
+        description="For one of several perception nodes: the learner's and monitor's namespace.",
+    )
+    frozen_after: float = Field(
+        default=5.0,
+        ge=0,
+        description="Seconds of one unchanged picture until a camera is frozen. 0 means never.",
+    )
     compressed_overlay_rate: float = Field(
         default=5.0,
         ge=0.01,
@@ -151,6 +160,8 @@ class PerceptionSettings(Settings):
             raise NoveltyError("a whole frame has no zones; set regions to zones or objects")
         if (self.min_depth or self.max_depth) and not self.regions.move:
             raise NoveltyError("a depth range picks among objects; set regions to objects")
+        if self.hub and not self.cameras:
+            raise NoveltyError("with a hub, `cameras` must give this node's cameras their names")
         if 0 < self.max_depth <= self.min_depth:
             raise NoveltyError("max_depth must be more than min_depth")
 

@@ -1,10 +1,12 @@
 import json
+import os
 from contextlib import closing
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
 import pytest
+import torch
 from samples import save
 
 from demo.story_bag import write_story_bag
@@ -14,6 +16,36 @@ from novelty_ros.replay.inputs import open_recording
 from novelty_ros.settings import DEFAULT_BACKBONE
 
 FOOTAGE = Path(__file__).parents[1] / ".cache/footage"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Of two workers, one runs all that starts nodes. The other gives way to it, on one core."""
+    for item in items:
+        live = "rig" in item.fixturenames or item.path.name == "test_demo.py"
+        item.add_marker(pytest.mark.xdist_group("live" if live else "plain"))
+
+
+@pytest.fixture(autouse=True)
+def giving_way(request):
+    is_plain = request.node.get_closest_marker("xdist_group").args == ("plain",)
+    if is_plain and "PYTEST_XDIST_WORKER" in os.environ and os.nice(0) < 19:
+        os.nice(19)
+        os.environ["OMP_NUM_THREADS"] = "1"
+        torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def debian():
+    """For the tests that need programs which only root can install. CI must have them."""
+
+    def require(path, package):
+        found = next(Path("/usr/lib").glob(path), None)
+        if not found:
+            (pytest.fail if "CI" in os.environ else pytest.skip)(f"it needs Debian's {package}")
+        return found
+
+    return require
 
 
 @pytest.fixture(scope="session")

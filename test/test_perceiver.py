@@ -1,17 +1,15 @@
 import math
 
-import numpy as np
 import pytest
-from puppets import Puppet, Theatre
+from puppets import WALL, Puppet, Theatre
 from samples import learned, view
 
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.perception.frame import Frame
-from novelty_ros.perception.regions.given import MAX_BOXES
 from novelty_ros.perception.regions.zones import Zone
 from novelty_ros.scene import Box, Detection, State, View
 
-IMAGE = np.zeros((100, 200, 3), np.uint8)
+IMAGE = WALL[:100, :200]
 ZONES = [Zone(name="left", box=(0, 0, 200, 200)), Zone(name="right", box=(400, 0, 200, 200))]
 
 
@@ -111,8 +109,3 @@ def test_a_box_that_shows_nothing_breaks_the_frame(box):
 
 def test_padding_is_left_out_and_a_box_over_the_edge_is_not():
     assert step((0, 0, 0, 0), (-5, -5, 9, 9)) == [(-5, -5, 9, 9)]
-
-
-def test_too_many_boxes_are_refused():
-    with pytest.raises(BrokenFrameError, match="the limit is 300"):
-        step(*[(10, 10, 20, 20)] * (MAX_BOXES + 1))

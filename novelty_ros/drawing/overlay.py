@@ -27,6 +27,8 @@ def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) 
     """A copy of the image, with each object's box, id, name and speed."""
     canvas, line = image.copy(), line_height(image)
     lines = _broken_rules(verdicts, canvas, line)
+    if scene.blind:
+        lines = [*wrapped(f"BLIND: {scene.blind}", line, canvas.shape[1], MAX_LINES_A_RULE)]
     free = Box(0, 0, canvas.shape[1], canvas.shape[0] - len(lines) * line)
     for name, box in scene.zones:
         _draw_box(canvas, box, WHITE, 1 + line // 40)

@@ -18,7 +18,7 @@ from novelty_ros.learning.choosing import (
 )
 from novelty_ros.learning.model import Model
 from novelty_ros.learning.stopwatch import Stopwatch
-from novelty_ros.scene import SECOND, EmbeddingSpace, Sighting, View
+from novelty_ros.scene import MAX_CAMERAS, SECOND, EmbeddingSpace, Sighting, View
 
 MAX_BYTES = 512 * 2**20
 IN_VIEW_FOR = 5 * SECOND
@@ -66,7 +66,10 @@ class RecentViews:
 
     def expect(self, camera: str, run: str, number: int) -> None:
         """Perception has received a frame, and is yet to examine it."""
+        self._arrived.pop(camera, None)
         self._arrived[camera] = run, number
+        if len(self._arrived) > MAX_CAMERAS:
+            del self._arrived[next(iter(self._arrived))]
 
     def in_view_now(self, target: Target) -> Target:
         """Pin "in view" to the frames that have arrived, so that older ones will not do."""

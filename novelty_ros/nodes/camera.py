@@ -10,15 +10,21 @@ from vision_msgs.msg import Detection2DArray
 from novelty_ros.nodes.inlet import Inlet
 from novelty_ros.nodes.lifecycle import NoveltyNode
 from novelty_ros.nodes.transforms import TransformInput
+from novelty_ros.nodes.transport import shipped
 from novelty_ros.perception.geometry.assembly import Assembly
 from novelty_ros.perception.geometry.lens import info_topic
-from novelty_ros.perception.geometry.viewpoint import Viewpoint
+from novelty_ros.perception.geometry.viewpoint import Missing, Viewpoint
 from novelty_ros.perception.pairing import Pairing
 from novelty_ros.scene import Detection, Regions, read_stamp
 from novelty_ros.settings import PerceptionSettings
 from novelty_ros.wire.vision import read_detections
 
 SILENT_AFTER = 3.0
+TOPICS_LISTED = 12
+BEST_EFFORT = (
+    "Its QoS is best effort, which can lose every large frame: make it reliable or compressed, "
+    "or start it and this node with FASTRTPS_DEFAULT_PROFILES_FILE set to"
+)
 PICTURES = [Image, CompressedImage]
 
 OnFrame = Callable[[Any, tuple[Detection, ...], Viewpoint], None]
@@ -37,7 +43,9 @@ class CameraInput:
     ) -> None:
         self._on_frame, self._transforms = on_frame, transforms
         self._last_image = self._last_frame = -SILENT_AFTER
-        self.locates = bool(settings.on_ground) or _is_remapped(node, f"{prefix}depth")
+        self._on_ground = bool(settings.on_ground)
+        self._viewpoint: Viewpoint | None = None
+        self.locates = self._on_ground or _is_remapped(node, f"{prefix}depth")
         """Whether the user has asked for metres."""
 
         image, info = node.resolve_topic_name(f"{prefix}image"), f"{prefix}camera_info"
@@ -59,18 +67,36 @@ class CameraInput:
             boxes = Inlet(node, f"{prefix}detections", [Detection2DArray], 1, self._on_boxes)
             self._inlets.append(boxes)
         transforms.on_arrival.append(self._release)
-        node.every(0.1, self._on_tick)
+        tick = node.guarded(image, lambda _: self._on_tick())  # It lets waiting images go.
+        node.every(0.1, lambda: tick(None))
         self._on_tick()
 
     def problem(self) -> str | None:
         """Why no frames are coming, if none are."""
-        if problems := [inlet.problem for inlet in self._inlets if inlet.problem]:
-            return "; ".join(problems)
+        for inlet in self._inlets:
+            if inlet.problem:
+                others = ", ".join(inlet.others()[:TOPICS_LISTED])
+                return (
+                    f"{inlet.problem}; {f'there is {others}' if others else 'nor is there another'}"
+                )
         if time.monotonic() - self._last_image > SILENT_AFTER:
-            return "the camera has a publisher, but no image is arriving"
+            hint = (
+                ""
+                if self._inlets[0].reliable
+                else f". {BEST_EFFORT} {shipped('shared_memory.xml')}"
+            )
+            return f"the camera has a publisher, but no image is arriving{hint}"
         if time.monotonic() - self._last_frame > SILENT_AFTER:
             return "no detections match an image; they must carry their image's header stamp"
         return None
+
+    def why_no_positions(self) -> list[str]:
+        """If metres were asked for, whether or not anything is in view."""
+        if not self.locates or (viewpoint := self._viewpoint) is None:
+            return []
+        depth = Missing(self._depth.problem) if self._depth.problem else viewpoint.depth
+        parts = [viewpoint.lens, viewpoint.pose, None if self._on_ground else depth]
+        return [part.why for part in parts if isinstance(part, Missing)]
 
     def _on_tick(self) -> None:
         if not (self._has_depth or self._depth.problem):
@@ -102,6 +128,7 @@ class CameraInput:
 
     def _release(self) -> None:
         for (image, boxes), viewpoint in self._assembly.ready(time.monotonic_ns()):
+            self._viewpoint = viewpoint
             self._on_frame(image, read_detections(boxes), viewpoint)
 
 

@@ -1,15 +1,17 @@
 """The messages that perception and the learner exchange: views one way, the model the other."""
 
+import math
 from array import array
 from dataclasses import asdict
 
 import numpy as np
 
 import novelty_ros.msg as msg
+from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.model import Classifier, Model
 from novelty_ros.learning.scorer import Scorer
 from novelty_ros.nodes.messages import stamp_message
-from novelty_ros.scene import EmbeddingSpace, Floats, Sighting, View, read_stamp
+from novelty_ros.scene import COLOUR_DIMENSIONS, EmbeddingSpace, Floats, Sighting, View, read_stamp
 
 
 def sighting_message(sighting: Sighting) -> msg.Sighting:
@@ -29,7 +31,15 @@ def sighting_message(sighting: Sighting) -> msg.Sighting:
 
 
 def read_sighting(message: msg.Sighting) -> Sighting:
+    """Raises NoveltyError for one that must not reach the store."""
     views = {v.id: View(np.asarray(v.embedding, np.float32), bytes(v.jpeg)) for v in message.views}
+    for view in views.values():
+        if not abs(math.hypot(*view.embedding.tolist()) - 1) < 0.01:
+            raise NoveltyError("an embedding is not a number, or not of unit length")
+        if not COLOUR_DIMENSIONS < len(view.embedding) == len(message.views[0].embedding):
+            raise NoveltyError("an embedding has the wrong length")
+        if not (view.jpeg.startswith(b"\xff\xd8") and view.jpeg.endswith(b"\xff\xd9")):
+            raise NoveltyError("a crop is not a JPEG")
     stamp, space = read_stamp(message.stamp), _read_space(message.space)
     unknown = frozenset(message.unknown)
     return Sighting(stamp, message.camera, message.run, space, views, message.number, unknown)
@@ -48,10 +58,13 @@ def model_message(model: Model | None) -> msg.Model:
 
 
 def read_model(message: msg.Model) -> Model | None:
+    """Raises NoveltyError or ValueError for one whose arrays do not fit together."""
     if not message.dimensions:
         return None
     heads = {head.attribute: _read_classifier(head) for head in message.classifiers}
     background = np.asarray(message.background, np.float32).reshape(-1, message.dimensions)
+    if any(len(head.scorer.middle) != message.dimensions for head in heads.values()):
+        raise NoveltyError("its classifiers are for embeddings of another length")
     return Model(_read_space(message.space), heads.pop("", None), background, heads)
 
 
@@ -79,11 +92,20 @@ def _read_classifier(message: msg.Classifier) -> Classifier:
         np.asarray(rows, np.float32).reshape(-1, len(middle))
         for rows in (message.whitening, message.centres, message.overall)
     )
+    fits = 0 < len(message.labels) == len(limits) == len(trust) == len(centres)
+    fits &= len(whitening) == len(overall) == len(middle)
+    finite = all(np.isfinite(rows).all() for rows in (middle, whitening, centres, overall, limits))
+    shares = np.append(trust, message.reliance)
+    in_range = (limits > 0).all() and ((shares >= 0) & (shares <= 1)).all()
+    if not (fits and finite and in_range and 0 < message.temperature < math.inf):
+        raise NoveltyError("a classifier's figures do not fit together")
     scorer = Scorer(middle, whitening, centres, overall, message.reliance)
     return Classifier(tuple(message.labels), scorer, limits, trust, message.temperature)
 
 
 def _read_space(message: msg.EmbeddingSpace) -> EmbeddingSpace:
+    if not 1e-3 < message.radius < 10:
+        raise NoveltyError(f"its backbone's radius is {message.radius:g}")
     return EmbeddingSpace(
         message.weights_hash,
         message.input_size,

@@ -6,19 +6,25 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeGuard
 
+from rclpy.publisher import Publisher
+
 import novelty_ros.msg as msg
-from novelty_ros.errors import BrokenFrameError, printable
+from novelty_ros.errors import BrokenFrameError
+from novelty_ros.learning.recent import IN_VIEW_FOR
 from novelty_ros.nodes import exchange
+from novelty_ros.nodes.lifecycle import NoveltyNode
+from novelty_ros.nodes.model_input import ModelInput
 from novelty_ros.nodes.outlet import Outlet
-from novelty_ros.perception.decoding import decode_message
+from novelty_ros.perception.decoding import BitDepth, decode_message
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.geometry.viewpoint import Viewpoint
 from novelty_ros.perception.job import Examination, Job
 from novelty_ros.perception.nameless import nameless
 from novelty_ros.perception.perceiver import Perceiver
-from novelty_ros.scene import Detection, EmbeddingSpace, Scene, Sighting, read_stamp
+from novelty_ros.scene import SECOND, Detection, EmbeddingSpace, Scene, Sighting, read_stamp
 
 LAST_AFTER = 0.3
 """Seconds. A frame that none has followed by then is examined, due or not: a lesson may need it."""
@@ -40,39 +46,68 @@ class Feed:
 
     def __init__(
         self,
+        node: NoveltyNode[Any],
         perceiver: Perceiver,
         outlet: Outlet,
         space: EmbeddingSpace,
-        send_views: Callable[[msg.Sighting], None],
-        warn: Callable[[str], None],
+        views: Publisher,
+        model: ModelInput,
     ) -> None:
-        self.perceiver, self.outlet = perceiver, outlet
-        self.counts = Counter(frames=0, examined=0, broken=0)
-        self.broken_because: str | None = None
+        self.perceiver, self._outlet = perceiver, outlet
         self.unlocated_because: str | None = None
-        self._space, self._send_views, self._warn = space, send_views, warn
-        self._run = secrets.token_hex(8)
+        self._node, self._space, self._views, self._model = node, space, views, model
+        self._counts = Counter(frames=0, examined=0, broken=0)
+        self._delays: list[float] = []
+        self._reported = time.monotonic()
+        self._trouble: str | None = None
+        self._passing_trouble: str | None = None
+        self._run, self._bits = secrets.token_hex(8), BitDepth()
         self._latest: _Arrival | None = None
-        self._taken = self._published = 0
+        self._taken = self._published = self._listeners = 0
+        self._sent: tuple[msg.Sighting, float] | None = None
         self._examined_frame_came = -math.inf
 
+    def figures(self) -> dict[str, object]:
+        """The rate and the delay are since the last asking."""
+        delays, self._delays = self._delays, []
+        since, self._reported = self._reported, time.monotonic()
+        rate, delay = len(delays) / (self._reported - since), max(delays, default=0)
+        return {
+            **self._counts,
+            "scenes a second": f"{rate:.1f}",
+            "longest delay, s": f"{delay:.3f}",
+        }
+
+    def problem(self) -> str | None:
+        """With the latest frame, or else with any since the last asking."""
+        passing, self._passing_trouble = self._passing_trouble, None
+        return self._trouble or passing
+
     def add(self, image: Any, detections: tuple[Detection, ...], viewpoint: Viewpoint) -> None:
-        self.counts["frames"] += 1
-        came = time.monotonic()
+        self._counts["frames"] += 1
+        came, clock = time.monotonic(), (self._node.running_time(), not self._node.simulated)
         try:
-            stamp = read_stamp(image.header.stamp)
-            frame = Frame(stamp, decode_message(image), detections, viewpoint)
+            pixels = decode_message(image, self._bits)
+            frame = Frame(read_stamp(image.header.stamp), pixels, detections, viewpoint, *clock)
             self._publish_latest()
             self._latest = _Arrival(self.perceiver.step(frame), frame, image.header.frame_id, came)
         except BrokenFrameError as error:
-            self._skip(error)
+            self._skip(str(error))
             return
         camera, number = self.perceiver.camera, self._latest.number
-        self._send_views(msg.Sighting(camera=camera, run=self._run, number=number))
+        self._views.publish(msg.Sighting(camera=camera, run=self._run, number=number))
         if self.perceiver.examination == number:
             self._examined_frame_came = came
         if not self.perceiver.is_due():
             self._publish_latest()
+
+    def greet_newcomers(self) -> None:
+        """A learner that has only now been found gets the last views. A camera may send no more."""
+        before, self._listeners = self._listeners, self._views.get_subscription_count()
+        if self._listeners > before and self._sent:
+            sighting, when = self._sent
+            if time.monotonic() < when + IN_VIEW_FOR / SECOND:
+                self._views.publish(sighting)
 
     def take_job(self) -> tuple[Job, Callable[[Future[Examination]], None]] | None:
         """The work on the newest frame, if there is any, and where its result goes."""
@@ -86,20 +121,20 @@ class Feed:
 
     def _finish(self, job: Job, arrival: _Arrival, result: Future[Examination]) -> None:
         try:
-            scene, views = self.perceiver.absorb(job, result.result())
-        except BrokenFrameError as error:
-            self._skip(error)
-            self.perceiver.abandon()
+            scene, views = self.perceiver.conclude(job, result.result)
+        except Exception as error:  # Whatever a GPU's driver raises costs one frame, and no more.
+            self._skip(str(error) if isinstance(error, BrokenFrameError) else repr(error)[:200])
             self._published = max(self._published, arrival.number)
             return
-        self.counts["examined"] += 1
+        self._counts["examined"] += 1
         if self.perceiver.examination == arrival.number:
             self._examined_frame_came = arrival.time
         unknown = nameless(scene, job.frame.image)
         sighting = Sighting(
             scene.stamp, scene.camera, self._run, self._space, views, arrival.number, unknown
         )
-        self._send_views(exchange.sighting_message(sighting))
+        self._sent = exchange.sighting_message(sighting), time.monotonic()
+        self._views.publish(self._sent[0])
         if self._is_unpublished(arrival):
             self._publish(scene, arrival)
 
@@ -112,13 +147,18 @@ class Feed:
 
     def _publish(self, scene: Scene, arrival: _Arrival) -> None:
         self._published = arrival.number
+        self._trouble = scene.blind and f"blind: {scene.blind}"
+        self._passing_trouble = self._trouble or self._passing_trouble
+        if not scene.blind and (waiting := self._model.why_not_ready()):
+            scene = replace(scene, blind=waiting)
         age = time.monotonic() - self._examined_frame_came
-        self.outlet.publish(scene, arrival.frame.image, arrival.frame_id, age)
+        self._outlet.publish(scene, arrival.frame.image, arrival.frame_id, age)
+        self._delays.append(time.monotonic() - arrival.time)
         locations = [found.location for found in scene.objects]
         located = not locations or any(location.position for location in locations)
         self.unlocated_because = None if located else locations[0].why_not
 
-    def _skip(self, error: BrokenFrameError) -> None:
-        self.counts["broken"] += 1
-        self.broken_because = printable(f"skipped a broken frame: {error}")
-        self._warn(self.broken_because)
+    def _skip(self, cause: str) -> None:
+        self._counts["broken"] += 1
+        self._trouble = self._passing_trouble = f"skipped a broken frame: {cause}"
+        self._node.complaints.once(self._trouble)

@@ -11,7 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 from novelty_ros.nodes.lifecycle import NoveltyNode
 
-LOOK_EVERY = 0.1
+LOOK_EVERY = 0.2
 
 
 class Inlet:
@@ -27,7 +27,10 @@ class Inlet:
     ) -> None:
         self.problem: str | None = None
         """Why nothing can arrive, as far as the ROS graph shows."""
-        self._node, self._topic, self._depth, self._callback = node, topic, depth, callback
+        self.reliable = True
+        self._node, self._topic, self._depth = node, topic, depth
+        self._name = node.resolve_topic_name(topic)
+        self._callback = node.guarded(self._name, callback)
         self._types = {f"{t.__module__.partition('.')[0]}/msg/{t.__name__}": t for t in types}
         self._subscription = None
         self._offer: tuple[str, bool, bool] | None = None
@@ -35,8 +38,18 @@ class Inlet:
         node.every(LOOK_EVERY, self._follow_publishers)
         self._follow_publishers()
 
+    def others(self) -> list[str]:
+        """The topics of its types that are published, but for ours."""
+        return [
+            name
+            for name, types in self._node.get_topic_names_and_types()
+            if self._types.keys() & types
+            and "novelty" not in name.split("/")
+            and self._node.count_publishers(name)
+        ]
+
     def _follow_publishers(self) -> None:
-        name = self._node.resolve_topic_name(self._topic)
+        name = self._name
         publishers = self._node.get_publishers_info_by_topic(name)
         usable = [publisher for publisher in publishers if publisher.topic_type in self._types]
         if not usable:
@@ -53,7 +66,7 @@ class Inlet:
         offer = (usable[0].topic_type, reliable, latched)
         if offer != self._offer:
             self._unsubscribe()
-            self._offer = offer
+            self._offer, self.reliable = offer, reliable
             qos = QoSProfile(
                 depth=self._depth,
                 reliability=ReliabilityPolicy["RELIABLE" if reliable else "BEST_EFFORT"],

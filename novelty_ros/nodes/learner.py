@@ -16,7 +16,7 @@ from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.learning.held_out import hold_out
 from novelty_ros.learning.learner import Learner
 from novelty_ros.nodes import exchange, messages, topics
-from novelty_ros.nodes.lifecycle import ERROR, OK, Health, NoveltyNode
+from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.nodes.teaching import Teaching
 from novelty_ros.nodes.waiting_room import WaitingRoom
 from novelty_ros.nodes.worker import Worker
@@ -42,12 +42,13 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self._serve(topics.LIST, self._list)
 
     def configure(self, settings: LearnerSettings) -> None:
+        # First, so that perception knows of a model to wait for while a large store loads.
+        self._models = self.publisher(topics.MODEL)
         path = typed_path(settings.store) if settings.store else self._default_store()
         self._store = self.while_configured.enter_context(closing(Store(path)))
         self._learner = Learner(self._store, settings)
         self._room = WaitingRoom(self, self._learner)
         self._teaching = Teaching(self, self._learner, self._room)
-        self._models = self.publisher(topics.MODEL)
         self.get_logger().info(printable(f"{path} holds {self._learner.examples} examples"))
 
     def activate(self) -> None:
@@ -68,7 +69,10 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
             "unknowns waiting": len(self._room.unknowns.waiting()),
         }
         problem = self._store_problem or self._room.problem
-        return ERROR if problem else OK, problem or "running", figures
+        views = self.resolve_topic_name(topics.VIEWS.name)
+        lonely = "" if self.count_publishers(views) else f"no perception node publishes {views}"
+        self.complaints.lasting(filter(None, [problem, lonely]))
+        return ERROR if problem else WARN if lonely else OK, problem or lonely or "running", figures
 
     def _default_store(self) -> Path:
         home = typed_path(os.environ.get("ROS_HOME") or "~/.ros")
@@ -82,6 +86,8 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
                 self._catch_up()
             except NoveltyError as refusal:
                 return service.type.Response(message=printable(str(refusal)))
+            except Exception as error:  # No call may end the node.
+                return service.type.Response(message=printable(f"it failed: {error!r}"[:200]))
             response.success, response.message = True, printable(response.message)
             if service is not topics.LIST:
                 self.get_logger().info(response.message)

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -18,8 +19,10 @@ from rclpy.publisher import Publisher
 from rclpy.signals import SignalHandlerOptions
 
 from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.nodes.complaints import Complaints
 from novelty_ros.nodes.parameters import Parameters
 from novelty_ros.nodes.topics import Topic
+from novelty_ros.nodes.transport import use_our_profile
 from novelty_ros.settings import S
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
@@ -45,6 +48,8 @@ class NoveltyNode(LifecycleNode, Generic[S]):
         self.while_active = ExitStack()
         self.active = False
         self.failure: str | None = None
+        self.complaints = Complaints(lambda problem: self.get_logger().warning(problem))
+        self._malformed: str | None = None
         self.parameters = Parameters(self, self.SETTINGS)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
@@ -63,6 +68,7 @@ class NoveltyNode(LifecycleNode, Generic[S]):
 
     @classmethod
     def main(cls) -> None:
+        use_our_profile()
         try:
             rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
             node = cls()
@@ -79,6 +85,8 @@ class NoveltyNode(LifecycleNode, Generic[S]):
         executor.add_node(node)
         while not stopping.is_set():
             executor.spin_once()
+        for number in (signal.SIGINT, signal.SIGTERM):  # `ros2 launch` sends a second one.
+            signal.signal(number, signal.SIG_IGN)
         node.on_shutdown(None)
         node.destroy_node()
         rclpy.shutdown()
@@ -91,8 +99,22 @@ class NoveltyNode(LifecycleNode, Generic[S]):
 
     def subscribe(self, topic: Topic, callback: Callable[[Any], None]) -> None:
         """Until the node is deactivated."""
-        subscription = self.create_subscription(topic.type, topic.name, callback, topic.qos)
+        guarded = self.guarded(topic.name, callback)
+        subscription = self.create_subscription(topic.type, topic.name, guarded, topic.qos)
         self.while_active.callback(self.destroy_subscription, subscription)
+
+    def guarded(self, topic: str, callback: Callable[[Any], None]) -> Callable[[Any], None]:
+        """Anyone can publish anything, and no message may end the node."""
+
+        def guard(message: Any) -> None:
+            try:
+                callback(message)
+            except Exception as error:
+                cause = str(error) if isinstance(error, NoveltyError) else repr(error)
+                self._malformed = f"skipped a message on {topic}: {cause[:200]}"
+                self.complaints.once(self._malformed)
+
+        return guard
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         """Until the node is deactivated, and also while simulated time stands still."""
@@ -100,7 +122,16 @@ class NoveltyNode(LifecycleNode, Generic[S]):
         self.while_active.callback(self.destroy_timer, timer)
 
     def now(self) -> int:
+        """For stamps."""
         return int(self.get_clock().now().nanoseconds)
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.get_parameter("use_sim_time").value)
+
+    def running_time(self) -> int:
+        """For durations: the simulation's time, or else one that setting the clock leaves be."""
+        return self.now() if self.simulated else time.monotonic_ns()
 
     def require_active(self) -> None:
         """For services, which answer in every state so that a caller hears why not."""
@@ -111,6 +142,9 @@ class NoveltyNode(LifecycleNode, Generic[S]):
     def publish_diagnostics(self) -> None:
         idle: Health = (ERROR, self.failure, {}) if self.failure else (WARN, "not active", {})
         level, sentence, figures = self.health() if self.active else idle
+        if self._malformed:
+            level, sentence = max(level, WARN), f"{sentence}; {self._malformed}"
+            self._malformed = None
         status = DiagnosticStatus(
             level=level,
             name=self.get_fully_qualified_name(),

@@ -68,15 +68,18 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             figures[printable(key)] = printable(f"{verdict.state.value}: {verdict.why}")
         errors = [f"violated: {v.rule}: {v.why}" for v in self._episodes.open.values()]
         errors += filter(None, [self._bad_file, None if self.now() else NO_CLOCK])
+        if not self.now():
+            self.complaints.lasting([NO_CLOCK])
         if errors:
             return ERROR, "; ".join(errors), figures
         warning = self._warning()
+        self.complaints.lasting(filter(None, [warning]))
         return WARN if warning else OK, warning or "running", figures
 
     def _warning(self) -> str | None:
         if time.monotonic() - self._clock_moved[1] > self._configured.timeout:
             return "/clock stands still, and so do the verdicts"
-        if silent := next(iter(self._monitor.silent(self.now()).values()), None):
+        if silent := next(iter(self._monitor.silent(self.running_time()).values()), None):
             return self._bad_detections or (self._inlet and self._inlet.problem) or silent
         verdicts = list(self._latest.values())
         if verdicts and all(verdict.state is RuleState.NO_DATA for verdict in verdicts):
@@ -96,7 +99,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
                 scene = scenes.scene(read_stamp(message.header.stamp), read_claims(message))
             except BrokenFrameError as error:
                 self._bad_detections = f"skipped a message of detections: {error}"
-                self.get_logger().warning(self._bad_detections, throttle_duration_sec=60)
+                self.complaints.once(self._bad_detections)
             else:
                 self._bad_detections = None
                 self._judge(scene, message.header.frame_id, age=0)
@@ -122,7 +125,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         self._judge(read_scene(message), message.header.frame_id, message.age)
 
     def _judge(self, scene: Scene, frame_id: str, age: float) -> None:
-        if now := self.now():
+        if now := self.running_time():
             self._publish(self._monitor.check(scene, now), scene.stamp, frame_id)
             self._checking.see(scene, age)
         else:
@@ -137,13 +140,14 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             except NoveltyError as error:
                 self._bad_file = printable(f"the earlier rules stay in force: {error}")
                 self.get_logger().error(self._bad_file)
-        if verdicts := self._monitor.tick(self.now()):
+        if verdicts := self._monitor.tick(self.running_time()):
             self._publish(verdicts, self.now())
         self._checking.answer()
 
     def _publish(self, verdicts: list[Verdict], stamp: int, frame_id: str = "") -> None:
         send(self._verdicts, verdicts_fields(verdicts, stamp, frame_id))
-        self._latest = {key: verdict for key, verdict in self._latest.items() if verdict.camera}
+        cameras = self._monitor.cameras
+        self._latest = {key: v for key, v in self._latest.items() if v.camera in cameras}
         self._latest |= {(verdict.rule, verdict.camera): verdict for verdict in verdicts}
         self._announce(self._episodes.events(verdicts), stamp)
 

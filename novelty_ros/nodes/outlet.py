@@ -20,15 +20,19 @@ VERDICTS_SHOWN_FOR = 2.0
 
 
 class Outlet:
-    """Lasts until the node is cleaned up. `prefix` follows `novelty/` in each topic's name."""
+    """Lasts until the node is cleaned up."""
 
-    def __init__(self, node: NoveltyNode[Any], prefix: str, compressed_rate: float) -> None:
+    def __init__(
+        self, node: NoveltyNode[Any], hub: str, camera: str, compressed_rate: float
+    ) -> None:
+        """Its topics are in the namespace `hub`, and under `novelty/CAMERA` if that is named."""
+
         def publisher(topic: topics.Topic) -> Any:
-            return node.publisher(topic._replace(name=topic.name.replace("/", f"/{prefix}", 1)))
+            return node.publisher(topic.of(camera).under(hub))
 
         self._scenes = [publisher(topics.SCENE)]
-        if prefix:  # The monitor hears all cameras on one topic.
-            self._scenes.append(node.publisher(topics.SCENE))
+        if camera:  # The monitor hears all cameras on one topic.
+            self._scenes.append(node.publisher(topics.SCENE.under(hub)))
         self._detections = publisher(topics.DETECTIONS)
         self._detections_3d = publisher(topics.DETECTIONS_3D)
         self._markers = publisher(topics.MARKERS)

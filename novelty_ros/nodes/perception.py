@@ -9,11 +9,12 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import novelty_ros.msg as msg
-from novelty_ros.errors import printable
-from novelty_ros.nodes import exchange, topics
+from novelty_ros.learning.model import Model
+from novelty_ros.nodes import topics
 from novelty_ros.nodes.camera import CameraInput
 from novelty_ros.nodes.feed import Feed
 from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
+from novelty_ros.nodes.model_input import ModelInput
 from novelty_ros.nodes.outlet import Outlet
 from novelty_ros.nodes.transforms import TransformInput
 from novelty_ros.nodes.worker import Worker
@@ -44,10 +45,15 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
             self._examiner = loader.submit(_load, settings).result()
         self.while_configured.callback(delattr, self, "_examiner")
         self._outlets = {
-            camera: Outlet(self, prefix, settings.compressed_overlay_rate)
+            camera: Outlet(
+                self,
+                settings.hub,
+                camera if prefix or settings.hub else "",
+                settings.compressed_overlay_rate,
+            )
             for camera, prefix in self._prefixes.items()
         }
-        self._views = self.publisher(topics.VIEWS)
+        self._views = self.publisher(topics.VIEWS.under(settings.hub))
         backbone = self._examiner.backbone
         self.get_logger().info(f"{backbone.space} on {backbone.device}, in {backbone.precision}")
 
@@ -56,36 +62,43 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         # Should they be, the learner tells the runs apart.
         ids = count(100_000 + secrets.randbelow(800_000))
         settings, space = self._configured, self._examiner.backbone.space
-        self._model_refused: str | None = None
         self._worker = Worker(self)
         self._inputs: dict[Feed, CameraInput] = {}
+        self._model = ModelInput(self, topics.MODEL.under(settings.hub), space, self._use)
         transforms = TransformInput(self)
         for camera, prefix in self._prefixes.items():
             perceiver = Perceiver(camera, settings, space.radius, ids, self._zones[camera])
-            feed = Feed(perceiver, self._outlets[camera], space, self._views.publish, self._warn)
+            feed = Feed(self, perceiver, self._outlets[camera], space, self._views, self._model)
             on_frame = partial(self._on_frame, feed)
             self._inputs[feed] = CameraInput(self, prefix, settings, transforms, on_frame)
         self._turns = deque(self._inputs)
-        self.every(0.1, self._examine_next)
-        self.subscribe(topics.MODEL, self._on_model)
-        self.subscribe(topics.VERDICTS, self._on_verdicts)
+        self.every(0.1, self._on_tick)
+        self.subscribe(topics.VERDICTS.under(settings.hub), self._on_verdicts)
 
     def health(self) -> Health:
         figures: dict[str, object] = {"subscribers to views": self._views.get_subscription_count()}
         problems = []
         for feed, camera in self._inputs.items():
             prefix = self._prefixes[feed.perceiver.camera].replace("/", ": ")
-            figures |= {prefix + name: figure for name, figure in feed.counts.items()}
-            broken, feed.broken_because = feed.broken_because, None
-            why_not = camera.locates and feed.unlocated_because
-            if problem := broken or camera.problem() or (why_not and f"no positions: {why_not}"):
-                problems.append(prefix + problem)
-        if self._model_refused:
-            return ERROR, self._model_refused, figures
-        if problems:
-            return WARN, "; ".join(problems), figures
-        taught = self._turns[0].perceiver.model
-        return OK, "running" if taught else "running, with nothing taught", figures
+            figures |= {prefix + name: figure for name, figure in feed.figures().items()}
+            whys = camera.why_no_positions() or [camera.locates and feed.unlocated_because]
+            unlocated = [f"no positions: {why}" for why in whys if why]
+            ours = [feed.problem(), *([silence] if (silence := camera.problem()) else unlocated)]
+            problems += [prefix + problem for problem in ours if problem]
+        problems += filter(None, [self._model.problem()])
+        self.complaints.lasting(problems)
+        if self._model.refusal:
+            return ERROR, "; ".join([self._model.refusal, *problems]), figures
+        return WARN if problems else OK, "; ".join(problems) or "running", figures
+
+    def _use(self, model: Model | None) -> None:
+        for feed in self._turns:
+            feed.perceiver.model = model
+
+    def _on_tick(self) -> None:
+        for feed in self._turns:
+            feed.greet_newcomers()
+        self._examine_next()
 
     def _on_frame(self, feed: Feed, *frame: Any) -> None:
         feed.add(*frame)
@@ -107,22 +120,6 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
     ) -> None:
         finish(result)
         self._examine_next()
-
-    def _warn(self, sentence: str) -> None:
-        self.get_logger().warning(sentence, throttle_duration_sec=60)
-
-    def _on_model(self, message: msg.Model) -> None:
-        model, ours, refused = exchange.read_model(message), self._examiner.backbone.space, None
-        if model and model.space != ours:
-            refused = printable(
-                f"the store was made with another backbone, {model.space}, not {ours}; "
-                "set the parameter backbone to it, or use another store"
-            )
-            if refused != self._model_refused:
-                self.get_logger().error(refused)
-        self._model_refused = refused
-        for feed in self._turns:
-            feed.perceiver.model = None if refused else model
 
     def _on_verdicts(self, message: msg.Verdicts) -> None:
         verdicts = read_verdicts(message)

@@ -34,7 +34,7 @@ class Teaching:
             self._recent.expect(message.camera, message.run, message.number)
             return
         sighting = exchange.read_sighting(message)
-        self._recent.add(sighting, self._node.now())
+        self._recent.add(sighting, self._node.running_time())
         self._room.add(sighting)
         self.wake_calls()
 
@@ -68,7 +68,7 @@ class Teaching:
         deadline, target = time.monotonic() + PATIENCE, self._recent.in_view_now(target)
         while self._node.active:
             try:
-                return self._recent.find(target, self._node.now(), self._learner.model)
+                return self._recent.find(target, self._node.running_time(), self._learner.model)
             except NotSeenYetError as refusal:
                 if any(group.id == target.id for group in self._room.unknowns.waiting()):
                     raise NoveltyError(

@@ -17,6 +17,12 @@ class Topic(NamedTuple):
     name: str
     qos: QoSProfile
 
+    def of(self, camera: str) -> "Topic":
+        return self._replace(name=self.name.replace("/", f"/{camera}/", 1)) if camera else self
+
+    def under(self, namespace: str) -> "Topic":
+        return self._replace(name=f"{namespace.rstrip('/')}/{self.name}") if namespace else self
+
 
 class Service(NamedTuple):
     type: Any

@@ -40,7 +40,7 @@ class WaitingRoom:
         self._wipes, self._drawn = self._learner.wipes, None
 
     def add(self, sighting: Sighting) -> None:
-        if not (news := self.unknowns.add(sighting, self._node.now())):
+        if not (news := self.unknowns.add(sighting, self._node.running_time())):
             return
         wipes = self._wipes
         self.save()

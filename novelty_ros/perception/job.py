@@ -28,6 +28,7 @@ class Job:
     followed: Sequence[Followed]
     searches: bool
     """If not, its boxes are those that are followed."""
+    blind: str | None
 
 
 Examination = list[tuple[Detection, View]]

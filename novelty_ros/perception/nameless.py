@@ -8,6 +8,8 @@ SMALLEST = 32
 
 def nameless(scene: Scene, image: Pixels) -> frozenset[int]:
     """The ids of those that were examined, have no name, and can be seen well enough."""
+    if scene.blind:
+        return frozenset()
     whole = Box.around(image)
 
     def is_well_seen(box: Box) -> bool:

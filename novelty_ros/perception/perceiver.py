@@ -7,14 +7,17 @@ if perceiver.is_due():
 scene = perceiver.scene()
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from novelty_ros.errors import CannotLocateError
+from novelty_ros.errors import CannotLocateError, TooManyBoxesError
 from novelty_ros.labels import BACKGROUND, label_key
 from novelty_ros.learning.model import Model
 from novelty_ros.perception.attention.agenda import Agenda
+from novelty_ros.perception.attention.sketch import in_cells
+from novelty_ros.perception.blindness import Freezing, why_featureless
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.geometry.viewpoint import Missing, Place, Viewpoint
 from novelty_ros.perception.job import Examination, Followed, Job
@@ -50,14 +53,25 @@ class Perceiver:
         matcher = match if settings.regions.move else match_in_place
         self._tracker = Tracker(ids, radius, matcher, self._locate)
         self._agenda = Agenda(searches=settings.regions is Regions.OBJECTS)
-        self._searched_era: int | None = None
+        self._freezing = Freezing(settings.frozen_after)
+        self._unseeing: str | None = None
+        self._frozen: str | None = None
+        self._overwhelmed: str | None = None
 
     def step(self, frame: Frame) -> int:
         """Move on to a frame, and return its number. Its objects stay as they were last found."""
-        boxes = self._outlook.boxes(frame)
+        cells = in_cells(frame.image)
+        try:
+            boxes, self._unseeing = self._outlook.boxes(frame), why_featureless(cells)
+        except TooManyBoxesError as error:
+            boxes, self._unseeing = [], str(error)
+        self._frozen = self._freezing.why(frame)
         when = self._timeline.next(frame.stamp, frame.image.shape)
-        self._frame, self._moment = frame, self._tracker.step(frame, when, boxes)
-        self._agenda.see(frame.image, when, self._tracker.in_view)
+        self._frame = frame
+        self._moment = self._tracker.step(frame, when, [] if self._unseeing else boxes)
+        self._agenda.see(
+            frame.image, None if self._unseeing else cells, when, self._tracker.in_view
+        )
         if self._agenda.is_clear():
             self.examination = when.number
         return when.number
@@ -76,10 +90,19 @@ class Perceiver:
             )
             for track in self._tracker.in_view
         ]
-        return Job(self._frame, self._moment, self._outlook, followed, self._agenda.must_search())
+        return Job(
+            self._frame,
+            self._moment,
+            self._outlook,
+            followed,
+            self._agenda.must_search(),
+            self._unseeing or self._frozen,
+        )
 
     def absorb(self, job: Job, examination: Examination) -> tuple[Scene, dict[int, View]]:
         """Take in a job's result, however late. Return its frame's scene, and the views by id."""
+        if job.searches:
+            self._overwhelmed = None
         if job.moment.sights is None:
             job.moment.see(job.frame, [found for found, _ in examination], carried=not job.searches)
         views = [view for _, view in examination]
@@ -87,29 +110,41 @@ class Perceiver:
         self._agenda.examined(job, dict(zip(tracks, views, strict=True)), self.model)
         if job.searches or self._settings.regions is not Regions.OBJECTS:
             self.examination = max(self.examination, job.moment.when.number)
-        scene = self._scene(job.frame)
+        scene = self._scene(job.frame, job.blind)
         by_id = {t.id: view for t, view in zip(tracks, views, strict=True) if t.confirmed}
         self._tracker.catch_up(job.moment)
         self._agenda.catch_up(self._frame.image, self._tracker.in_view)
-        self._searched_era = job.moment.when.era
         return scene, by_id
+
+    def conclude(
+        self, job: Job, result: Callable[[], Examination]
+    ) -> tuple[Scene, dict[int, View]]:
+        """`absorb`, for a job that may have failed. Its error is raised again."""
+        try:
+            return self.absorb(job, result())
+        except TooManyBoxesError as error:
+            empty = self.absorb(replace(job, blind=str(error)), [])
+            self._overwhelmed = str(error)
+            return empty
+        except Exception:
+            self.abandon()
+            raise
 
     def abandon(self) -> None:
         """After a job has failed, nothing is taken to be what it once was."""
         self._tracker.forget()
-        self._agenda = Agenda(searches=self._settings.regions is Regions.OBJECTS)
-        self._agenda.see(self._frame.image, self._moment.when, self._tracker.in_view)
-        self._searched_era = None
+        self._agenda.forget(self._tracker.in_view)
 
     def scene(self) -> Scene | None:
-        """The latest frame, under the latest model. None while nothing has been searched for."""
-        unsearched = self._moment.sights is None and self._searched_era != self._moment.when.era
-        return None if unsearched else self._scene(self._frame)
+        """The latest frame, under the latest model. None until its like has been searched."""
+        if self._moment.sights is None and not self._agenda.has_searched():
+            return None
+        return self._scene(self._frame, self._unseeing or self._frozen or self._overwhelmed)
 
     def _may_be_overlooked(self, track: Track) -> bool:
         return track.found_lately and not self._agenda.is_jolted(track)
 
-    def _scene(self, frame: Frame) -> Scene:
+    def _scene(self, frame: Frame, blind: str | None) -> Scene:
         objects = [self._object(track, frame) for track in self._tracker.in_view if track.confirmed]
         return Scene(
             frame.stamp,
@@ -121,6 +156,7 @@ class Perceiver:
             fixed_frame=self._settings.fixed_frame,
             attributes=self.model.attribute_labels if self.model else (),
             examination=self.examination,
+            blind=blind,
         )
 
     def _object(self, track: Track, frame: Frame) -> SceneObject:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from novelty_ros.errors import BrokenFrameError
 from novelty_ros.learning.unknowns import Announcement, Unknowns
 from novelty_ros.perception.examiner import Examiner
 from novelty_ros.perception.frame import Frame
@@ -38,7 +37,8 @@ class Player:
 
     def play(self, shot: Shot, *, examine: bool = False) -> Played:
         """`examine` does that even if it is not due. Raises BrokenFrameError to skip the frame."""
-        frame = Frame(shot.stamp, shot.decode(), shot.detections, shot.viewpoint)
+        arrival = shot.arrival if shot.from_camera else None
+        frame = Frame(shot.stamp, shot.decode(), shot.detections, shot.viewpoint, arrival)
         self.perceiver.step(frame)
         news = self._examine(shot.arrival) if examine or self.perceiver.is_due() else []
         scene = self.perceiver.scene()
@@ -50,11 +50,7 @@ class Player:
 
     def _examine(self, arrival: int) -> list[Announcement]:
         job = self.perceiver.job()
-        try:
-            scene, views = self.perceiver.absorb(job, self._examiner.examine(job))
-        except BrokenFrameError:
-            self.perceiver.abandon()
-            raise
+        scene, views = self.perceiver.conclude(job, lambda: self._examiner.examine(job))
         space, unknown = self._examiner.backbone.space, nameless(scene, job.frame.image)
         number = job.moment.when.number
         self.sighting = Sighting(scene.stamp, scene.camera, "", space, views, number, unknown)

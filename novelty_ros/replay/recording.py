@@ -30,6 +30,8 @@ class Shot:
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     detections: tuple[Detection, ...] = ()
     frame_id: str = ""
+    from_camera: bool = False
+    """As in a bag. Equal pictures in a video or a folder are no sign of a frozen one."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ def pictures_in(folder: Path) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in PICTURE_SUFFIXES
+        and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
     return sorted(sorted(pictures), key=reading_order)

@@ -52,6 +52,7 @@ def frame_json(time: float, played: Played) -> dict[str, Any]:
         "stamp": scene.stamp / SECOND,
         "time": time,
         "fixed_frame": scene.fixed_frame,
+        "blind": scene.blind,
         "objects": [object_json(found, scene.camera) for found in scene.objects],
         "verdicts": [asdict(verdict) for verdict in played.verdicts],
         "events": [asdict(verdict) for verdict in played.events],

@@ -27,10 +27,13 @@ class Trace:
 
     def add(self, time: float, played: Played | None) -> None:
         """None is for a broken frame."""
-        seen = [found.recognition for found in played.scene.objects] if played else []
+        broken = played is None or bool(played.scene.blind)
+        seen = (
+            [found.recognition for found in played.scene.objects] if played and not broken else []
+        )
         counts = Counter(one.label or one.state.value for one in seen).items()
         states = [(verdict.rule, verdict.state) for verdict in played.verdicts] if played else []
-        glimpse = Glimpse(frozenset(counts), frozenset(states), broken=played is None)
+        glimpse = Glimpse(frozenset(counts), frozenset(states), broken)
         self._times.append(time)
         self._novelty.append(
             max((r.novelty for r in seen if r.novelty is not None), default=math.nan)
@@ -47,7 +50,7 @@ class Trace:
         return np.array(self._novelty)
 
     def counts(self) -> dict[str, Doubles]:
-        """For each label or state that was seen, its objects in each frame. -1 if that broke."""
+        """For each label or state seen, its objects in each frame. -1 if broken or blind."""
         tables = [(dict(glimpse.counts), -glimpse.broken) for glimpse in self._glimpses]
         names = sorted({name for table, _ in tables for name in table})
         return {n: self._spread([table.get(n, none) for table, none in tables]) for n in names}

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from novelty_ros.rules.course import Course, judge
 from novelty_ros.rules.rule import Rule
 from novelty_ros.rules.survey import Survey
-from novelty_ros.scene import SECOND, RuleState, Scene, Verdict
+from novelty_ros.scene import MAX_CAMERAS, SECOND, RuleState, Scene, Verdict
 
 ALONE_AFTER = 3 * SECOND // 4
 """A scene that comes this long after the last is a still of its own, as from a triggered camera."""
@@ -19,6 +19,8 @@ ALONE_AFTER = 3 * SECOND // 4
 @dataclass
 class _Camera:
     arrival: int
+    judged: int
+    """The arrival of its last scene that was not blind."""
     stamp: int
     courses: dict[str, Course] = field(default_factory=dict)
 
@@ -42,13 +44,18 @@ class Monitor:
 
     def check(self, scene: Scene, now: int) -> list[Verdict]:
         """One verdict for each of its camera's rules."""
-        camera = self._cameras.setdefault(scene.camera, _Camera(now, scene.stamp))
+        if scene.camera not in self._cameras and len(self._cameras) >= MAX_CAMERAS:
+            del self._cameras[min(self._cameras, key=lambda name: self._cameras[name].arrival)]
+        camera = self._cameras.setdefault(scene.camera, _Camera(now, now, scene.stamp))
+        camera.arrival = now
+        if scene.blind:
+            return self.check_alone(scene)
         patience, stamped = round(self._timeout * SECOND), abs(scene.stamp - camera.stamp)
-        if not 0 <= now - camera.arrival <= patience or stamped > patience:
+        if not 0 <= now - camera.judged <= patience or stamped > patience:
             for course in camera.courses.values():
                 course.restart()
-        alone = (stamped or now - camera.arrival) >= ALONE_AFTER
-        camera.arrival, camera.stamp = now, scene.stamp
+        alone = (stamped or now - camera.judged) >= ALONE_AFTER
+        camera.judged, camera.stamp = now, scene.stamp
 
         survey, verdicts = Survey(scene), []
         for rule in self._rules_of(scene.camera):
@@ -60,6 +67,8 @@ class Monitor:
 
     def check_alone(self, scene: Scene) -> list[Verdict]:
         """Whatever came before it, and as if no rule had a `for`. This changes no state."""
+        if scene.blind:
+            return self.no_data(scene.camera, scene.blind) + self._for_no_camera()
         survey = Survey(scene)
         return [
             judge(rule, survey) for rule in self._rules_of(scene.camera)

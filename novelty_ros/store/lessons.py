@@ -81,6 +81,7 @@ class Store(Database):
         label = checked_label(label)
         with self.transaction(writes=True) as db:
             self.adopt(space)
+            pictures.check_fit(db, views)
             label = history.spelling(db, label) or label
             shown = dict.fromkeys(pictures.put(db, view) for view in views)
             held = [_lesson_holding(db, picture, label) for picture in shown]

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, replace
 from sqlite3 import Connection, DatabaseError
 
 import numpy as np
 
+from novelty_ros.errors import NoveltyError
 from novelty_ros.scene import EmbeddingSpace, Floats, View
 
 
@@ -26,6 +27,15 @@ def unpacked(data: bytes, checksum: int) -> Floats:
     if not isinstance(data, bytes) or zlib.crc32(data) != checksum:
         raise DatabaseError("an embedding is damaged")
     return np.frombuffer(data, "<f4")
+
+
+def check_fit(db: Connection, views: Sequence[View]) -> None:
+    """One bad embedding would spoil every model that is made from the store."""
+    if not all(np.isfinite(view.embedding).all() for view in views):
+        raise NoveltyError("an embedding is not a number; nothing was stored")
+    query = "SELECT LENGTH(embedding) / 4 FROM taught JOIN pictures ON id = picture LIMIT 1"
+    if len({*(db.execute(query).fetchone() or ()), *(len(view.embedding) for view in views)}) > 1:
+        raise NoveltyError("an embedding has another length than the store's; nothing was stored")
 
 
 def put(db: Connection, view: View) -> int:

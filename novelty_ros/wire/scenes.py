@@ -37,6 +37,7 @@ def scene_fields(scene: Scene, header: Fields, age: float = 0.0) -> Fields:
         "attributes": scene.attributes,
         "examination": scene.examination,
         "age": age,
+        "blind": scene.blind or "",
     }
 
 
@@ -51,6 +52,7 @@ def read_scene(message: Any) -> Scene:
         message.fixed_frame,
         tuple(message.attributes),
         message.examination,
+        message.blind or None,
     )
 
 

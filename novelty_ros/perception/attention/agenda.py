@@ -22,13 +22,28 @@ class Agenda:
         self._last_job: When | None = None
         self._found: set[int] = set()
 
-    def see(self, image: Pixels, when: When, in_view: Sequence[Track]) -> None:
-        self._now = when
+    def see(
+        self, image: Pixels, cells: Pixels | None, when: When, in_view: Sequence[Track]
+    ) -> None:
+        """`cells` are None for a blind frame, which takes no work."""
+        self._now, self._blind = when, cells is None
         jolted = {track.id for track in self._in_view if self.is_jolted(track)}
         self.catch_up(image, in_view)
-        if self._lookout:
+        if self._lookout and cells is None:
+            self._lookout.forget(when)
+        elif self._lookout and cells is not None:
             news = any(self.is_jolted(t) and t.id not in jolted for t in in_view)
-            self._lookout.see(in_cells(image), when, news)
+            self._lookout.see(cells, when, news)
+
+    def forget(self, in_view: Sequence[Track]) -> None:
+        """All that was examined."""
+        self._watches, self._in_view, self._last_job = {}, in_view, None
+        if self._lookout:
+            self._lookout.forget(self._now)
+
+    def has_searched(self) -> bool:
+        """Since the last gap in time, blind frame or failure."""
+        return self._lookout is None or self._lookout.has_searched(self._now)
 
     def catch_up(self, image: Pixels, in_view: Sequence[Track]) -> None:
         self._in_view = in_view
@@ -44,11 +59,11 @@ class Agenda:
 
     def is_clear(self) -> bool:
         """Whether to examine the latest frame would change nothing."""
-        searched = not self._lookout or (self._lookout.is_still() and not self.must_search())
-        return searched and self._all_good()
+        still = not self._lookout or (self._lookout.is_still() and not self.must_search())
+        return self._blind or (still and self._all_good())
 
     def must_search(self) -> bool:
-        if self._lookout is None:
+        if self._lookout is None or self._blind:
             return False
         overdue = self._last_job is None or self._now.since(self._last_job) >= CHANGING_EVERY
         return self._lookout.is_due(self._now) or (overdue and not self._all_good())

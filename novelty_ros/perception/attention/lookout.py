@@ -23,6 +23,7 @@ class Lookout:
         self._alarm = self._follow_up = 0
         """The numbers of the last frame with a sudden change, and of the search that took it in."""
         self._unsettled = False
+        self._forgotten = 0
 
     def see(self, cells: Pixels, when: When, jolted: bool) -> None:
         """`jolted` is whether an object has just changed."""
@@ -39,9 +40,18 @@ class Lookout:
 
     def searched(self, cells: Pixels, when: When, *, found_other_objects: bool) -> None:
         """One search may be wrong, so a change in what it finds is checked by another."""
+        if when.number < self._forgotten:
+            return
         alarmed = self._searched is not None and self._searched[0].number < self._alarm
         self._follow_up = when.number if alarmed and found_other_objects else 0
         self._searched, self._unsettled = (when, cells), found_other_objects
+
+    def forget(self, now: When) -> None:
+        """No search of an earlier frame counts any more, even one that is yet to come back."""
+        self._searched, self._forgotten = None, now.number
+
+    def has_searched(self, now: When) -> bool:
+        return self._searched is not None and self._searched[0].era == now.era
 
     def is_still(self) -> bool:
         """Whether a search would find what the last one did."""

@@ -14,6 +14,7 @@ from novelty_ros.scene import SECOND, Doubles, read_stamp
 KEEP_FOR = 10 * SECOND
 MAX_GAP = SECOND // 2
 """Between two transforms that differ, for the poses between them to be known."""
+MAX_JOINTS, MAX_SAMPLES = 5000, 20_000
 LATE = SECOND
 """A transform that is older than the newest by more than this means that time has jumped back."""
 
@@ -76,7 +77,10 @@ class Transforms:
         continues = joint and not (static or joint.static) and joint.parent == parent
         if not (joint and continues) or sample.stamp < joint.samples[-1].stamp - LATE:
             joint = self._joints[child] = _Joint(parent, static)
+            if len(self._joints) > MAX_JOINTS:
+                del self._joints[min(self._joints, key=lambda name: self._joints[name].static)]
         insort(joint.samples, sample)
+        del joint.samples[:-MAX_SAMPLES]
         del joint.samples[: bisect_left(joint.samples, (sample.stamp - KEEP_FOR,))]
 
     def _lineage(self, frame: str) -> list[str]:

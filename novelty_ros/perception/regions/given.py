@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import median
 
-from novelty_ros.errors import BrokenFrameError
+from novelty_ros.errors import TooManyBoxesError
 from novelty_ros.perception.cropping import check_box
 from novelty_ros.scene import Detection, Pixels
 
@@ -19,7 +19,7 @@ SCORES_KEPT = 500
 
 def check_count(detections: Sequence[Detection]) -> None:
     if len(detections) > MAX_BOXES:
-        raise BrokenFrameError(f"it has {len(detections)} boxes; the limit is {MAX_BOXES}")
+        raise TooManyBoxesError(f"the frame has {len(detections)} boxes; the limit is {MAX_BOXES}")
 
 
 class GivenBoxes:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from novelty_ros.errors import BrokenFrameError
-from novelty_ros.perception.decoding import decode_message
+from novelty_ros.perception.decoding import BitDepth, decode_message
 from novelty_ros.perception.geometry.assembly import PATIENCE, Assembly
 from novelty_ros.perception.geometry.transforms import Transforms
 from novelty_ros.perception.pairing import Pairing
@@ -53,6 +53,7 @@ class _Camera:
     def __init__(self, topics: Topics, bag: Bag, fixed_frame: str) -> None:
         assert topics.image is not None
         self.images = self._now = 0
+        self._bits = BitDepth()
         self._image_topic, transforms = topics.image, Transforms()
         self._assembly: Assembly[Shot] = Assembly(topics.image, transforms, fixed_frame)
         self._assembly.expects_depth = topics.depth is not None
@@ -105,9 +106,10 @@ class _Camera:
         shot = Shot(
             read_stamp(image.header.stamp),
             self._now,
-            partial(decode_message, image),
+            partial(decode_message, image, self._bits),
             detections=read_detections(boxes) if boxes else (),
             frame_id=image.header.frame_id,
+            from_camera=True,
         )
         self._assembly.add_image(shot, image.header, self._now)
 

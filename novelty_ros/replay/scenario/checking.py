@@ -84,6 +84,8 @@ class Check:
         if expected.rule:
             verdict = _verdict_of(expected.rule, played)
             return None if verdict.state.value == expected.rule_state else _told(verdict)
+        if played.scene.blind:
+            return f"nothing, since {played.scene.blind}"
         # A misspelt name would pass any `max`.
         self._unjudged = _unknown_name(expected, played.scene)
         self._has_judged |= not self._unjudged

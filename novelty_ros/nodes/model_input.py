@@ -1,0 +1,63 @@
+"""The learner's model, as perception hears it. The last one stays while the learner is away."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import novelty_ros.msg as msg
+from novelty_ros.errors import printable
+from novelty_ros.learning.model import Model
+from novelty_ros.nodes import exchange
+from novelty_ros.nodes.lifecycle import NoveltyNode
+from novelty_ros.nodes.topics import Topic
+from novelty_ros.scene import EmbeddingSpace
+
+DISCOVERY = 4.0
+"""Seconds that it may take to find a learner that is there."""
+
+
+class ModelInput:
+    """Lasts until the node is deactivated."""
+
+    def __init__(
+        self,
+        node: NoveltyNode[Any],
+        topic: Topic,
+        space: EmbeddingSpace,
+        use: Callable[[Model | None], None],
+    ) -> None:
+        self.refusal: str | None = None
+        self._node, self._topic, self._space, self._use = node, topic.name, space, use
+        self._model: Model | None = None
+        self._heard, self._began = False, time.monotonic()
+        node.subscribe(topic, self._on_model)
+
+    def why_not_ready(self) -> str | None:
+        """With no model the background is not left out, so a restart would break a count."""
+        if self._heard or not (time.monotonic() < self._began + DISCOVERY or self._has_learner()):
+            return None
+        return "perception is waiting for the learner's model"
+
+    def problem(self) -> str | None:
+        if not self._has_learner():
+            going_on = "going on with its last model" if self._model else "nothing is known"
+            name = self._node.resolve_topic_name(self._topic)
+            return f"no learner publishes {name}; {going_on}, and nothing can be taught"
+        if self._model or self.refusal:
+            return None
+        return self.why_not_ready() or "nothing has been taught yet; call novelty/teach"
+
+    def _has_learner(self) -> bool:
+        return bool(self._node.count_publishers(self._node.resolve_topic_name(self._topic)))
+
+    def _on_model(self, message: msg.Model) -> None:
+        model, refusal = exchange.read_model(message), None
+        if model and model.space != self._space:
+            refusal = printable(
+                f"the store was made with another backbone, {model.space}, not {self._space}; "
+                "set the parameter backbone to it, or use another store"
+            )
+            if refusal != self.refusal:
+                self._node.get_logger().error(refusal)
+        self._heard, self.refusal, self._model = True, refusal, None if refusal else model
+        self._use(self._model)

@@ -1,0 +1,89 @@
+"""What is skipped, and that nothing is hidden by it. The networks are stand-ins that count."""
+
+from collections import Counter
+
+import cv2
+import numpy as np
+import pytest
+from puppets import PAINTS, Puppet, Theatre, frame
+from samples import SPACE, learned, ns, view
+
+from novelty_ros.perception.examiner import Examiner
+from novelty_ros.replay.player import Player
+from novelty_ros.replay.recording import Shot
+from novelty_ros.scene import Box, Detection
+
+FPS = 30
+NOISE = np.random.default_rng(0).integers(0, 5, (7, 200, 640, 3), np.uint8)
+
+
+class Stage:
+    """It sees a puppet by its paint, and a look-alike by a stripe."""
+
+    space = SPACE
+
+    def __init__(self, regions):
+        self.work, self.frames = Counter(), 0
+        perceiver = Theatre(regions=regions).perceiver
+        perceiver.model = learned([(name, view(n)) for n, name in enumerate(["red", "blue"])])
+        self.player = Player(perceiver, Examiner(self, self if regions == "objects" else None), [])
+
+    def find(self, image):
+        self.work["searches"] += 1
+        painted = cv2.dilate((np.ptp(image, axis=2) > 150).astype(np.uint8), np.ones((1, 1)))
+        stats = cv2.connectedComponentsWithStats(painted)[2][1:, :4].tolist()
+        return [Detection(Box(*box), "part", 0.9) for box in stats]
+
+    def views(self, image, boxes, _):
+        self.work["embeddings"] += len(boxes)
+        corners = [image[int(box.top) + 3 :, int(box.left) + 3].astype(int) for box in boxes]
+        things = [np.abs(corner[0] - PAINTS).sum(axis=1).argmin() for corner in corners]
+        return [view(9 if c[3].sum() < 50 else t) for c, t in zip(corners, things, strict=True)]
+
+    def labels(self, *puppets, pan=0, striped=False):
+        at, self.frames = self.frames / FPS, self.frames + 1
+        shown = frame(at, puppets, pan)
+        if striped:
+            shown.image[85:88, round(puppets[0].left) + 2 : round(puppets[0].left) + 28] = 0
+        image = cv2.add(shown.image, NOISE[self.frames % len(NOISE)])
+        played = self.player.play(Shot(ns(at), ns(at), image.copy, detections=shown.detections))
+        objects = sorted(played.scene.objects, key=lambda found: found.box.left)
+        return [found.recognition.label or found.recognition.state.value for found in objects]
+
+
+@pytest.mark.parametrize("regions", ["objects", "detections"])
+def test_a_still_scene_costs_almost_nothing(regions):
+    stage = Stage(regions)
+    assert all(stage.labels(Puppet(50), Puppet(300, 1)) == ["red", "blue"] for _ in range(120))
+    assert stage.work["embeddings"] == 2
+    assert stage.work["searches"] <= 3
+
+
+@pytest.mark.parametrize("regions", ["objects", "detections"])
+@pytest.mark.parametrize("speed", [0, 3], ids=["still", "panning"])
+@pytest.mark.parametrize("change", ["swap", "look-alike", "newcomer", "gone"])
+@pytest.mark.parametrize("when", [31, 38])
+def test_a_change_has_its_right_state_within_half_a_second(regions, speed, change, when):
+    def labels(changed):
+        pan = speed * stage.frames
+        puppets = [Puppet(400 - pan, thing=int(changed and change == "swap"))]
+        puppets += [Puppet(500 - pan, 1)] * (changed and change == "newcomer")
+        puppets = puppets[changed and change == "gone" :]
+        return stage.labels(*puppets, pan=pan, striped=changed and change == "look-alike")
+
+    stage = Stage(regions)
+    assert all(labels(False) == ["red"] for _ in range(when))
+    assert stage.work["embeddings"] <= 2
+    assert stage.work["searches"] <= 5
+    right = {"swap": ["blue"], "look-alike": ["unknown"], "newcomer": ["red", "blue"], "gone": []}
+    assert [labels(True) for _ in range(FPS)][FPS // 2 - 1 :] == [right[change]] * (FPS // 2 + 1)
+
+
+@pytest.mark.parametrize("regions", ["objects", "detections"])
+def test_where_every_frame_is_new_each_gets_its_own_answer(regions, monkeypatch):
+    monkeypatch.setitem(globals(), "FPS", 10)
+    stage, random = Stage(regions), np.random.default_rng(0)
+    for _ in range(40):
+        things = {left: random.integers(2) for left in (50, 250, 450) if random.random() < 0.6}
+        seen = stage.labels(*(Puppet(left, thing) for left, thing in things.items()))
+        assert seen == [["red", "blue"][thing] for thing in things.values()]
