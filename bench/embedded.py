@@ -59,7 +59,8 @@ class Remembering(AbstractContextManager):
         saved = np.load(self._file) if self._file.exists() else {"keys": (), "embeddings": ()}
         self._known = dict(zip(saved["keys"], saved["embeddings"], strict=True))
 
-    def views(self, image, boxes):
+    def views(self, image, boxes, without=()):
+        assert not any(without)
         crops = [image[crop_window(box, image)] for box in boxes]
         keys = [hashlib.sha256(b"%d" % len(crop) + crop.tobytes()).hexdigest() for crop in crops]
         if new := {k: box for k, box in zip(keys, boxes, strict=True) if k not in self._known}:

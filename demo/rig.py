@@ -57,7 +57,8 @@ class Rig:
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         keep_dds_on_this_machine()
         if walled_in:
-            os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="SUBNET", ROS_LOCALHOST_ONLY="0")
+            os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "SUBNET"
+            os.environ.pop("ROS_LOCALHOST_ONLY", None)
         os.environ["ROS_HOME"] = str(folder)
         os.environ["ROS_LOG_DIR"] = str(folder / "log")
         os.environ.pop("RCUTILS_CONSOLE_OUTPUT_FORMAT", None)  # The logs are read.

@@ -17,5 +17,7 @@ string fixed_frame
 uint64 examination
 # Seconds since that frame reached perception.
 float64 age
+# Whether any background was taught, so that a pending object may yet be left out.
+bool has_background
 # Why this scene proves nothing, as when the picture is black. Empty if all is well.
 string blind

@@ -245,6 +245,8 @@ class Scene:
     """Every value that was taught, as in colour=red."""
     examination: int = 0
     """The number of the latest frame that was examined. Zero if every scene stands on its own."""
+    has_background: bool = False
+    """Whether any was taught, so that a pending object may yet be left out."""
     blind: str | None = None
     """Why it proves nothing, if the camera cannot see or perception cannot tell."""
 

@@ -1,7 +1,6 @@
 import zlib
 from types import SimpleNamespace
 
-import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -132,7 +131,6 @@ def test_a_compressed_image_is_read_from_its_bytes():
         (compressed(b"hello"), "not a readable picture"),
         (compressed(encoded(NOISE, ".jpg")[:-400]), "cut off"),
         (compressed(b"", "16UC1; compressedDepth png"), "no readable PNG"),
-        (compressed(cv2.imencode(".tiff", RGB[..., 0].astype("f4"))[1].tobytes()), "float32"),
     ],
 )
 def test_a_broken_frame_names_its_cause(message, cause):

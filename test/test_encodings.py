@@ -80,7 +80,7 @@ def test_the_colours_are_the_same(box, layout):
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)[..., None]
     for name, message in every_form(picture, **layout):
         error = decode_message(message).astype(float) - (grey if is_grey(name) else picture)
-        assert np.abs(error).mean() < 2, name
+        assert np.abs(error).mean() < 3, name  # Bayer loses fine detail.
 
 
 def test_the_label_is_the_same(backbone, cup, box):

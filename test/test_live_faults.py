@@ -8,7 +8,7 @@ from array import array
 
 import cv2
 import pytest
-from live import DIAGNOSTICS, connect, detections_of, diagnosis, look, scene_of
+from live import DIAGNOSTICS, connect, detections_of, look, scene_of
 from rclpy.qos import qos_profile_sensor_data
 from samples import SMALL_BACKBONE
 from sensor_msgs.msg import CameraInfo, Image
@@ -33,8 +33,7 @@ rclpy.spin(node)
 def test_why_nothing_comes_out_is_in_the_diagnostics_and_once_in_the_log(rig, cup):
     def told(words, meanwhile=lambda: None):
         rig.until(lambda: meanwhile() or rig.spin(0.1) or words in rig.log("perception"), words)
-        meanwhile()
-        diagnosis(rig, "perception", words)
+        assert any(words in status.message for report in reports for status in report.status)
         reasons.append(words)
 
     def frame(offset=0.0):
@@ -43,7 +42,7 @@ def test_why_nothing_comes_out_is_in_the_diagnostics_and_once_in_the_log(rig, cu
         detector.publish(detections_of(header, Box(9, 9, 50, 50)))
         return header
 
-    reasons = []
+    reasons, reports = [], rig.listen(DIAGNOSTICS)
     rig.start("perception", regions="detections", backbone=SMALL_BACKBONE)
     rig.node.create_publisher(Image, "front/image_raw", 1)
     told(f"nobody publishes {rig.namespace}/image; there is {rig.namespace}/front/image_raw")
@@ -145,7 +144,7 @@ def test_any_node_may_die_and_no_restart_breaks_a_rule(rig, tmp_path, cup):
     kill("perception")
     rig.start("perception", **settings["perception"])
     rig.until(all_is_well, "a recovery", 90)
-    assert "violated" not in {verdict.state for m in verdicts for verdict in m.verdicts}
+    assert [v.why for m in verdicts for v in m.verdicts if v.state == "violated"] == []
 
 
 def test_cameras_with_wrong_clocks_on_two_nodes_and_the_robots_clock_being_set(

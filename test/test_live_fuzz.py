@@ -78,10 +78,11 @@ def test_nothing_malformed_crashes_or_hangs_a_node_or_harms_the_store(rig, tmp_p
 
     publishers["/tf"] = rig.node.create_publisher(*topics.TF)
     rig.until(lambda: works() and rig.teach("flask", camera="raw").success, "a first lesson")
-    between = {topics.SCENE: rig.until(lambda: works("flask"), "a first label")[0]}
-    rig.until(lambda: rig.spin(0.1) or heard["novelty/views"][0].examined, "views")
-    between |= {t: heard[t.name][0] for t in (topics.VIEWS, topics.MODEL, topics.VERDICTS)}
-    publishers |= {topic.name: rig.node.create_publisher(*topic) for topic in between}
+    between = {topics.SCENE.name: rig.until(lambda: works("flask"), "a first label")[0]}
+    rig.until(lambda: rig.spin(0.1) or heard[topics.VIEWS.name][0].examined, "views")
+    between |= {name: latest[0] for name, latest in heard.items()}
+    for topic in (topics.SCENE, topics.VIEWS, topics.MODEL, topics.VERDICTS):
+        publishers[topic.name] = rig.node.create_publisher(*topic)
     calls = {
         topics.TEACH: {"label": "junk", "camera": "raw"},
         topics.UNDO: {"lesson": 999},
@@ -105,7 +106,7 @@ def test_nothing_malformed_crashes_or_hangs_a_node_or_harms_the_store(rig, tmp_p
                     )
         elif sort < 0.7:
             topic = random.choice(list(between))
-            publishers[topic.name].publish(mangled(between[topic], random))
+            publishers[topic].publish(mangled(between[topic], random))
         elif sort < 0.85:
             service = random.choice(list(calls))
             request = mangled(service.type.Request(**calls[service]), random)
@@ -123,7 +124,7 @@ def test_nothing_malformed_crashes_or_hangs_a_node_or_harms_the_store(rig, tmp_p
     rig.until(lambda: all(reply.done() for reply in replies), "every call to be answered")
     assert not [r.result().message for r in replies if r.result().message.startswith("it failed")]
 
-    publishers[topics.MODEL.name].publish(between[topics.MODEL])
+    publishers[topics.MODEL.name].publish(between[topics.MODEL.name])
     rig.until(lambda: works("flask"), "perception to work as before")
     assert rig.call(clients[topics.LIST], topics.LIST.type.Request()).success
     with closing(Store(tmp_path / "store.db", read_only=True)) as store:

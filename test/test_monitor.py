@@ -136,3 +136,9 @@ def test_a_camera_that_never_starts_is_no_data_while_another_runs():
     monitor = monitor_of(NO_MUGS, cameras=["front", "rear"])
     monitor.check(scene(), 0)
     assert [(v.camera, v.state.value) for v in monitor.tick(0)] == [("rear", "no_data")]
+
+
+def test_a_pending_object_counts_unless_it_may_be_background():
+    monitor = monitor_of("count: {max: 1}")
+    scenes = [scene("mug", "pending", has_background=taught) for taught in (False, True)]
+    assert [monitor.check_alone(seen)[0].state.value for seen in scenes] == ["violated", "no_data"]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from novelty_ros.errors import printable
 
-LASTING = 2.5
+LASTING = 1.9
 """Seconds. At start-up everything is missing for a moment."""
 FORGOTTEN_AFTER = 60.0
 MOST_KEPT = 50

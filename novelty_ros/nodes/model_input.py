@@ -2,15 +2,17 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import novelty_ros.msg as msg
-from novelty_ros.errors import printable
+from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.learning.model import Model
 from novelty_ros.nodes import exchange
 from novelty_ros.nodes.lifecycle import NoveltyNode
 from novelty_ros.nodes.topics import Topic
-from novelty_ros.scene import EmbeddingSpace
+
+if TYPE_CHECKING:
+    from novelty_ros.perception.backbone import Backbone
 
 DISCOVERY = 4.0
 """Seconds that it may take to find a learner that is there."""
@@ -23,11 +25,12 @@ class ModelInput:
         self,
         node: NoveltyNode[Any],
         topic: Topic,
-        space: EmbeddingSpace,
+        backbone: "Backbone",
         use: Callable[[Model | None], None],
     ) -> None:
         self.refusal: str | None = None
-        self._node, self._topic, self._space, self._use = node, topic.name, space, use
+        self._node, self._topic, self._use = node, topic.name, use
+        self._space, self._dimensions = backbone.space, backbone.dimensions
         self._model: Model | None = None
         self._heard, self._began = False, time.monotonic()
         node.subscribe(topic, self._on_model)
@@ -59,5 +62,7 @@ class ModelInput:
             )
             if refusal != self.refusal:
                 self._node.get_logger().error(refusal)
+        elif model and message.dimensions != self._dimensions:
+            raise NoveltyError(f"it has {message.dimensions} dimensions, not {self._dimensions}")
         self._heard, self.refusal, self._model = True, refusal, None if refusal else model
         self._use(self._model)

@@ -64,7 +64,9 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         settings, space = self._configured, self._examiner.backbone.space
         self._worker = Worker(self)
         self._inputs: dict[Feed, CameraInput] = {}
-        self._model = ModelInput(self, topics.MODEL.under(settings.hub), space, self._use)
+        self._model = ModelInput(
+            self, topics.MODEL.under(settings.hub), self._examiner.backbone, self._use
+        )
         transforms = TransformInput(self)
         for camera, prefix in self._prefixes.items():
             perceiver = Perceiver(camera, settings, space.radius, ids, self._zones[camera])

@@ -32,6 +32,7 @@ class Backbone:
         self._std = 255 * torch.tensor(network.std, device=self.device).view(3, 1, 1)
         of_features = object_radius(network.weights_hash, lambda image: self._features([image])[0])
         radius = math.sqrt((1 - COLOUR_SHARE) * of_features**2 + COLOUR_SHARE * HUE_RADIUS**2)
+        self.dimensions = len(self.embed_whole(np.zeros((1, 1, 3), np.uint8)))
         rule = f"{CROP_RULE}, {COLOUR_SHARE:.0%} hues"
         self.space = EmbeddingSpace(network.weights_hash, self._size, rule, name, radius)
 

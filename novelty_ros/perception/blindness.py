@@ -8,13 +8,15 @@ from novelty_ros.scene import SECOND, Pixels
 
 DARK, BRIGHT = 25, 235
 """Grey levels."""
-LEAST_FEATURE, GRAIN, OVER_GRAIN = 5, 2.5, 6
-"""On so fine a grain, a feature stands out by the first, and by the last times the grain."""
+GRAIN = 2.5
+"""A surface whose cells differ from their neighbours by more has a texture."""
+LEAST_FEATURE, OVER_GRAIN = 5, 6
+"""A feature stands out by so many grey levels, and by so many times the grain."""
 FROZEN_FRAMES, LIVELY_FRAMES = 3, 10
 
 
 def why_featureless(cells: Pixels) -> str | None:
-    """From the picture in cells. One small part on a plain tray is a feature, and shading is not."""
+    """One small part on a plain tray is a feature, and shading is not."""
     levels = cells.astype(np.float32)
     details = cv2.absdiff(levels, cv2.blur(levels, (5, 5), borderType=cv2.BORDER_REPLICATE))
     grain = 1.25 * details.mean()

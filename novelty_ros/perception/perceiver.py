@@ -156,6 +156,7 @@ class Perceiver:
             fixed_frame=self._settings.fixed_frame,
             attributes=self.model.attribute_labels if self.model else (),
             examination=self.examination,
+            has_background=bool(self.model and len(self.model.background)),
             blind=blind,
         )
 

@@ -78,7 +78,9 @@ class Selector(Part):
     def _pick(self, survey: Survey) -> Picked:
         objects = self.among(survey)
         if not self.needs_recognition:
-            return Picked(objects, dict.fromkeys(objects, 1.0), [])
+            pending = [b for b in objects if b.pending] if survey.scene.has_background else []
+            sure = [belief for belief in objects if not belief.pending] if pending else objects
+            return Picked(sure, dict.fromkeys(sure, 1.0), pending)
         survey.require_taught((self.label,) if self.label else ())
         if self.label:
             key = label_key(self.label)

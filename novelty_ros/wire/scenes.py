@@ -37,6 +37,7 @@ def scene_fields(scene: Scene, header: Fields, age: float = 0.0) -> Fields:
         "attributes": scene.attributes,
         "examination": scene.examination,
         "age": age,
+        "has_background": scene.has_background,
         "blind": scene.blind or "",
     }
 
@@ -52,6 +53,7 @@ def read_scene(message: Any) -> Scene:
         message.fixed_frame,
         tuple(message.attributes),
         message.examination,
+        message.has_background,
         message.blind or None,
     )
 
