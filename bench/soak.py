@@ -25,7 +25,7 @@ ANCHOR, DECOY, OTHERS = 0, 1, (2, 3, 4, 5)
 # Both always hold, but only with the model at hand: the decoy is background.
 RULES = """rules:
   - {name: the anchor is there, count: {label: anchor, min: 1}}
-  - {name: the decoy is left out, count: {max: 0}, zone: [213, 0, 213, 240]}
+  - {name: the decoy is left out, count: {max: 0}, zone: [240, 70, 160, 100]}
 """
 WARM_UP = 6 * 60
 """The learner's recent views take five minutes to fill."""

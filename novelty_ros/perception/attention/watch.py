@@ -10,6 +10,9 @@ from novelty_ros.scene import SECOND, Box, Pixels, View
 
 NOISE, OTHER_KIND = 0.13, 0.65
 """Of two sketches: under the first is no change, and things of two kinds are over the second."""
+ON_THE_MOVE = 0.4
+"""The least step that tells on an object whose box has moved."""
+BEYOND_HARMLESS = 1.3
 RESTLESS = 2.5
 """A change tells only if it is so many of the object's usual steps. A walker's are large."""
 STEPS_KEPT = 9
@@ -36,6 +39,8 @@ class Watch:
         self._number, self._latest = sight.when.number, [self._embedded] * 2
         self._steps: deque[float] = last._steps if last else deque(maxlen=STEPS_KEPT)
         self._drift, self._telling = 0.0, math.inf
+        self._harmless: float = BEYOND_HARMLESS * last._drift if last else 0.0
+        """It kept its id through that much, so as it moves it may drift a little further."""
         self._jolted = self._was_lost = False
 
     def see(self, track: Track, image: Pixels, hidden: Sequence[Box]) -> None:
@@ -53,12 +58,15 @@ class Watch:
 
         shown = cells_shown(box, hidden) * self._shown
         self._drift = min(difference(self._embedded, one, shown) for one in sketches)
-        self._telling = RESTLESS * sorted(self._steps)[-2:][0] if self._steps else math.inf
+        usual = RESTLESS * sorted(self._steps)[-2:][0] if self._steps else math.inf
         if box.overlap(before.detection.box) > IN_PLACE:
-            self._telling = min(self._telling, OTHER_KIND)
+            sudden, self._telling = min(max(usual, NOISE), OTHER_KIND), OTHER_KIND
+        else:
+            sudden = max(usual, ON_THE_MOVE, self._harmless / BEYOND_HARMLESS)
+            self._telling = max(usual, OTHER_KIND, self._harmless)
         if is_next:
             self._steps.append(min(map(difference, self._latest, sketches, [shown] * 2)))
-            self._jolted |= self._steps[-1] > max(self._telling, NOISE)
+            self._jolted |= self._steps[-1] > sudden
         self._jolted |= self._drift > OTHER_KIND and track.has_changed(image)
         self._number, self._latest = now.when.number, sketches
 
@@ -73,7 +81,7 @@ class Watch:
 
     @property
     def has_changed(self) -> bool:
-        return self.jolted or self._drift > max(self._telling, OTHER_KIND)
+        return self.jolted or self._drift > self._telling
 
     def is_due(self, now: When) -> bool:
         waited = now.since(self._when)
