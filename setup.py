@@ -46,7 +46,15 @@ setup(
             "scipy-stubs",
             "types-PyYAML",
         ],
-        "bench": ["avalanche-lib", "matplotlib", "motmetrics", "pytorch-ood", "trackers>=2.6"],
+        "bench": [
+            "avalanche-lib",
+            "matplotlib",
+            "motmetrics",
+            "onnxruntime",
+            "onnxscript",
+            "pytorch-ood",
+            "trackers>=2.6",
+        ],
     },
     entry_points={"console_scripts": ["novelty = novelty_ros.cli:main"]},
 )

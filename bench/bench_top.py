@@ -38,3 +38,17 @@ class BenchTop:
         self._frames += 1
         noise = self._noise[self._frames % len(self._noise)]
         return cv2.add(self._image[:, pan : pan + self.size[0]], noise)
+
+
+def teach_alone(examiner, store, pictures, random):
+    """Each picture under its object's name, as it looks by itself on a bench top."""
+    for picture in pictures:
+        top = BenchTop(random, (320, 240), grid=(1, 1))
+        box = top.put(0, picture)
+        views = examiner.backbone.views(top.frame(), [box])
+        store.add(picture.parent.name, views, examiner.backbone.space, time=0)
+
+
+def label_at(objects, box):
+    """Of pairs of a box and a name, the name of the one that lies there. Empty if none does."""
+    return next((name for found, name in objects if found.overlap(box) > 0.5), "")

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from novelty_ros.learning.learner import Learner
-from novelty_ros.perception.cropping import crop_window
 from novelty_ros.perception.decoding import decode_file
+from novelty_ros.perception.upload import Crop, Picture
 from novelty_ros.scene import View
 from novelty_ros.store.lessons import Store
 
@@ -59,12 +59,16 @@ class Remembering(AbstractContextManager):
         saved = np.load(self._file) if self._file.exists() else {"keys": (), "embeddings": ()}
         self._known = dict(zip(saved["keys"], saved["embeddings"], strict=True))
 
-    def views(self, image, boxes, without=()):
-        assert not any(without)
-        crops = [image[crop_window(box, image)] for box in boxes]
-        keys = [hashlib.sha256(b"%d" % len(crop) + crop.tobytes()).hexdigest() for crop in crops]
-        if new := {k: box for k, box in zip(keys, boxes, strict=True) if k not in self._known}:
-            self._known |= zip(new, self._backbone.embed(image, list(new.values())), strict=True)
+    def views(self, image, boxes):
+        return self.views_of([Crop(Picture(image), box) for box in boxes])
+
+    def views_of(self, crops):
+        keys = [
+            hashlib.sha256(b"%d" % len(c.pixels) + c.pixels.tobytes()).hexdigest() for c in crops
+        ]
+        new = {key: crop for key, crop in zip(keys, crops, strict=True) if key not in self._known}
+        embedded = (view.embedding for view in self._backbone.views_of(list(new.values())))
+        self._known |= zip(new, embedded, strict=True)
         return [as_view(self._known[key]) for key in keys]
 
     def __exit__(self, *_):

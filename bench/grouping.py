@@ -38,18 +38,6 @@ def shuffled(things, space, random):
     return adjusted_rand_score(truth, groups), len(unknowns.waiting())
 
 
-class Remembering:
-    """Replay is repeatable, so a second pass would only examine each frame to the same result."""
-
-    def __init__(self, examiner):
-        self.backbone, self._examiner, self._examined = examiner.backbone, examiner, {}
-
-    def examine(self, job):
-        if job.frame.stamp not in self._examined:
-            self._examined[job.frame.stamp] = self._examiner.examine(job)
-        return self._examined[job.frame.stamp]
-
-
 def one_pass(clip, examiner, store):
     """As a fresh start of all the nodes would, on that store. Returns the groups announced."""
     perceiver = Perceiver("camera", PerceptionSettings(), examiner.backbone.space.radius, count(1))
@@ -79,8 +67,7 @@ def main():
     arguments.sheets.mkdir(parents=True, exist_ok=True)
     for clip in arguments.clips:
         with TemporaryDirectory() as folder, closing(Store(Path(folder, "store.db"))) as store:
-            once = Remembering(examiner)
-            first, second = (one_pass(FOOTAGE / clip, once, store) for _ in range(2))
+            first, second = (one_pass(FOOTAGE / clip, examiner, store) for _ in range(2))
             sheet = draw_contact_sheet(waiting.load(store)[0])
         save_contact_sheet(sheet, arguments.sheets / f"{clip}.jpg")
         print(f"{clip}: {first} announcements, and {second} on a second pass", flush=True)

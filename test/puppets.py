@@ -8,6 +8,7 @@ import numpy as np
 from samples import ns, view
 
 from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.job import Examination
 from novelty_ros.perception.perceiver import Perceiver
 from novelty_ros.scene import Box, Detection, View
 from novelty_ros.settings import PerceptionSettings
@@ -51,7 +52,11 @@ class Theatre:
         found = job.moment.sights
         boxes = [p.detection for p in puppets] if found is None else [s.detection for s in found]
         views = [replace(puppet.seen) for puppet in puppets]
-        return lambda: self.perceiver.absorb(job, list(zip(boxes, views, strict=False)))[0].objects
+        return lambda: (
+            self.perceiver.absorb(job, Examination(list(zip(boxes, views, strict=False))))[
+                0
+            ].objects
+        )
 
     def play(self, at, *puppets, pan=0):
         """Show a frame and examine it. Returns its objects."""

@@ -28,17 +28,17 @@ class Stage:
         perceiver.model = learned([(name, view(n)) for n, name in enumerate(["red", "blue"])])
         self.player = Player(perceiver, Examiner(self, self if regions == "objects" else None), [])
 
-    def find(self, image):
+    def find_all(self, pictures):
         self.work["searches"] += 1
-        painted = cv2.dilate((np.ptp(image, axis=2) > 150).astype(np.uint8), np.ones((1, 1)))
+        painted = (np.ptp(pictures[0].pixels, axis=2) > 150).astype(np.uint8)
         stats = cv2.connectedComponentsWithStats(painted)[2][1:, :4].tolist()
-        return [Detection(Box(*box), "part", 0.9) for box in stats]
+        return [[Detection(Box(*box), "part", 0.9) for box in stats]]
 
-    def views(self, image, boxes, _):
-        self.work["embeddings"] += len(boxes)
-        corners = [image[int(box.top) + 3 :, int(box.left) + 3].astype(int) for box in boxes]
-        things = [np.abs(corner[0] - PAINTS).sum(axis=1).argmin() for corner in corners]
-        return [view(9 if c[3].sum() < 50 else t) for c, t in zip(corners, things, strict=True)]
+    def views_of(self, crops):
+        self.work["embeddings"] += len(crops)
+        edges = [c.picture.pixels[int(c.box.top) + 3 :, int(c.box.left) + 3] for c in crops]
+        things = [np.abs(edge[0].astype(int) - PAINTS).sum(axis=1).argmin() for edge in edges]
+        return [view(9 if e[3].sum() < 50 else t) for e, t in zip(edges, things, strict=True)]
 
     def labels(self, *puppets, pan=0, striped=False):
         at, self.frames = self.frames / FPS, self.frames + 1

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,9 +7,10 @@ import torch
 from puppets import WALL, Puppet, Theatre, frame
 from samples import monitor_of, ns, scene
 
-from novelty_ros.errors import BrokenFrameError, TooManyBoxesError
+from novelty_ros.errors import BrokenFrameError
 from novelty_ros.perception.examiner import Examiner
 from novelty_ros.perception.frame import Frame
+from novelty_ros.perception.job import Examination
 from novelty_ros.perception.nameless import nameless
 from novelty_ros.perception.regions.given import MAX_BOXES
 from novelty_ros.replay.player import Player
@@ -57,14 +59,13 @@ def test_too_many_boxes_are_marked_whether_given_or_found():
     boxes = [Detection(Box(10, 10, 20, 20))] * (MAX_BOXES + 1)
     assert "the limit is 300" in seen(WALL, "detections", *boxes).blind
 
-    def overwhelmed():
-        raise TooManyBoxesError("too many")
-
     theatre = Theatre(regions="objects")
     theatre.show(0)
-    assert theatre.perceiver.conclude(theatre.perceiver.job(), overwhelmed)[0].blind == "too many"
+    examiner = Examiner(SimpleNamespace(views_of=list), SimpleNamespace(find_all=lambda _: [boxes]))
+    shown, _ = theatre.perceiver.absorb(job := theatre.perceiver.job(), *examiner.examine([job]))
+    assert "the limit is 300" in shown.blind
     examine = theatre.show(0.1, Puppet(50))
-    assert theatre.perceiver.scene().blind == "too many"
+    assert theatre.perceiver.scene().blind == shown.blind
     examine()
     assert theatre.perceiver.scene().blind is None
 
@@ -93,7 +94,9 @@ def test_one_buffer_over_and_over_is_a_frozen_camera(live, stirred, settings, fr
     def blind(at, left):
         theatre.perceiver.step(replace(frame(0, [Puppet(left)]), arrival=ns(at), live=live))
         job = theatre.perceiver.job()
-        shown, _ = theatre.perceiver.absorb(job, [(job.followed[0].detection, Puppet(0).seen)])
+        shown, _ = theatre.perceiver.absorb(
+            job, Examination([(job.followed[0].detection, Puppet(0).seen)])
+        )
         assert bool(shown.blind) != bool(nameless(shown, job.frame.image))
         return bool(shown.blind)
 

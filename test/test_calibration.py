@@ -1,16 +1,18 @@
 """On a made-up world of look-alikes, whose views vary by more or less than the prior expects."""
 
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from samples import SPACE, learned, unit, view
+from samples import SPACE, assert_same_model, learned, unit, view
 from sklearn.metrics import roc_auc_score
 
 from novelty_ros.learning import evidence
 from novelty_ros.learning.evidence import Evidence
+from novelty_ros.learning.learner import Learner
 from novelty_ros.scene import State, View
-from novelty_ros.store.lessons import Example
+from novelty_ros.store.lessons import Example, Store
 
 
 class World:
@@ -114,3 +116,18 @@ def test_what_is_kept_in_memory_does_not_grow_with_the_examples(monkeypatch):
         name = number.to_bytes(4, "little")
         kept = kept.learn([Example(str(number % 10), name, name[::-1], view(0).embedding)])
     assert (kept.examples, sum(map(len, kept.sample.values()))) == (2000, 100)
+
+
+def test_a_lesson_among_many_counts_at_once_and_calibration_then_makes_the_model_exact(tmp_path):
+    with closing(Store(tmp_path / "store.db")) as store:
+        with store.transaction(writes=True):
+            for seed in range(120):
+                store.add(f"thing {seed % 6}", [view(seed % 6, 0.4, seed)], SPACE, 0)
+        learner = Learner(store)
+        before = learner.model.classifier.scorer
+        learner.teach("new", [view(9)], SPACE, 0)
+        assert learner.model.classifier.scorer.whitening is before.whitening
+        labels = [learner.model.recognise(view(n, 0.2, 999).embedding).label for n in (9, 0, 20)]
+        assert labels == ["new", "thing 0", None]
+        learner.calibrate()
+        assert_same_model(learner.model, Learner(store).model)

@@ -127,3 +127,12 @@ def test_only_teach_needs_ros(lessons, store, tmp_path):
     ros = ["rclpy", "sensor_msgs", "novelty_ros.msg"]
     assert run_without(ros, "replay", lessons, "--store", store, "--out", tmp_path).returncode == 0
     assert "`teach` needs ROS 2" in run_without(ros, "teach", "mug").stderr
+
+
+def test_bench_times_each_stage(novelty, footage):
+    status, printed, _ = novelty("bench", footage / "cup.mp4", "--frames", 20)
+    calls = {
+        row.split("|")[1].strip(): row.split("|")[2].strip() for row in printed.splitlines()[2:9]
+    }
+    assert (status, calls["follow the boxes"], "frames a second" in printed) == (0, "20", True)
+    assert 0 < int(calls["embed"]) <= int(calls["find objects"]) < 10

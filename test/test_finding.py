@@ -14,6 +14,7 @@ from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.regions.detector import Detector
 from novelty_ros.perception.regions.sifting import sift
 from novelty_ros.perception.regions.zones import load_zones
+from novelty_ros.perception.upload import Crop, Picture
 from novelty_ros.scene import Box, Detection
 from novelty_ros.settings import DEFAULT_DETECTOR
 
@@ -102,28 +103,48 @@ def test_a_spanner_and_a_printed_carton_each_stay_one_object():
 
 def test_an_object_that_the_finder_overlooks_stays_while_it_looks_the_same(backbone, cup):
     class Blinks:
-        def find(self, image):
-            return [Detection(FLASK, "cup", 0.9)] if image is cup[0] else []
+        def find_all(self, pictures):
+            return [[Detection(FLASK, "cup", 0.9)] * (pictures[0].pixels is cup[0])]
 
     def counts(*images):
         perceiver, examiner = Theatre(regions="objects").perceiver, Examiner(backbone, Blinks())
         for at, image in enumerate(images):
             perceiver.step(Frame(ns(at * 0.3), image))
             job = replace(perceiver.job(), searches=True)
-            yield len(perceiver.absorb(job, examiner.examine(job))[0].objects)
+            yield len(perceiver.absorb(job, *examiner.examine([job]))[0].objects)
 
     assert list(counts(cup[0], cup[1], cup[2])) == [1, 1, 0]
-    assert list(counts(cup[0], np.full_like(cup[0], 200))) == [1, 0]
+    assert list(counts(cup[0], cup[0][::-1, ::-1].copy())) == [1, 0]
 
 
 def test_a_table_is_not_named_after_what_lies_on_it(backbone, detector, box):
     perceiver = Theatre(regions="objects").perceiver
     perceiver.step(Frame(0, box[200]))
-    found = Examiner(backbone, detector).examine(perceiver.job())
+    found = Examiner(backbone, detector).examine([perceiver.job()])[0].found
     carton = max(found, key=lambda pair: pair[0].box.overlap(Box(200, 60, 330, 230)))[1]
     others = [view for detection, view in found if detection.box.area > 1e5 and view is not carton]
     assert others
     assert all(view.embedding @ carton.embedding < 0.5 for view in others)
+
+
+def test_cameras_examined_together_get_what_each_would_alone(backbone, detector, cup):
+    examiner, jobs = Examiner(backbone, detector), []
+    for image in (cup[0], cup[100][::2, ::2].copy(), cup[200]):
+        (perceiver := Theatre(regions="objects").perceiver).step(Frame(0, image))
+        jobs.append(perceiver.job())
+    for job, together in zip(jobs, examiner.examine(jobs), strict=True):
+        (alone, _), shared = examiner.examine([job])[0], together.found[0]
+        assert alone[0][0].box.overlap(shared[0].box) > 0.9
+        assert alone[0][1].embedding @ shared[1].embedding > 0.95
+
+
+def test_a_crop_is_the_same_on_the_device_and_its_frame_goes_there_once(backbone, cup):
+    picture = Picture(cup[0])
+    crop = Crop(picture, FLASK, [Box(200.5, 50, 100, 100.5), Box(380, 350, 200, 200)])
+    assert (crop.on(backbone.device).cpu().numpy() == crop.pixels).all()
+    assert (crop.pixels != Crop(picture, FLASK).pixels).any()
+    assert picture.on(backbone.device) is picture.on(backbone.device)
+    assert (picture.on(backbone.device).cpu().numpy() == cup[0]).all()
 
 
 def test_another_architecture_loads_from_a_folder(tmp_path, cup):

@@ -14,6 +14,7 @@ from novelty_ros.cli.terminal import say
 from novelty_ros.documents import typed_path
 from novelty_ros.errors import NoveltyError
 from novelty_ros.replay.params import Params, load_params
+from novelty_ros.rules.rule import Rule, load_rules
 from novelty_ros.scene import Regions
 from novelty_ros.settings import LearnerSettings, MonitorSettings, PerceptionSettings, S, Scoring
 
@@ -85,6 +86,11 @@ class Playback:
                 "which replay cannot; take that out, and give the topic as --detections"
             )
         return settings
+
+    def rules(self, file: Path | None) -> list[Rule]:
+        """That file's, or else those of the one that the parameters name."""
+        named = self.monitoring.rules
+        return load_rules(file or typed_path(named)) if file or named else []
 
     @property
     def store_path(self) -> Path | None:

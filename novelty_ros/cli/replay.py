@@ -9,7 +9,6 @@ import typer
 from novelty_ros.cli.playback import Playback, with_playback
 from novelty_ros.cli.showing import Showing
 from novelty_ros.cli.terminal import say
-from novelty_ros.documents import typed_path
 from novelty_ros.errors import NoveltyError
 from novelty_ros.replay import results
 from novelty_ros.replay.scenario import drafting
@@ -18,7 +17,6 @@ from novelty_ros.replay.scenario.file import Scenario, load_scenario
 from novelty_ros.replay.scenario.outcome import Outcome
 from novelty_ros.replay.scenario.tutor import Tutor
 from novelty_ros.replay.trace import Trace
-from novelty_ros.rules.rule import load_rules
 from novelty_ros.scene import RuleState
 
 
@@ -60,8 +58,7 @@ def run(
         results.clear_outcomes(out)
     if draft and draft.exists():
         raise NoveltyError(f"{draft} exists, and may have been edited; name a new file")
-    rules = rules or (typed_path(named) if (named := playback.monitoring.rules) else None)
-    rule_list = load_rules(rules) if rules else []
+    rule_list = playback.rules(rules)
     names = [rule.name for rule in rule_list]
     scenario = load_scenario(expect, names) if expect else Scenario()
     if expect and not (scenario.expect or draft):

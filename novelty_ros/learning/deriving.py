@@ -12,9 +12,14 @@ from novelty_ros.learning.scorer import Scorer
 from novelty_ros.settings import LearnerSettings
 
 
-def derive(evidence: Evidence, settings: LearnerSettings, held_out: HeldOut) -> Model | None:
-    """None if nothing is taught."""
-    classifier = _classifier(evidence, settings, held_out) if evidence.lda.counts else None
+def derive(
+    evidence: Evidence,
+    settings: LearnerSettings,
+    held_out: HeldOut,
+    before: Classifier | None = None,
+) -> Model | None:
+    """None if nothing is taught. To keep the covariance of `before` is far quicker."""
+    classifier = _classifier(evidence, settings, held_out, before) if evidence.lda.counts else None
     attributes = {}
     for key, taught in sorted(evidence.attributes.items()):
         head = _classifier(taught, settings, held_out.attributes.get(key, HeldOut()))
@@ -27,13 +32,20 @@ def derive(evidence: Evidence, settings: LearnerSettings, held_out: HeldOut) -> 
     return Model(evidence.space, classifier, background, attributes)
 
 
-def _classifier(evidence: Evidence, settings: LearnerSettings, held_out: HeldOut) -> Classifier:
+def _classifier(
+    evidence: Evidence,
+    settings: LearnerSettings,
+    held_out: HeldOut,
+    before: Classifier | None = None,
+) -> Classifier:
     lda, radius = evidence.lda, evidence.space.radius
     limits, trust = calibration.limits(lda, held_out, radius, settings.false_alarm_rate)
     return Classifier(
         lda.labels,
-        Scorer.fit(lda, radius, settings.scorer),
+        before.scorer.recentred(lda.means())
+        if before
+        else Scorer.fit(lda, radius, settings.scorer),
         limits.astype(np.float32),
         trust.astype(np.float32),
-        calibration.temperature(held_out, radius),
+        before.temperature if before else calibration.temperature(held_out, radius),
     )

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -36,15 +35,13 @@ class Evidence:
     background: tuple[Floats, ...] = ()
     attributes: dict[str, "Evidence"] = field(default_factory=dict)
     """Each is learned apart, by its name's key. Its labels are whole, as in colour=red."""
-
-    @cached_property
-    def lda(self) -> StreamingLDA:
-        return sum(self.folds, StreamingLDA())
+    lda: StreamingLDA = field(default_factory=StreamingLDA)
+    """Of all the folds."""
 
     @property
     def examples(self) -> int:
         of_attributes = sum(attribute.examples for attribute in self.attributes.values())
-        return sum(f.counts.total() for f in self.folds) + len(self.background) + of_attributes
+        return self.lda.counts.total() + len(self.background) + of_attributes
 
     def learn(self, examples: Sequence[Example]) -> "Evidence":
         heads = {label: split_attribute(label) for label in {e.label for e in examples}}
@@ -60,12 +57,14 @@ class Evidence:
 
     def _learn(self, examples: Sequence[Example]) -> "Evidence":
         named = [example for example in examples if example.label != BACKGROUND]
-        folds = list(self.folds)
+        folds, lda = list(self.folds), self.lda
         for number in set(map(fold_of, named)):
             ours = [example for example in named if fold_of(example) == number]
             labels, embeddings = [e.label for e in ours], np.stack([e.embedding for e in ours])
-            folds[number] += StreamingLDA.of(labels, embeddings)
-        return Evidence(self.space, tuple(folds), self._sample(named), self._background(examples))
+            more = StreamingLDA.of(labels, embeddings)
+            folds[number], lda = folds[number] + more, lda + more
+        sample, background = self._sample(named), self._background(examples)
+        return Evidence(self.space, tuple(folds), sample, background, lda=lda)
 
     def _sample(self, named: list[Example]) -> dict[str, list[Example]]:
         new = defaultdict(list)

@@ -15,6 +15,8 @@ from novelty_ros.store.lessons import Lesson, Store
 
 RIVAL = 0.4
 """The probability from which another label is in the way of a lesson."""
+LITTLE = 0.02
+"""The share of new examples up to which the covariance waits for the next calibration."""
 
 
 class Learner:
@@ -31,6 +33,7 @@ class Learner:
         self.wipes = 0
         """Rises when the store's pictures have been erased, or embedded anew."""
         self._held_out = HeldOut()
+        self._fitted_to = 0
         self._calibrated_on: Evidence | None = None
         self._last: history.Entry | None = None
         self.catch_up()
@@ -66,7 +69,7 @@ class Learner:
         if after is None:
             self.calibrate()
         else:
-            self._derive()
+            self._derive(quickly=True)
 
     def calibrate(self) -> None:
         evidence = self.evidence
@@ -99,5 +102,11 @@ class Learner:
     def examples(self) -> int:
         return self.evidence.examples if self.evidence else 0
 
-    def _derive(self) -> None:
-        self.model = derive(self.evidence, self.settings, self._held_out) if self.evidence else None
+    def _derive(self, *, quickly: bool = False) -> None:
+        """A few examples hardly move a covariance that rests on many, so that may wait."""
+        examples = self.evidence.lda.counts.total() if self.evidence else 0
+        quickly &= examples - self._fitted_to < LITTLE * self._fitted_to
+        before = self.model.classifier if quickly and self.model else None
+        self._fitted_to = self._fitted_to if before else examples
+        evidence = self.evidence
+        self.model = derive(evidence, self.settings, self._held_out, before) if evidence else None

@@ -11,7 +11,7 @@ The cap keeps strange what is far from everything. It falls as labels add up, si
 known things then come closer to being typical.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +77,10 @@ class Scorer:
             (overall / np.sqrt(typical)).astype(np.float32),
             reliance if scoring is Scoring.RELATIVE else 0.0,
         )
+
+    def recentred(self, means: Doubles) -> "Scorer":
+        """With other labels' means, (labels, dimensions), under the same covariance."""
+        return replace(self, centres=(means.astype(np.float32) - self.middle) @ self.whitening)
 
     def score(self, views: Floats) -> Scores:
         """Of (views, dimensions)."""

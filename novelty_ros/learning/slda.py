@@ -11,6 +11,7 @@ and what two learners know adds up.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -38,13 +39,18 @@ class StreamingLDA:
         sums = {label: self.sums[label] - part.sums.get(label, 0) for label in counts}
         return StreamingLDA(counts, sums, self.products - part.products)
 
-    @property
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         return tuple(sorted(self.counts))
 
     def means(self) -> Doubles:
         """(labels, dimensions)"""
-        return np.stack([self.sums[label] / self.counts[label] for label in self.labels])
+        return self._means
+
+    @cached_property
+    def _means(self) -> Doubles:
+        counts = np.array([self.counts[label] for label in self.labels])
+        return np.asarray(np.array([self.sums[label] for label in self.labels]) / counts[:, None])
 
     def scatter(self) -> Doubles:
         """(dimensions, dimensions)"""

@@ -5,7 +5,6 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeGuard
 
@@ -28,6 +27,9 @@ from novelty_ros.scene import SECOND, Detection, EmbeddingSpace, Scene, Sighting
 
 LAST_AFTER = 0.3
 """Seconds. A frame that none has followed by then is examined, due or not: a lesson may need it."""
+
+Outcome = Callable[[], Examination]
+"""Raises what the job raised."""
 
 
 class _Arrival(NamedTuple):
@@ -109,7 +111,7 @@ class Feed:
             if time.monotonic() < when + IN_VIEW_FOR / SECOND:
                 self._views.publish(sighting)
 
-    def take_job(self) -> tuple[Job, Callable[[Future[Examination]], None]] | None:
+    def take_job(self) -> tuple[Job, Callable[[Outcome], None]] | None:
         """The work on the newest frame, if there is any, and where its result goes."""
         if (arrival := self._latest) is None or arrival.number == self._taken:
             return None
@@ -119,11 +121,12 @@ class Feed:
         job, self._taken = self.perceiver.job(), arrival.number
         return job, lambda result: self._finish(job, arrival, result)
 
-    def _finish(self, job: Job, arrival: _Arrival, result: Future[Examination]) -> None:
+    def _finish(self, job: Job, arrival: _Arrival, result: Outcome) -> None:
         try:
-            scene, views = self.perceiver.conclude(job, result.result)
+            scene, views = self.perceiver.absorb(job, result())
         except Exception as error:  # Whatever a GPU's driver raises costs one frame, and no more.
             self._skip(str(error) if isinstance(error, BrokenFrameError) else repr(error)[:200])
+            self.perceiver.abandon()
             self._published = max(self._published, arrival.number)
             return
         self._counts["examined"] += 1

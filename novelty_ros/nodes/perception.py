@@ -1,8 +1,6 @@
 """The perception node: frames in; scenes, detections, the overlay and views out."""
 
 import secrets
-from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from itertools import count
@@ -29,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class PerceptionNode(NoveltyNode[PerceptionSettings]):
-    """Each camera has its own topics and tracks. They take turns at one copy of the networks."""
+    """Each camera has its own topics and tracks. They share one copy of the networks."""
 
     NAME = "novelty_perception"
     SETTINGS = PerceptionSettings
@@ -73,7 +71,6 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
             feed = Feed(self, perceiver, self._outlets[camera], space, self._views, self._model)
             on_frame = partial(self._on_frame, feed)
             self._inputs[feed] = CameraInput(self, prefix, settings, transforms, on_frame)
-        self._turns = deque(self._inputs)
         self.every(0.1, self._on_tick)
         self.subscribe(topics.VERDICTS.under(settings.hub), self._on_verdicts)
 
@@ -83,8 +80,9 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         for feed, camera in self._inputs.items():
             prefix = self._prefixes[feed.perceiver.camera].replace("/", ": ")
             figures |= {prefix + name: figure for name, figure in feed.figures().items()}
-            whys = camera.why_no_positions() or [camera.locates and feed.unlocated_because]
-            unlocated = [f"no positions: {why}" for why in whys if why]
+            of_objects = feed.unlocated_because if camera.locates else None
+            whys = camera.why_no_positions() or filter(None, [of_objects])
+            unlocated = [f"no positions: {why}" for why in whys]
             ours = [feed.problem(), *([silence] if (silence := camera.problem()) else unlocated)]
             problems += [prefix + problem for problem in ours if problem]
         problems += filter(None, [self._model.problem()])
@@ -94,11 +92,11 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         return WARN if problems else OK, "; ".join(problems) or "running", figures
 
     def _use(self, model: Model | None) -> None:
-        for feed in self._turns:
+        for feed in self._inputs:
             feed.perceiver.model = model
 
     def _on_tick(self) -> None:
-        for feed in self._turns:
+        for feed in self._inputs:
             feed.greet_newcomers()
         self._examine_next()
 
@@ -107,21 +105,16 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         self._examine_next()
 
     def _examine_next(self) -> None:
-        for _ in range(len(self._turns)):
-            if self._worker.busy:
-                return
-            self._turns.rotate()
-            if work := self._turns[0].take_job():
-                job, finish = work
-                self._worker.start(
-                    partial(self._examiner.examine, job), partial(self._then, finish)
-                )
+        """Every camera that is due, in one batch."""
+        if self._worker.busy or not (work := list(filter(None, map(Feed.take_job, self._inputs)))):
+            return
 
-    def _then(
-        self, finish: Callable[[Future[Examination]], None], result: Future[Examination]
-    ) -> None:
-        finish(result)
-        self._examine_next()
+        def hand_out(batch: Future[list[Examination]]) -> None:
+            for number, (_, finish) in enumerate(work):
+                finish(partial(lambda index: batch.result()[index], number))
+            self._examine_next()
+
+        self._worker.start(partial(self._examiner.examine, [job for job, _ in work]), hand_out)
 
     def _on_verdicts(self, message: msg.Verdicts) -> None:
         verdicts = read_verdicts(message)

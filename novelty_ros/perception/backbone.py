@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Sequence
-from itertools import repeat
 
 import numpy as np
 import torch
 from torch.nn.functional import interpolate, normalize
 
 from novelty_ros.errors import BrokenFrameError
-from novelty_ros.perception.cropping import CROP_RULE, crop_jpeg, cut
+from novelty_ros.perception.cropping import CROP_RULE, crop_jpeg
 from novelty_ros.perception.device import choose_device, choose_precision
 from novelty_ros.perception.hues import HUE_RADIUS, hues
 from novelty_ros.perception.radius import object_radius
+from novelty_ros.perception.upload import Crop, Picture
 from novelty_ros.perception.weights import load_network
 from novelty_ros.scene import Box, EmbeddingSpace, Floats, Pixels, View
 
@@ -22,15 +22,20 @@ COLOUR_SHARE = 0.4
 
 
 class Backbone:
-    def __init__(self, name: str, device: str = "auto") -> None:
+    def __init__(
+        self, name: str, device: str = "auto", precision: torch.dtype | None = None
+    ) -> None:
         self.device = choose_device(device)
-        self.precision = choose_precision(self.device)
+        self.precision = precision or choose_precision(self.device)
         network = load_network(name)
         self._module = network.module.to(self.device, self.precision)
         self._size = network.input_size
         self._mean = 255 * torch.tensor(network.mean, device=self.device).view(3, 1, 1)
         self._std = 255 * torch.tensor(network.std, device=self.device).view(3, 1, 1)
-        of_features = object_radius(network.weights_hash, lambda image: self._features([image])[0])
+        of_features = object_radius(
+            network.weights_hash,
+            lambda image: self._features(_crops(image, [Box.around(image)]))[0],
+        )
         radius = math.sqrt((1 - COLOUR_SHARE) * of_features**2 + COLOUR_SHARE * HUE_RADIUS**2)
         self.dimensions = len(self.embed_whole(np.zeros((1, 1, 3), np.uint8)))
         rule = f"{CROP_RULE}, {COLOUR_SHARE:.0%} hues"
@@ -38,29 +43,29 @@ class Backbone:
 
     def embed(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
         """Unit-length embeddings, (boxes, dimensions), of one or more visible boxes."""
-        return self.embed_crops([cut(image, box) for box in boxes])
+        return self._embedded(_crops(image, boxes))
 
     def embed_whole(self, image: Pixels) -> Floats:
         """The embedding, (dimensions,), of all of an image."""
-        return self.embed_crops([image]).ravel()
+        return self.embed(image, [Box.around(image)]).ravel()
 
-    def embed_crops(self, crops: Sequence[Pixels]) -> Floats:
-        features = math.sqrt(1 - COLOUR_SHARE) * self._features(crops)
-        return np.hstack([features, math.sqrt(COLOUR_SHARE) * np.stack([hues(c) for c in crops])])
+    def views(self, image: Pixels, boxes: Sequence[Box]) -> list[View]:
+        return self.views_of(_crops(image, boxes))
 
-    def views(
-        self, image: Pixels, boxes: Sequence[Box], without: Sequence[Sequence[Box]] = ()
-    ) -> list[View]:
-        """`without` has, for each box, the boxes to paint over in its crop."""
-        crops = [cut(image, *pair) for pair in zip(boxes, without or repeat(()), strict=False)]
-        embeddings = self.embed_crops(crops) if crops else ()
+    def views_of(self, crops: Sequence[Crop]) -> list[View]:
+        """They may be of several frames."""
         return [
-            View(embedding, crop_jpeg(crop, self._size))
-            for crop, embedding in zip(crops, embeddings, strict=True)
+            View(embedding, crop_jpeg(crop.pixels, self._size))
+            for crop, embedding in zip(crops, self._embedded(crops) if crops else (), strict=True)
         ]
 
+    def _embedded(self, crops: Sequence[Crop]) -> Floats:
+        features = math.sqrt(1 - COLOUR_SHARE) * self._features(crops)
+        colours = np.stack([hues(crop.pixels) for crop in crops])
+        return np.hstack([features, math.sqrt(COLOUR_SHARE) * colours])
+
     @torch.inference_mode()
-    def _features(self, crops: Sequence[Pixels]) -> Floats:
+    def _features(self, crops: Sequence[Crop]) -> Floats:
         try:
             batches = (crops[at : at + BATCH_SIZE] for at in range(0, len(crops), BATCH_SIZE))
             features = torch.cat([self._module(self._inputs(batch)) for batch in batches])
@@ -70,14 +75,16 @@ class Backbone:
             raise BrokenFrameError("the backbone gave an embedding that is not a number")
         return normalize(features.float()).cpu().numpy()
 
-    def _inputs(self, crops: Sequence[Pixels]) -> torch.Tensor:
-        """The crops go to the device in one piece, and are resized there."""
-        pixels = torch.from_numpy(np.concatenate([crop.ravel() for crop in crops])).to(self.device)
-        pieces = zip(pixels.split([crop.size for crop in crops]), crops, strict=True)
-        resized = torch.cat([self._resized(piece.view(crop.shape)) for piece, crop in pieces])
+    def _inputs(self, crops: Sequence[Crop]) -> torch.Tensor:
+        resized = torch.cat([self._resized(crop.on(self.device)) for crop in crops])
         return ((resized - self._mean) / self._std).to(self.precision)
 
     def _resized(self, crop: torch.Tensor) -> torch.Tensor:
         planes = crop.permute(2, 0, 1)[None].float()
         resized: torch.Tensor = interpolate(planes, self._size, mode="bicubic", antialias=True)
         return resized.clamp(0, 255)
+
+
+def _crops(image: Pixels, boxes: Sequence[Box]) -> list[Crop]:
+    picture = Picture(image)
+    return [Crop(picture, box) for box in boxes]

@@ -5,7 +5,6 @@ Nothing inside the box is ever cut away.
 """
 
 import math
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -43,20 +42,6 @@ def crop_window(box: Box, image: Pixels) -> tuple[slice, slice]:
         return slice(math.floor(max(low, 0)), math.ceil(min(high, limit)))
 
     return span(box.top, box.height, image.shape[0]), span(box.left, box.width, image.shape[1])
-
-
-def cut(image: Pixels, box: Box, without: Sequence[Box] = ()) -> Pixels:
-    """The box's crop, with some other boxes painted over in its mean colour."""
-    rows, columns = crop_window(box, image)
-    if not without:
-        return image[rows, columns]
-    crop = image[rows, columns].copy()
-    paint = cv2.mean(crop)[:3]
-    for other in without:
-        top, bottom = (max(at - rows.start, 0) for at in (int(other.top), round(other.bottom)))
-        left, right = (max(at - columns.start, 0) for at in (int(other.left), round(other.right)))
-        crop[top:bottom, left:right] = paint
-    return crop
 
 
 def crop_jpeg(crop: Pixels, short_side: int) -> bytes:

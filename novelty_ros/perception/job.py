@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.regions.outlook import Outlook
@@ -31,4 +32,7 @@ class Job:
     blind: str | None
 
 
-Examination = list[tuple[Detection, View]]
+class Examination(NamedTuple):
+    found: list[tuple[Detection, View]]
+    refusal: str | None = None
+    """Why it has nothing, if the frame is past the limit on boxes."""

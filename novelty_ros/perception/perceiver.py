@@ -1,14 +1,13 @@
 """One camera's perception: a fast step for every frame, and a slow job that may run elsewhere.
 
-perceiver.step(frame)                               # fast: follow the boxes
+perceiver.step(frame)                                  # fast: follow the boxes
 if perceiver.is_due():
     job = perceiver.job()
-    perceiver.absorb(job, examiner.examine(job))    # `examine` is slow, and safe on another thread
+    perceiver.absorb(job, *examiner.examine([job]))    # slow, and safe on another thread
 scene = perceiver.scene()
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -102,33 +101,21 @@ class Perceiver:
     def absorb(self, job: Job, examination: Examination) -> tuple[Scene, dict[int, View]]:
         """Take in a job's result, however late. Return its frame's scene, and the views by id."""
         if job.searches:
-            self._overwhelmed = None
+            self._overwhelmed = examination.refusal
         if job.moment.sights is None:
-            job.moment.see(job.frame, [found for found, _ in examination], carried=not job.searches)
-        views = [view for _, view in examination]
+            job.moment.see(
+                job.frame, [found for found, _ in examination.found], carried=not job.searches
+            )
+        views = [view for _, view in examination.found]
         tracks = self._tracker.rewind(job.moment, np.array([view.embedding for view in views]))
         self._agenda.examined(job, dict(zip(tracks, views, strict=True)), self.model)
         if job.searches or self._settings.regions is not Regions.OBJECTS:
             self.examination = max(self.examination, job.moment.when.number)
-        scene = self._scene(job.frame, job.blind)
+        scene = self._scene(job.frame, job.blind or self._overwhelmed)
         by_id = {t.id: view for t, view in zip(tracks, views, strict=True) if t.confirmed}
         self._tracker.catch_up(job.moment)
         self._agenda.catch_up(self._frame.image, self._tracker.in_view)
         return scene, by_id
-
-    def conclude(
-        self, job: Job, result: Callable[[], Examination]
-    ) -> tuple[Scene, dict[int, View]]:
-        """`absorb`, for a job that may have failed. Its error is raised again."""
-        try:
-            return self.absorb(job, result())
-        except TooManyBoxesError as error:
-            empty = self.absorb(replace(job, blind=str(error)), [])
-            self._overwhelmed = str(error)
-            return empty
-        except Exception:
-            self.abandon()
-            raise
 
     def abandon(self) -> None:
         """After a job has failed, nothing is taken to be what it once was."""

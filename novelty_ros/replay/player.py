@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from novelty_ros.errors import BrokenFrameError
 from novelty_ros.learning.unknowns import Announcement, Unknowns
 from novelty_ros.perception.examiner import Examiner
 from novelty_ros.perception.frame import Frame
@@ -27,9 +28,9 @@ class Player:
         learning: LearnerSettings | None = None,
         monitoring: MonitorSettings | None = None,
     ) -> None:
-        self.perceiver, self._examiner = perceiver, examiner
+        self.perceiver, self.examiner = perceiver, examiner
         monitoring = monitoring or MonitorSettings()
-        self._monitor = Monitor(rules, monitoring.timeout, monitoring.cameras)
+        self.monitor = Monitor(rules, monitoring.timeout, monitoring.cameras)
         self._episodes = Episodes()
         self.unknowns = Unknowns((learning or LearnerSettings()).max_unknowns)
         self.sighting: Sighting | None = None
@@ -43,15 +44,19 @@ class Player:
         news = self._examine(shot.arrival) if examine or self.perceiver.is_due() else []
         scene = self.perceiver.scene()
         assert scene is not None
-        silence = self._monitor.tick(shot.arrival)
-        verdicts = self._monitor.check(scene, shot.arrival)
+        silence = self.monitor.tick(shot.arrival)
+        verdicts = self.monitor.check(scene, shot.arrival)
         events = self._episodes.events(silence + verdicts)
         return Played(scene, verdicts, events, news, frame.image, shot.frame_id, shot.arrival)
 
     def _examine(self, arrival: int) -> list[Announcement]:
         job = self.perceiver.job()
-        scene, views = self.perceiver.conclude(job, lambda: self._examiner.examine(job))
-        space, unknown = self._examiner.backbone.space, nameless(scene, job.frame.image)
+        try:
+            scene, views = self.perceiver.absorb(job, self.examiner.examine([job])[0])
+        except BrokenFrameError:
+            self.perceiver.abandon()
+            raise
+        space, unknown = self.examiner.backbone.space, nameless(scene, job.frame.image)
         number = job.moment.when.number
         self.sighting = Sighting(scene.stamp, scene.camera, "", space, views, number, unknown)
         self.unknowns.review(self.perceiver.model)

@@ -29,7 +29,7 @@ def difference(one: Floats, other: Floats, shown: Floats | float = 1.0) -> float
     """About 1 for unrelated things. Fourth powers let a change in a small part tell."""
     contrast = cv2.meanStdDev(one)[1].mean() + PLAIN
     fourths = cv2.norm(np.square(one - other) * shown, cv2.NORM_L2SQR)
-    return float((fourths / one.size / max(np.mean(shown), LEAST_SHOWN)) ** 0.25 / contrast)
+    return float((fourths / one.size / max(float(np.mean(shown)), LEAST_SHOWN)) ** 0.25 / contrast)
 
 
 def cells_shown(box: Box, hidden: Sequence[Box]) -> Floats:

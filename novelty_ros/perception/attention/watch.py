@@ -12,6 +12,8 @@ NOISE, OTHER_KIND = 0.13, 0.65
 """Of two sketches: under the first is no change, and things of two kinds are over the second."""
 ON_THE_MOVE = 0.4
 """The least step that tells on an object whose box has moved."""
+FIRST_STEP = 1.0
+"""What tells before its usual steps are known."""
 BEYOND_HARMLESS = 1.3
 RESTLESS = 2.5
 """A change tells only if it is so many of the object's usual steps. A walker's are large."""
@@ -58,7 +60,7 @@ class Watch:
 
         shown = cells_shown(box, hidden) * self._shown
         self._drift = min(difference(self._embedded, one, shown) for one in sketches)
-        usual = RESTLESS * sorted(self._steps)[-2:][0] if self._steps else math.inf
+        usual = RESTLESS * sorted(self._steps)[-2:][0] if self._steps else FIRST_STEP
         if box.overlap(before.detection.box) > IN_PLACE:
             sudden, self._telling = min(max(usual, NOISE), OTHER_KIND), OTHER_KIND
         else:

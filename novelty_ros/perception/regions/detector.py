@@ -1,6 +1,7 @@
 """A Hugging Face detector, asked only whether a box holds something and not whether it knows it."""
 
 import json
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from novelty_ros.documents import typed_path
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.perception.device import choose_device, choose_precision
 from novelty_ros.perception.regions.sifting import sift
+from novelty_ros.perception.upload import Picture
 from novelty_ros.scene import Box, Detection, Pixels
 
 FILES = ["config.json", "preprocessor_config.json", "model.safetensors"]
@@ -23,9 +25,11 @@ SHORT_SIDE, LONGEST_SIDE = 320, 800
 
 
 class Detector:
-    def __init__(self, name: str, device: str = "auto") -> None:
+    def __init__(
+        self, name: str, device: str = "auto", precision: torch.dtype | None = None
+    ) -> None:
         self._device = choose_device(device)
-        self._precision = choose_precision(self._device)
+        self._precision = precision or choose_precision(self._device)
         module, self._input = _load(name)
         _fold_normalisations(module.eval())
         self._module = module.to(self._device, self._precision, memory_format=torch.channels_last)
@@ -35,14 +39,30 @@ class Detector:
         """One box an object, the likeliest first."""
         return sift(self.propose(image), image)
 
-    @torch.inference_mode()
+    def find_all(self, pictures: Sequence[Picture]) -> list[list[Detection]]:
+        proposed = zip(self._propose_all(pictures), pictures, strict=True)
+        return [sift(proposals, picture.pixels) for proposals, picture in proposed]
+
     def propose(self, image: Pixels) -> list[Detection]:
         """Every box that the network gives, scored by the chance that it holds an object."""
-        try:
-            output = self._module(pixel_values=self._prepared(image))
-        except torch.cuda.OutOfMemoryError as error:
-            raise BrokenFrameError("the GPU has no memory for the detector") from error
-        logits, boxes = output.logits[0].float().cpu(), output.pred_boxes[0].float().cpu()
+        return self._propose_all([Picture(image)])[0]
+
+    @torch.inference_mode()
+    def _propose_all(self, pictures: Sequence[Picture]) -> list[list[Detection]]:
+        """Pictures of one size share a pass."""
+        proposals = {}
+        for shape in dict.fromkeys(picture.pixels.shape for picture in pictures):
+            batch = [picture for picture in pictures if picture.pixels.shape == shape]
+            try:
+                output = self._module(pixel_values=torch.cat(list(map(self._prepared, batch))))
+            except torch.cuda.OutOfMemoryError as error:
+                raise BrokenFrameError("the GPU has no memory for the detector") from error
+            answers = output.logits.float().cpu(), output.pred_boxes.float().cpu()
+            for picture, logits, boxes in zip(batch, *answers, strict=True):
+                proposals[picture] = self._read(logits, boxes, picture.pixels)
+        return [proposals[picture] for picture in pictures]
+
+    def _read(self, logits: torch.Tensor, boxes: torch.Tensor, image: Pixels) -> list[Detection]:
         if not (logits.isfinite().all() and boxes.isfinite().all()):
             raise BrokenFrameError("the detector gave a box that is not a number")
         if logits.shape[1] > len(self._classes):  # The last is for "no object".
@@ -60,14 +80,14 @@ class Detector:
             )
         ]
 
-    def _prepared(self, image: Pixels) -> torch.Tensor:
-        size = self._input.get("size")
+    def _prepared(self, picture: Picture) -> torch.Tensor:
+        image, size = picture.pixels, self._input.get("size")
         if isinstance(size, dict) and "height" in size:
             shape = [size["height"], size["width"]]
         else:
             scale = min(SHORT_SIDE / min(image.shape[:2]), LONGEST_SIDE / max(image.shape[:2]))
             shape = [max(round(scale * side), 32) for side in image.shape[:2]]
-        planes = torch.tensor(np.ascontiguousarray(image), device=self._device).permute(2, 0, 1)
+        planes = picture.on(self._device).permute(2, 0, 1)
         pixels = interpolate(planes[None].float(), shape, mode="bilinear", antialias=True) / 255
         if self._input.get("do_normalize", True):
             mean, std = (pixels.new_tensor(self._input[f"image_{key}"]) for key in ("mean", "std"))
@@ -76,7 +96,7 @@ class Detector:
 
 
 def _fold_normalisations(network: torch.nn.Module) -> None:
-    """Into the convolutions before them, which saves DETR a third of its time."""
+    """Into the convolutions before them, which then do that work for nothing."""
     for parent in network.modules():
         for (_, layer), (name, norm) in pairwise(list(parent.named_children())):
             if (
