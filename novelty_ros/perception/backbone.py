@@ -29,6 +29,11 @@ class Backbone:
         self.precision = precision or choose_precision(self.device)
         network = load_network(name)
         self._module = network.module.to(self.device, self.precision)
+        if self.precision is torch.bfloat16:
+            # On a CPU, torch's fused attention is slower in this precision than its plain products.
+            for layer in self._module.modules():
+                if hasattr(layer, "fused_attn"):
+                    layer.fused_attn = False  # type: ignore[assignment]
         self._size = network.input_size
         self._mean = 255 * torch.tensor(network.mean, device=self.device).view(3, 1, 1)
         self._std = 255 * torch.tensor(network.std, device=self.device).view(3, 1, 1)
