@@ -1,13 +1,14 @@
 import zlib
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
 from samples import encoded
 
 from novelty_ros.errors import BrokenFrameError
-from novelty_ros.perception.decoding import BitDepth, decode_file, decode_message
+from novelty_ros.perception.decoding import BitDepth, decode_depth, decode_file, decode_message
 from novelty_ros.replay.recording import pictures_in
 
 COLOUR = (200, 100, 30)
@@ -56,6 +57,12 @@ def yuv(order):
 )
 def test_every_encoding_gives_the_same_colour(encoding, values, padding):
     np.testing.assert_allclose(decode_message(raw(values, encoding, padding)), RGB, atol=2)
+
+
+def test_a_16_bit_png_keeps_its_depth():
+    png = cv2.imencode(".png", np.uint16([[1234, 0]]))[1].tobytes()
+    metres = decode_depth(compressed(png, "16UC1; jpeg compressed"))
+    np.testing.assert_allclose(metres, [[1.234, np.nan]], rtol=1e-6)
 
 
 def test_a_dark_frame_stays_dark_once_the_camera_has_shown_its_range():

@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import torch
 from puppets import Theatre
 from samples import ns
 
@@ -145,6 +146,12 @@ def test_a_crop_is_the_same_on_the_device_and_its_frame_goes_there_once(backbone
     assert (crop.pixels != Crop(picture, FLASK).pixels).any()
     assert picture.on(backbone.device) is picture.on(backbone.device)
     assert (picture.on(backbone.device).cpu().numpy() == cup[0]).all()
+
+
+def test_no_compiled_operator_of_torchvision_is_needed(backbone, detector, cup):
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        assert Examiner(backbone, detector).examples(cup[0])
+    assert {event.key.partition("::")[0] for event in profile.key_averages()} == {"aten"}
 
 
 def test_another_architecture_loads_from_a_folder(tmp_path, cup):

@@ -1,11 +1,14 @@
 import json
 import re
+from array import array
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from ament_index_python import get_package_share_path
+from rclpy.serialization import serialize_message
 from samples import assert_same_model, learned, scene, seen_as, view
 
 from novelty_ros.nodes import exchange, messages, topics
@@ -13,6 +16,7 @@ from novelty_ros.scene import Box, Candidate, Estimate, Jump, Location
 from novelty_ros.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 from novelty_ros.wire import header_fields
 from novelty_ros.wire.scenes import read_scene, scene_fields
+from novelty_ros.wire.vision import detections_fields
 
 ROOT = Path(__file__).parents[1]
 SETTINGS = {
@@ -83,3 +87,22 @@ def test_the_docs_list_every_topic_and_service():
     kinds = topics.Topic, topics.Service
     names = {topic.name for topic in vars(topics).values() if isinstance(topic, kinds)}
     assert listed == names - {"/tf", "/tf_static"}
+
+
+def test_numpys_numbers_and_nan_go_into_messages_and_large_arrays_go_whole():
+    odd = {
+        "name": seen_as(np.float64("nan"), mug=np.float64(1)),
+        "box": Box(*np.float32([1, 2, 3, 4])),
+    }
+    seen, header = (
+        scene(odd | {"pixel_velocity": np.float64([1, np.nan]).tolist()}),
+        header_fields(0),
+    )
+    for topic, fields in [
+        (topics.SCENE, scene_fields(seen, header)),
+        (topics.DETECTIONS, detections_fields(seen, header)),
+    ]:
+        assert serialize_message(messages.build(topic.type, fields))
+    # rclpy copies an array at once, and checks anything else element by element.
+    assert isinstance(messages._value(None, bytes(9)), array)
+    assert isinstance(exchange._floats(np.zeros(9, np.float32)), array)

@@ -1,10 +1,18 @@
+import gc
 import signal
 from pathlib import Path
 
 import pytest
+import rclpy
+from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
 from live import connect, diagnosis, look, set_parameter, transition
+from samples import SMALL_BACKBONE
+
+from demo.rig import keep_dds_on_this_machine
+from novelty_ros.nodes.perception import PerceptionNode
+from novelty_ros.perception.backbone import Backbone
 
 CONFIGURE, ACTIVATE = Transition.TRANSITION_CONFIGURE, Transition.TRANSITION_ACTIVATE
 DEACTIVATE, CLEANUP = Transition.TRANSITION_DEACTIVATE, Transition.TRANSITION_CLEANUP
@@ -26,6 +34,35 @@ def test_the_nodes_work_after_a_whole_round_of_the_lifecycle(rig, cup):
     look(rig, scenes, cup[0])
     assert rig.teach("flask").success
     assert [look(rig, scenes, frame).label for frame in cup[1:3]][-1] == "flask"
+    assert [rig.stop(node, signal.SIGTERM) for node in nodes] == [0] * 3
+    assert not any("Traceback" in rig.log(node) for node in nodes)
+
+
+def test_cameras_share_one_model_and_cleaning_up_frees_it():
+    keep_dds_on_this_machine()
+    given = {"regions": "frame", "backbone": SMALL_BACKBONE, "cameras": "a,b"}
+    rclpy.init(args=["--ros-args", *(w for k, v in given.items() for w in ("-p", f"{k}:={v}"))])
+    try:
+        node, before = PerceptionNode(), backbones_alive()
+        node.trigger_configure()
+        node.trigger_activate()
+        assert backbones_alive() == before + 1
+        node.trigger_deactivate()
+        node.trigger_cleanup()
+        assert backbones_alive() == before
+    finally:
+        rclpy.shutdown()
+
+
+def backbones_alive():
+    gc.collect()
+    return sum(type(thing) is Backbone for thing in gc.get_objects())
+
+
+@pytest.mark.parametrize("node", ["perception", "learner", "monitor"])
+def test_an_installed_node_starts_with_the_python_of_the_users_venv(node):
+    program = Path(get_package_prefix("novelty_ros"), "lib/novelty_ros", node)
+    assert program.read_text().startswith("#!/usr/bin/env python3\n")
 
 
 @pytest.mark.parametrize(

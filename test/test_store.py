@@ -7,6 +7,7 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from samples import SPACE, assert_same_model, view
 
@@ -224,3 +225,12 @@ def test_two_writers_killed_at_random_lose_no_acknowledged_lesson(path):
     labels = Store(path, read_only=True).labels()
     assert acknowledged <= labels.keys()
     assert set(labels.values()) == {3}
+
+
+@pytest.mark.parametrize("embedding", [np.full(64, np.nan, np.float32), np.ones(1, np.float32)])
+def test_an_embedding_that_would_spoil_the_model_is_refused(tmp_path, embedding):
+    with closing(Store(tmp_path / "store.db")) as store:
+        store.add("mug", [view(0)], SPACE, 0)
+        with pytest.raises(NoveltyError, match="nothing was stored"):
+            store.add("bolt", [View(embedding, b"other")], SPACE, 0)
+        assert store.labels() == {"mug": 1}
