@@ -9,6 +9,7 @@ from puppets import PAINTS, Puppet, Theatre, frame
 from samples import SPACE, learned, ns, view
 
 from novelty_ros.perception.examiner import Examiner
+from novelty_ros.perception.regions.zones import Zone
 from novelty_ros.replay.player import Player
 from novelty_ros.replay.recording import Shot
 from novelty_ros.scene import Box, Detection
@@ -87,3 +88,33 @@ def test_where_every_frame_is_new_each_gets_its_own_answer(regions, monkeypatch)
         things = {left: random.integers(2) for left in (50, 250, 450) if random.random() < 0.6}
         seen = stage.labels(*(Puppet(left, thing) for left, thing in things.items()))
         assert seen == [["red", "blue"][thing] for thing in things.values()]
+
+
+@pytest.mark.parametrize("regions", ["objects", "detections"])
+def test_each_part_under_a_triggered_camera_gets_its_own_answer(regions, monkeypatch):
+    monkeypatch.setitem(globals(), "FPS", 1)
+    stage, parts = Stage(regions), [(0, False), (0, True), (1, False), (0, False), (0, True)]
+    seen = [stage.labels(Puppet(50, thing), striped=striped)[0] for thing, striped in parts]
+    assert seen == ["red", "unknown", "blue", "red", "unknown"]
+
+
+def test_a_change_during_a_job_is_not_lost_with_its_result():
+    theatre = Theatre()
+    for number in range(5):
+        theatre.play(number / FPS, Puppet(50))
+    examine = theatre.show(5 / FPS, Puppet(50))
+    for number in (6, 7, 8):
+        shown = frame(number / FPS, [Puppet(50)])
+        shown.image[85:88, 52:78] *= number == 6
+        theatre.perceiver.step(shown)
+    examine()
+    assert theatre.perceiver.is_due()
+
+
+def test_a_swap_in_a_zone_within_a_zone_is_a_change_of_both():
+    zones = [Zone(name="tray", box=(30, 60, 90, 80)), Zone(name="slot", box=(50, 80, 30, 40))]
+    theatre = Theatre(zones, regions="zones")
+    for number in range(3):
+        theatre.play(number / FPS, Puppet(50), Puppet(50))
+    theatre.perceiver.step(frame(3 / FPS, [Puppet(50, thing=1)]))
+    assert [followed.view for followed in theatre.perceiver.job().followed] == [None, None]

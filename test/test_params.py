@@ -46,6 +46,11 @@ def test_sections_apply_as_they_do_in_rclpy(tmp_path, namespace):
     assert ours == PerceptionSettings(**theirs)
 
 
+def test_a_wildcard_under_one_namespace_names_it(tmp_path):
+    text = "/**: {ros__parameters: {min_depth: 1}}\n/robot/**: {ros__parameters: {max_depth: 2}}"
+    assert playback(tmp_path, text).perceiving == PerceptionSettings(min_depth=1, max_depth=2)
+
+
 def test_an_option_wins_over_the_file(tmp_path):
     settings = playback(tmp_path, LAYERED, namespace="r1", min_depth=0.0).perceiving
     assert (settings.min_depth, settings.max_depth) == (0, 4)

@@ -52,6 +52,8 @@ def test_a_good_run_passes_its_draft_and_leaves_a_report(novelty):
 
     status, printed, _ = novelty(*EXPECT[:-1], "draft.yaml", "--no-video")
     assert (status, printed.count("ok: ") >= 5) == (0, True)
+    left = {file.name for file in Path("report").iterdir()}
+    assert left == {"junit.xml", "scenes.jsonl", "timeline.png", "unknowns.jpg"}
 
 
 def test_the_scenario_passes_alike_in_a_busy_process_and_spares_the_store(novelty, tmp_path):
@@ -75,8 +77,9 @@ def test_a_wrong_store_fails_as_the_guide_shows(novelty):
     assert decode_file(Path("report/miss-2.jpg")).shape == (480, 640, 3)
     assert len(ElementTree.parse("report/junit.xml").findall(".//failure")) == 2
 
+    Path("report/miss-2024-line3.jpg").touch()
     assert novelty(*EXPECT, "--topic", "/missing")[0] == 1
-    assert not Path("report/junit.xml").exists()
+    assert [file.name for file in Path("report").glob("[jm]*")] == ["miss-2024-line3.jpg"]
 
 
 def test_a_wrong_rule_fails_with_its_verdict():

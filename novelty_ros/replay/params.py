@@ -58,8 +58,9 @@ def _sections(
 
 
 def _only_namespace(path: Path, names: list[str]) -> str:
-    halves = [name.rpartition("/") for name in names]
-    named = {space or "/" for space, _, node in halves if node in NODES and "*" not in space}
+    ours = [name.rpartition("/")[0] for name in names if name.endswith(("*", *NODES))]
+    named = {space.partition("/*")[0] for space in ours} - {""}
+    named |= {"/" for name in names if name.lstrip("/") in NODES}
     if len(named) > 1:
         listed = ", ".join(sorted(named))
         raise NoveltyError(f"{path} is for several namespaces; choose with --namespace: {listed}")

@@ -19,7 +19,7 @@ from novelty_ros.labels import RESERVED
 from novelty_ros.replay.bags.files import is_bag
 from novelty_ros.replay.bags.writing import OutputBag
 from novelty_ros.replay.report import Played, frame_json
-from novelty_ros.replay.scenario.outcome import Outcome, junit_xml
+from novelty_ros.replay.scenario.outcome import SIGNATURE, Outcome, junit_xml
 from novelty_ros.replay.trace import Trace
 from novelty_ros.scene import RuleState, State
 from novelty_ros.store.waiting import Waiting
@@ -66,8 +66,10 @@ class Results:
         save_contact_sheet(draw_contact_sheet(groups), self._aside / UNKNOWNS)
         timeline = draw_timeline(self.trace.times, self.trace.novelty, self._rows(rules), marks)
         (self._aside / TIMELINE).write_bytes(cv2.imencode(".png", timeline[..., ::-1])[1].tobytes())
-        if self._bag and (self._out / BAG).exists():
+        (self._out / VIDEO).unlink(missing_ok=True)  # Nothing of an earlier report may stay.
+        if (self._out / BAG).is_dir():
             shutil.rmtree(self._out / BAG)
+        clear_outcomes(self._out)
         for file in self._aside.iterdir():
             file.replace(self._out / file.name)
 
@@ -92,9 +94,12 @@ def check_folder(out: Path, source: Path) -> None:
 
 
 def clear_outcomes(out: Path) -> None:
-    """First of all, so that a run which breaks off does not leave an earlier one's pass behind."""
-    for file in [out / JUNIT, *out.glob("miss-[0-9]*.jpg")]:
-        file.unlink(missing_ok=True)
+    """Ours alone. Also first of all, or a run that breaks off would leave an earlier pass."""
+    if (junit := out / JUNIT).is_file() and SIGNATURE.encode() in junit.read_bytes()[:200]:
+        junit.unlink()
+        for file in out.glob("miss-*.jpg"):
+            if file.stem.removeprefix("miss-").isdecimal():
+                file.unlink()
 
 
 def save_outcomes(out: Path, suite: str, outcomes: Sequence[Outcome]) -> list[Outcome]:

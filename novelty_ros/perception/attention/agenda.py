@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from novelty_ros.learning.model import Model
 from novelty_ros.perception.attention.lookout import CHANGING_EVERY, Lookout
 from novelty_ros.perception.attention.sketch import in_cells
-from novelty_ros.perception.attention.watch import Watch
+from novelty_ros.perception.attention.watch import Watch, is_in_place
 from novelty_ros.perception.cut_out import in_the_way
 from novelty_ros.perception.job import Job
 from novelty_ros.perception.tracking.track import Track, When
@@ -101,10 +101,11 @@ class Agenda:
 
     def _hidden(self, track: Track, others: Iterable[Track], image: Pixels) -> list[Box]:
         """The finder's boxes are painted out of each other. Given ones may pass each other by."""
-        box, boxes = track.last.detection.box, [other.last.detection.box for other in others]
+        box = track.last.detection.box
         if self._lookout:
-            return in_the_way(box, boxes, image)
-        return [other for other in boxes if 0 < other.within(box).area < MOST_HIDDEN * box.area]
+            return in_the_way(box, [other.last.detection.box for other in others], image)
+        passing = [other.last.detection.box for other in others if not is_in_place(other)]
+        return [other for other in passing if 0 < other.within(box).area < MOST_HIDDEN * box.area]
 
     def _all_good(self) -> bool:
         return all(map(self.still_good, self._in_view))

@@ -10,6 +10,8 @@ from novelty_ros.scene import SECOND, Box, Pixels, View
 
 NOISE, OTHER_KIND = 0.13, 0.65
 """Of two sketches: under the first is no change, and things of two kinds are over the second."""
+SETTLED = 0.3
+"""The drift that tells on an object which has come to rest, as when a hand has left it."""
 ON_THE_MOVE = 0.4
 """The least step that tells on an object whose box has moved."""
 FIRST_STEP = 1.0
@@ -23,10 +25,14 @@ IN_PLACE = 0.97
 CHANGING_EVERY, MOVING_EVERY, STILL_EVERY = 3 * SECOND // 10, 3 * SECOND, 5 * SECOND
 
 
+def is_in_place(track: Track) -> bool:
+    return track.last.detection.box.overlap(track.path[-2:][0].detection.box) > IN_PLACE
+
+
 class Watch:
     """Begins when the object is embedded, and is shown each frame from then on.
 
-    What is `hidden` is painted out of the object's crop, and so is no change of its own.
+    What goes on in the `hidden` boxes, which are other objects', is no change of its own.
     """
 
     def __init__(
@@ -43,13 +49,15 @@ class Watch:
         self._drift, self._telling = 0.0, math.inf
         self._harmless: float = BEYOND_HARMLESS * last._drift if last else 0.0
         """It kept its id through that much, so as it moves it may drift a little further."""
-        self._jolted = self._was_lost = False
+        self._jolted_at: int = last._jolted_at if last else 0
+        """A frame's number. Live, it may be later than the one that was embedded."""
+        self._was_lost = False
 
     def see(self, track: Track, image: Pixels, hidden: Sequence[Box]) -> None:
-        now, box = track.last, track.last.detection.box
+        now, before, box = track.last, track.path[-2:][0], track.last.detection.box
         if now.when.number <= self._number:
             return
-        before, is_next = track.path[-2:][0], now.when.number == self._number + 1
+        is_next = now.when.number == self._number + 1
         self._was_lost |= before.when.number < now.when.number - 1
         if now.carried:
             at, was = self._window, before.detection.box
@@ -57,20 +65,27 @@ class Watch:
             self._window = moved if is_next else box
         sketches = [sketch(image, box)]
         sketches.append(sketches[0] if box == self._window else sketch(image, self._window))
-
-        shown = cells_shown(box, hidden) * self._shown
+        shown = cells_shown(box, hidden) * self._shown if hidden else 1.0
         self._drift = min(difference(self._embedded, one, shown) for one in sketches)
-        usual = RESTLESS * sorted(self._steps)[-2:][0] if self._steps else FIRST_STEP
-        if box.overlap(before.detection.box) > IN_PLACE:
-            sudden, self._telling = min(max(usual, NOISE), OTHER_KIND), OTHER_KIND
-        else:
-            sudden = max(usual, ON_THE_MOVE, self._harmless / BEYOND_HARMLESS)
-            self._telling = max(usual, OTHER_KIND, self._harmless)
-        if is_next:
-            self._steps.append(min(map(difference, self._latest, sketches, [shown] * 2)))
-            self._jolted |= self._steps[-1] > sudden
-        self._jolted |= self._drift > OTHER_KIND and track.has_changed(image)
+        step = min(map(difference, self._latest, sketches, [shown] * 2))
         self._number, self._latest = now.when.number, sketches
+
+        sudden, self._telling = self._limits(track, step)
+        recoloured = self._drift > OTHER_KIND and track.has_changed(image)
+        if (is_next and step > sudden) or recoloured:
+            self._jolted_at = now.when.number
+        if is_next:
+            self._steps.append(step)
+
+    def _limits(self, track: Track, step: float) -> tuple[float, float]:
+        """The step, and the drift, from which it may be something else."""
+        if track.last.when.since(track.path[-2:][0].when) >= CHANGING_EVERY:
+            return NOISE, NOISE  # Each frame of so slow a camera may have another part.
+        usual = RESTLESS * sorted(self._steps)[-2:][0] if self._steps else FIRST_STEP
+        if is_in_place(track):
+            return min(max(usual, NOISE), OTHER_KIND), SETTLED if step < NOISE / 2 else OTHER_KIND
+        sudden = max(usual, ON_THE_MOVE, self._harmless / BEYOND_HARMLESS)
+        return sudden, max(usual, OTHER_KIND, self._harmless)
 
     @property
     def is_still(self) -> bool:
@@ -79,7 +94,7 @@ class Watch:
     @property
     def jolted(self) -> bool:
         """Whether it has changed all at once, or changed its colours, as when it is swapped."""
-        return self._jolted and not self.is_still
+        return self._jolted_at > self._when.number and not self.is_still
 
     @property
     def has_changed(self) -> bool:

@@ -124,7 +124,9 @@ class ViolationsCheck(Check):
             if window.holds(time, slack):
                 outer.add(time, played, self._unless_violated)
                 excused = True
-        if played and not excused:
+        if not (played or excused):
+            self._unjudged = self._unjudged or "where it should hold, every frame is broken"
+        elif not excused:
             self._elsewhere.add(time, played, self._if_violated)
 
     def _verdict(self, name: str, end: float) -> Outcome:

@@ -145,6 +145,8 @@ class Expectation(Window):
             raise ValueError("give either a `rule`, or objects by `label`, `state` or a count")
         if self.rule and (self.rule_state is None) == (self.violated is None):
             raise ValueError("give either `is: ok` or the like, or when it is `violated`")
+        if any(one.start < self.start or one.end > self.end for one in self.violated or ()):
+            raise ValueError("a stretch in `violated` reaches beyond this `from` and `to`")
         if "slack" in given and self.violated is None:
             raise ValueError("`slack` goes with `violated`")
         if self.label and self.state not in (None, "known"):

@@ -7,6 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from novelty_ros.errors import printable
 
+SIGNATURE = "novelty replay"
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -25,7 +27,10 @@ class Outcome:
 
 
 def junit_xml(suite: str, outcomes: Sequence[Outcome]) -> bytes:
-    root, failures = Element("testsuites"), sum(not outcome.passed for outcome in outcomes)
+    root, failures = (
+        Element("testsuites", name=SIGNATURE),
+        sum(not outcome.passed for outcome in outcomes),
+    )
     totals = {"tests": str(len(outcomes)), "failures": str(failures), "errors": "0"}
     cases = SubElement(root, "testsuite", totals, name=printable(suite))
     for outcome in outcomes:
