@@ -60,7 +60,8 @@ class Agenda:
     def is_clear(self) -> bool:
         """Whether to examine the latest frame would change nothing."""
         still = not self._lookout or (self._lookout.is_still() and not self.must_search())
-        return self._blind or (still and self._all_good())
+        sure = not any(watch.in_doubt for watch in self._watches.values())
+        return self._blind or (still and sure and self._all_good())
 
     def must_search(self) -> bool:
         if self._lookout is None or self._blind:
@@ -86,13 +87,15 @@ class Agenda:
                 track.looks.vouch(when.stamp, still=watch.is_still)
                 watches[track.id] = watch
                 continue
-            track.add_look(view.embedding, changed=bool(watch and watch.has_changed))
-            if view not in reused:  # Or else it was another object's, and this one is due.
-                watches[track.id] = Watch(
-                    view, track.last, image, self._hidden(track, views, image), watch
-                )
-                twice = watch and watch.in_doubt
-                watches[track.id].in_doubt = not twice and track.looks.in_doubt(model)
+            changed, label = bool(watch and watch.has_changed), track.looks.recognition(model).label
+            track.add_look(view.embedding, changed=changed)
+            if view in reused:  # It was another object's, so this one is still due.
+                continue
+            hidden = self._hidden(track, views, image)
+            watches[track.id] = Watch(view, track.last, image, hidden, watch)
+            flipped = watch and not changed and track.looks.recognition(model).label != label
+            if not (watch and watch.in_doubt):
+                watches[track.id].in_doubt = bool(flipped) or track.looks.in_doubt(model)
         self._watches, self._last_job = watches, when
         if self._lookout and job.searches:
             found, self._found = self._found, {track.id for track in views}
