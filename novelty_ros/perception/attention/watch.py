@@ -67,7 +67,7 @@ class Watch:
             self._window = moved if is_next else box
         sketches = [sketch(image, box)]
         sketches.append(sketches[0] if box == self._window else sketch(image, self._window))
-        self._reframed = box.overlap(self._window) < SAME_FRAMING
+        self._reframed = now.carried and box.overlap(self._window) < SAME_FRAMING
         shown = cells_shown(box, hidden) * self._shown if hidden else 1.0
         self._drift = min(difference(self._embedded, one, shown) for one in sketches)
         step = min(map(difference, self._latest, sketches, [shown] * 2))
