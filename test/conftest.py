@@ -29,8 +29,8 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def giving_way(request):
     is_plain = request.node.get_closest_marker("xdist_group").args == ("plain",)
-    if is_plain and "PYTEST_XDIST_WORKER" in os.environ and os.nice(0) < 19:
-        os.nice(19)
+    if is_plain and "PYTEST_XDIST_WORKER" in os.environ:
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
         os.environ["OMP_NUM_THREADS"] = "1"
         torch.set_num_threads(1)
 

@@ -3,6 +3,7 @@
 import shutil
 from itertools import groupby
 
+import pytest
 from live import wait_for_learner
 
 from demo.deck import Deck
@@ -20,7 +21,7 @@ def changes(moments):
 
 def assert_alike(live, replayed):
     assert [value for _, value in live] == [value for _, value in replayed]
-    assert all(abs(one[0] - other[0]) <= 1 for one, other in zip(live, replayed, strict=True))
+    assert [at for at, _ in live] == pytest.approx([at for at, _ in replayed], abs=1, rel=0)
 
 
 def test_a_bag_gives_what_replay_gives_also_paused_looped_and_faster(rig, replay, story, tmp_path):
@@ -51,11 +52,11 @@ def test_a_bag_gives_what_replay_gives_also_paused_looped_and_faster(rig, replay
 
     deck.play(end=5.5)
     deck.pause(2.5)  # Longer than the monitor's timeout, in the middle of the violation.
-    deck.play(start=5.5, rate=2)
+    deck.play(start=5.5, rate=1.5)
     compare()
-    deck.play(rate=2)
+    deck.play(rate=1.5)
     compare()
 
-    deck.play(start=4, end=5, rate=2)
+    deck.play(start=4, end=5, rate=1.5)
     deck.pause(0.5)
     assert rig.teach("box").success

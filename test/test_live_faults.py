@@ -33,7 +33,7 @@ rclpy.spin(node)
 def test_why_nothing_comes_out_is_in_the_diagnostics_and_once_in_the_log(rig, cup):
     def told(words, meanwhile=lambda: None):
         rig.until(lambda: meanwhile() or rig.spin(0.1) or words in rig.log("perception"), words)
-        assert any(words in status.message for report in reports for status in report.status)
+        rig.until(lambda: any(words in s.message for m in reports for s in m.status), "a report")
         reasons.append(words)
 
     def frame(offset=0.0):

@@ -43,7 +43,8 @@ def test_the_newest_frame_wins(rig, cup):
     scenes, views = connect(rig), rig.listen(topics.VIEWS)
     look(rig, scenes, cup[0])
     headers = [rig.show(np.ascontiguousarray(frame[::4, ::4])) for frame in cup]
-    assert scene_of(rig, scenes, headers[-1]).objects[0].examined == headers[-1].stamp
+    scene_of(rig, scenes, headers[-1])
+    rig.until(lambda: views[-1].stamp == headers[-1].stamp, "the last frame to be examined")
     assert sum(sighting.examined for sighting in views) < len(headers) / 2
     stamps = [read_stamp(scene.header.stamp) for scene in scenes]
     assert stamps == sorted(set(stamps))

@@ -10,10 +10,11 @@ def run(name: str) -> None:
     """Be the perception, learner or monitor process."""
     # Importing and loading take seconds and leave nothing to save, so Ctrl-C may simply end them.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Threads that spin while they wait for each other take the cores that the camera needs.
+    # A team of threads waits for its slowest at every step. With a thread on each core, any other
+    # process stalls it, and a pass takes seconds. So the networks get half the cores.
+    os.environ.setdefault("OMP_NUM_THREADS", str(max(len(os.sched_getaffinity(0)) // 2, 1)))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    os.environ.setdefault("GOMP_SPINCOUNT", "30000")
     try:
         module = import_module(f"{__name__}.{name}")
     except ModuleNotFoundError as error:

@@ -1,6 +1,5 @@
 """Run slow work on a thread, and hand its result back to the node's own thread."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -17,7 +16,7 @@ class Worker:
         self._finish: Callable[[], None] | None = None
         self._done = node.create_guard_condition(self._hand_back)
         node.while_active.callback(node.destroy_guard_condition, self._done)
-        self._thread = node.while_active.enter_context(ThreadPoolExecutor(1, initializer=_give_way))
+        self._thread = node.while_active.enter_context(ThreadPoolExecutor(1))
 
     @property
     def busy(self) -> bool:
@@ -32,8 +31,3 @@ class Worker:
         finish, self._finish = self._finish, None
         if finish:
             finish()
-
-
-def _give_way() -> None:
-    """To the newest frame. On Linux this is for one thread, and for those that it starts."""
-    os.nice(10)
