@@ -94,7 +94,8 @@ class Agenda:
             hidden = self._hidden(track, views, image)
             watches[track.id] = Watch(view, track.last, image, hidden, watch)
             flipped = watch and not changed and track.looks.recognition(model).label != label
-            if not (watch and watch.in_doubt):
+            # What is on the move will be seen from another side soon enough.
+            if not watch or (not watch.in_doubt and (watch.jolted or is_in_place(track))):
                 watches[track.id].in_doubt = bool(flipped) or track.looks.in_doubt(model)
         self._watches, self._last_job = watches, when
         if self._lookout and job.searches:
