@@ -15,6 +15,7 @@ from novelty_ros.perception import backbone as backbone_module
 from novelty_ros.perception.backbone import Backbone
 from novelty_ros.perception.cropping import crop_window
 from novelty_ros.perception.decoding import decode_compressed
+from novelty_ros.perception.weights import load_network
 from novelty_ros.scene import Box
 from novelty_ros.settings import DEFAULT_BACKBONE
 
@@ -42,6 +43,15 @@ def test_every_precision_shares_one_space(backbone, cup, monkeypatch, precision)
     other = Backbone(DEFAULT_BACKBONE)
     assert other.space == backbone.space
     assert other.embed_whole(cup[0]) @ backbone.embed_whole(cup[0]) > 0.995
+
+
+def test_the_shortened_network_answers_as_timms_own():
+    whole = timm.create_model(DEFAULT_BACKBONE, pretrained=True, num_classes=0, img_size=224)
+    ours, images = load_network(DEFAULT_BACKBONE).module, torch.randn(2, 3, 224, 224)
+    assert ours.state_dict().keys() == whole.state_dict().keys()
+    with torch.inference_mode():
+        assert ours.forward_features(images).shape == (2, 1, 384)
+        torch.testing.assert_close(ours(images), whole.eval()(images), atol=1e-3, rtol=0)
 
 
 def test_a_folder_gives_the_same_backbone_as_its_name(backbones, cup, tmp_path):

@@ -151,7 +151,8 @@ def test_a_crop_is_the_same_on_the_device_and_its_frame_goes_there_once(backbone
 def test_no_compiled_operator_of_torchvision_is_needed(backbone, detector, cup):
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
         assert Examiner(backbone, detector).examples(cup[0])
-    assert {event.key.partition("::")[0] for event in profile.key_averages()} == {"aten"}
+    built_in = {"aten", "mkldnn"}
+    assert {event.key.partition("::")[0] for event in profile.key_averages()} <= built_in
 
 
 def test_another_architecture_loads_from_a_folder(tmp_path, cup):

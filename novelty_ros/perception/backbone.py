@@ -11,12 +11,14 @@ from novelty_ros.errors import BrokenFrameError
 from novelty_ros.perception.cropping import CROP_RULE, crop_jpeg
 from novelty_ros.perception.device import choose_device, choose_precision
 from novelty_ros.perception.hues import HUE_RADIUS, hues
+from novelty_ros.perception.packing import pack
 from novelty_ros.perception.radius import object_radius
 from novelty_ros.perception.upload import Crop, Picture
 from novelty_ros.perception.weights import load_network
 from novelty_ros.scene import Box, EmbeddingSpace, Floats, Pixels, View
 
-BATCH_SIZE = 32
+BATCH_SIZES = {"cpu": 4, "cuda": 64}
+"""A larger batch than that falls out of a processor's cache, and is slower for each crop."""
 COLOUR_SHARE = 0.4
 """Of an embedding's squared length. The rest is the network's."""
 
@@ -29,11 +31,7 @@ class Backbone:
         self.precision = precision or choose_precision(self.device)
         network = load_network(name)
         self._module = network.module.to(self.device, self.precision)
-        if self.precision is torch.bfloat16:
-            # On a CPU, torch's fused attention is slower in this precision than its plain products.
-            for layer in self._module.modules():
-                if hasattr(layer, "fused_attn"):
-                    layer.fused_attn = False  # type: ignore[assignment]
+        pack(self._module)
         self._size = network.input_size
         self._mean = 255 * torch.tensor(network.mean, device=self.device).view(3, 1, 1)
         self._std = 255 * torch.tensor(network.std, device=self.device).view(3, 1, 1)
@@ -72,7 +70,8 @@ class Backbone:
     @torch.inference_mode()
     def _features(self, crops: Sequence[Crop]) -> Floats:
         try:
-            batches = (crops[at : at + BATCH_SIZE] for at in range(0, len(crops), BATCH_SIZE))
+            size = BATCH_SIZES[self.device.type]
+            batches = (crops[at : at + size] for at in range(0, len(crops), size))
             features = torch.cat([self._module(self._inputs(batch)) for batch in batches])
         except torch.cuda.OutOfMemoryError as error:
             raise BrokenFrameError(f"the GPU has no memory for {len(crops)} boxes") from error

@@ -15,6 +15,7 @@ from timm.models import get_pretrained_cfg
 
 from novelty_ros.documents import typed_path
 from novelty_ros.errors import NoveltyError
+from novelty_ros.perception.class_token import shorten
 
 WEIGHTS_FILE = "model.safetensors"
 LARGEST_NATIVE_SIZE = 256
@@ -47,6 +48,7 @@ def load_network(backbone: str) -> Network:
             num_classes=0,
             **sizing,
         )
+        shorten(module)
         return Network(module.eval(), weights_hash, size, config["mean"], config["std"])
     except (OSError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]

@@ -15,6 +15,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_weights
 from novelty_ros.documents import typed_path
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.perception.device import choose_device, choose_precision
+from novelty_ros.perception.packing import pack
 from novelty_ros.perception.regions.sifting import sift
 from novelty_ros.perception.upload import Picture
 from novelty_ros.scene import Box, Detection, Pixels
@@ -33,6 +34,7 @@ class Detector:
         module, self._input = _load(name)
         _fold_normalisations(module.eval())
         self._module = module.to(self._device, self._precision, memory_format=torch.channels_last)
+        pack(self._module)
         self._classes = module.config.id2label
 
     def find(self, image: Pixels) -> list[Detection]:
