@@ -98,6 +98,17 @@ def test_each_part_under_a_triggered_camera_gets_its_own_answer(regions, monkeyp
     assert seen == ["red", "unknown", "blue", "red", "unknown"]
 
 
+def test_a_still_object_that_was_found_in_part_is_embedded_again_once_found_whole():
+    stage = Stage("objects")
+    stage.find_all = lambda _: [[Detection(Box(50, 90, 30, 30), "part", 0.9)]]
+    for _ in range(FPS):
+        stage.labels(Puppet(50), striped=True)
+    del stage.find_all
+    while not stage.work["searches"]:
+        labels = stage.labels(Puppet(50), striped=True)
+    assert (stage.work["embeddings"], labels) == (2, ["unknown"])
+
+
 def test_a_change_during_a_job_is_not_lost_with_its_result():
     theatre = Theatre()
     for number in range(5):

@@ -82,6 +82,8 @@ LEFT, RIGHT, BOTH = Box(200, 200, 80, 80), Box(284, 200, 80, 80), Box(200, 200, 
         pytest.param([BOTH], id="one box on close neighbours"),
         pytest.param([Box(0, 0, 640, 480), LEFT], id="the bare surface"),
         pytest.param([Box(200, 200, 80, 50), Box(210, 232, 60, 48), RIGHT], id="two on one"),
+        pytest.param([Box(200, 222, 80, 58), Box(225, 180, 36, 40), RIGHT], id="a head"),
+        pytest.param([Box(204, 204, 30, 20), Box(204, 240, 30, 20), RIGHT], id="only details"),
     ],
 )
 def test_on_a_plain_surface_each_silhouette_gets_one_box(proposed):

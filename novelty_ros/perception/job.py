@@ -7,7 +7,9 @@ from typing import NamedTuple
 from novelty_ros.perception.frame import Frame
 from novelty_ros.perception.regions.outlook import Outlook
 from novelty_ros.perception.tracking.tracker import Moment
-from novelty_ros.scene import Detection, Floats, View
+from novelty_ros.scene import Box, Detection, Floats, View
+
+SAME_FRAMING = 0.85
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,13 @@ class Followed:
     """Its latest, if it may still be there though the finder should miss it."""
     view: View | None
     """Its latest, if that will still do."""
+    framing: Box | None
+    """The box of that view, if the object has held still since."""
+
+
+def is_reframed(framing: Box | None, found: Box) -> bool:
+    """A still object's box changes if a part of it was hidden, or missed, when it was embedded."""
+    return framing is not None and framing.overlap(found) < SAME_FRAMING
 
 
 @dataclass(frozen=True)

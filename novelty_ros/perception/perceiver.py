@@ -86,6 +86,7 @@ class Perceiver:
                 track.last.detection,
                 track.looks.latest if self._may_be_overlooked(track) else None,
                 self._agenda.still_good(track),
+                self._agenda.framing(track),
             )
             for track in self._tracker.in_view
         ]

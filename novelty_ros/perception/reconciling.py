@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from novelty_ros.perception.job import Followed, Job
+from novelty_ros.perception.job import Followed, Job, is_reframed
 from novelty_ros.perception.regions.given import check_count
 from novelty_ros.perception.regions.sifting import INSIDE, SAME
 from novelty_ros.scene import Box, Detection, Floats, View
@@ -29,10 +29,11 @@ def reconciled(job: Job, proposed: Sequence[Detection]) -> list[Wanted]:
     found = job.outlook.within_limits([*sure, *dict.fromkeys(filter(None, nearest))], job.frame)
     check_count(found)
 
-    free, wanted = {followed.detection: followed.view for followed in job.followed}, []
+    free, wanted = {followed.detection: followed for followed in job.followed}, []
     for detection in found:
-        same = _nearest(detection.box, free)
-        wanted.append(Wanted(detection, free.pop(same) if same else None))
+        same = free.pop(box) if (box := _nearest(detection.box, free)) else None
+        fits = same is not None and not is_reframed(same.framing, detection.box)
+        wanted.append(Wanted(detection, same.view if same and fits else None))
     return wanted + _overlooked(missing, found, job)
 
 

@@ -7,7 +7,7 @@ from novelty_ros.perception.attention.lookout import CHANGING_EVERY, Lookout
 from novelty_ros.perception.attention.sketch import in_cells
 from novelty_ros.perception.attention.watch import Watch, is_in_place
 from novelty_ros.perception.cut_out import in_the_way
-from novelty_ros.perception.job import Job
+from novelty_ros.perception.job import Job, is_reframed
 from novelty_ros.perception.tracking.track import Track, When
 from novelty_ros.scene import Box, Pixels, View
 
@@ -74,6 +74,9 @@ class Agenda:
         watch = self._watches.get(track.id)
         return watch.view if watch and not watch.is_due(self._now) else None
 
+    def framing(self, track: Track) -> Box | None:
+        return self._watches[track.id].framing if track.id in self._watches else None
+
     def is_jolted(self, track: Track) -> bool:
         return track.id in self._watches and self._watches[track.id].jolted
 
@@ -87,7 +90,8 @@ class Agenda:
                 track.looks.vouch(when.stamp, still=watch.is_still)
                 watches[track.id] = watch
                 continue
-            changed, label = bool(watch and watch.has_changed), track.looks.recognition(model).label
+            box, label = track.last.detection.box, track.looks.recognition(model).label
+            changed = bool(watch and (watch.has_changed or is_reframed(watch.framing, box)))
             track.add_look(view.embedding, changed=changed)
             if view in reused:  # It was another object's, so this one is still due.
                 continue

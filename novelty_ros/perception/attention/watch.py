@@ -20,8 +20,6 @@ BEYOND_HARMLESS = 1.3
 RESTLESS = 2.5
 """A change tells only if it is so many of the object's usual steps. A walker's are large."""
 STEPS_KEPT = 9
-SAME_FRAMING = 0.7
-"""With less overlap, a poor box may have been embedded, and its answer must not last."""
 IN_PLACE = 0.97
 """The overlap with its last frame's box from which an object's motion explains no change."""
 CHANGING_EVERY, MOVING_EVERY, STILL_EVERY = 3 * SECOND // 10, 3 * SECOND, 5 * SECOND
@@ -53,7 +51,7 @@ class Watch:
         """It kept its id through that much, so as it moves it may drift a little further."""
         self._jolted_at: int = last._jolted_at if last else 0
         """A frame's number. Live, it may be later than the one that was embedded."""
-        self._was_lost = self._reframed = False
+        self._was_lost = False
 
     def see(self, track: Track, image: Pixels, hidden: Sequence[Box]) -> None:
         now, before, box = track.last, track.path[-2:][0], track.last.detection.box
@@ -67,7 +65,6 @@ class Watch:
             self._window = moved if is_next else box
         sketches = [sketch(image, box)]
         sketches.append(sketches[0] if box == self._window else sketch(image, self._window))
-        self._reframed = now.carried and box.overlap(self._window) < SAME_FRAMING
         shown = cells_shown(box, hidden) * self._shown if hidden else 1.0
         self._drift = min(difference(self._embedded, one, shown) for one in sketches)
         step = min(map(difference, self._latest, sketches, [shown] * 2))
@@ -95,6 +92,11 @@ class Watch:
         return self._drift < NOISE
 
     @property
+    def framing(self) -> Box | None:
+        """The box that was embedded, while it shows the same pixels."""
+        return self._window if self.is_still else None
+
+    @property
     def jolted(self) -> bool:
         """Whether it has changed all at once, or changed its colours, as when it is swapped."""
         return self._jolted_at > self._when.number and not self.is_still
@@ -106,7 +108,7 @@ class Watch:
     def is_due(self, now: When) -> bool:
         waited = now.since(self._when)
         if self.is_still:
-            return waited >= (CHANGING_EVERY if self.in_doubt or self._reframed else STILL_EVERY)
+            return waited >= (CHANGING_EVERY if self.in_doubt else STILL_EVERY)
         if self.jolted or self.in_doubt or self._was_lost:
             return True
         return waited >= (CHANGING_EVERY if self.has_changed else MOVING_EVERY)

@@ -33,6 +33,10 @@ FITS = 0.65
 """The overlap with an outline from which a box is that thing's own."""
 CROSSING = 0.25
 """The cover from which two boxes on one silhouette are its parts."""
+LIMB = 0.4
+"""Of a box's area. One that is smaller, and joined to it under the same class, is its part."""
+SPOTS = 0.4
+"""Boxes that take up less of a silhouette's box, all together, are only details on it."""
 SCORE = 0.3
 
 Mask = NDArray[np.bool_]
@@ -51,9 +55,13 @@ def reconciled(objects: list[Detection], edges: Edges) -> list[Detection]:
         explained = solid[edges.window(box)].sum() > EXPLAINED * filled[edges.window(box)].sum()
         return len(held) > 1 and explained and all(box.overlap(o) < FITS for o in held + others)
 
+    def is_on(box: Box, silhouette: Box) -> bool:
+        shared, shown = (filled[edges.window(one)].sum() for one in (box.within(silhouette), box))
+        return box.cover(silhouette) > HELD or bool(shared > EXPLAINED * shown)
+
     objects = [found for found in objects if not is_a_group(found.box)]
     for silhouette in silhouettes:
-        ours = [found for found in objects if found.box.cover(silhouette) > HELD]
+        ours = [found for found in objects if is_on(found.box, silhouette)]
         if not ours:
             objects.append(Detection(silhouette, score=SCORE))
         elif _are_parts(ours, silhouette):
@@ -101,6 +109,14 @@ def _silhouettes(filled: Mask, edges: Edges) -> tuple[Mask, list[Box], list[Box]
 
 def _are_parts(ours: list[Detection], silhouette: Box) -> bool:
     """Things that touch have boxes side by side."""
-    largest, *rest = sorted((found.box for found in ours), key=lambda box: -box.area)
-    inside = largest.within(silhouette).area > HELD * largest.area
-    return bool(rest) and inside and all(largest.cover(box) > CROSSING for box in rest)
+    largest, *rest = sorted(ours, key=lambda found: -found.box.area)
+
+    def is_its_part(found: Detection) -> bool:
+        alike = found.detected is not None and found.detected == largest.detected
+        is_limb = alike and found.box.area < LIMB * largest.box.area
+        return is_limb or largest.box.cover(found.box) > CROSSING
+
+    if sum(found.box.area for found in ours) < SPOTS * silhouette.area:
+        return bool(rest)
+    inside = largest.box.within(silhouette).area > HELD * largest.box.area
+    return bool(rest) and inside and all(map(is_its_part, rest))
