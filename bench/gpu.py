@@ -4,6 +4,7 @@ import argparse
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
+from multiprocessing import get_context
 
 import cv2
 import numpy as np
@@ -34,31 +35,44 @@ def timed(play, shots):
     return [play(shot) for shot in shots[1:]], time.perf_counter() - began
 
 
-def many_cameras(examiner, model, images):
+def one_node(device, model, cameras, frames, start):
     """As the node has it: one thread follows every camera's boxes, and one examines in batches."""
-    cameras, jobs, batch = [perceiver(examiner, model) for _ in range(CAMERAS)], [], None
-    began, examined = time.perf_counter(), 0
+    shots = islice(open_recording(FOOTAGE / "cup.mp4").shots, frames)
+    images = [cv2.resize(shot.decode(), (1920, 1080)) for shot in shots]
+    examiner = Examiner.load(PerceptionSettings(device=device))
+    examiner.examples(images[0])
+    cameras, jobs, examined = [perceiver(examiner, model) for _ in range(cameras)], [], 0
+    start.wait()
     with ThreadPoolExecutor(1) as worker:
+        began, batch = time.perf_counter(), worker.submit(list)
         for number in range(len(images)):
+            time.sleep(max(began + number / FPS - time.perf_counter(), 0))
             for offset, camera in enumerate(cameras):
-                camera.step(Frame(number * SECOND // FPS, images[(number + offset) % len(images)]))
+                camera.step(Frame(number * SECOND // FPS, images[number - offset]))
                 camera.scene()
-            if batch is None or batch.done():
-                for (camera, job), result in zip(
-                    jobs, batch.result() if batch else (), strict=True
-                ):
+            if batch.done():
+                for (camera, job), result in zip(jobs, batch.result(), strict=True):
                     camera.absorb(job, result)
                 examined += len(jobs)
                 jobs = [(camera, camera.job()) for camera in cameras if camera.is_due()]
                 batch = worker.submit(examiner.examine, [job for _, job in jobs])
         seconds = time.perf_counter() - began
-    return len(images) / seconds, examined / CAMERAS / (len(images) / FPS)
+    return len(images) / seconds, examined / len(cameras) / seconds
+
+
+def many_cameras(nodes, device, model, frames):
+    """The slowest node's frames and jobs a second, for each of its cameras."""
+    spawning = get_context("spawn")
+    with spawning.Manager() as manager, spawning.Pool(nodes) as pool:
+        share = device, model, CAMERAS // nodes, frames, manager.Barrier(nodes)
+        return min(pool.starmap(one_node, [share] * nodes, chunksize=1))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--frames", type=int, default=200, help="of each clip")
+    parser.add_argument("--nodes", type=int, nargs="*", default=[1, 4], choices=[1, 2, 4, 8])
     options = parser.parse_args()
     clips = [
         list(islice(open_recording(FOOTAGE / c).shots, options.frames))
@@ -86,8 +100,12 @@ def main():
                 ]
     print(f"the CPU's label, box for box: {np.mean(same):.2%} of {len(same)} (aim: 99.5%)")
     print(f"{seconds[1] / seconds[0]:.1f} times the plain node on {options.device} (aim: 5)")
-    rate, looks = many_cameras(gpu, model, [cv2.resize(s.decode(), (1920, 1080)) for s in clips[0]])
-    print(f"{CAMERAS} cameras at 1080p: {rate:.1f} Hz each (aim: {FPS}), {looks:.1f} jobs a second")
+    for nodes in options.nodes:
+        rate, jobs = many_cameras(nodes, options.device, model, options.frames)
+        print(
+            f"{CAMERAS} cameras at 1080p on {nodes} nodes: {rate:.1f} Hz each (aim: {FPS}), "
+            f"and {jobs:.1f} examinations a second"
+        )
 
 
 if __name__ == "__main__":
