@@ -38,6 +38,17 @@ def test_a_sum_is_found_with_no_values_given_though_some_frames_are_misread():
     assert {sum(COINS[c] * n for c, n in counts.items()) for counts in memory["seen"]} == {100}
 
 
+def test_a_rare_label_gets_its_weight_too():
+    random = np.random.default_rng(0)
+    frames = [a_euro(random) for _ in range(300)]
+    halves = [frame for frame in frames if frame.count("twenty") and frame.count("ten")][:8]
+    for frame in halves:
+        frame.remove("twenty")
+        frame[frame.index("ten")] = "thirty"
+    (found,) = proposed(frames, "sum", taught=[*COINS, "thirty"], period=3)
+    assert found["values"] == {"fifty": 10, "five": 1, "ten": 2, "thirty": 6, "twenty": 4}
+
+
 def test_counts_that_go_together_are_found_and_unrelated_ones_are_not():
     random = np.random.default_rng(0)
     counts = random.integers(0, 4, (200, 2))

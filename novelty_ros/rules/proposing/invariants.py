@@ -17,6 +17,7 @@ from novelty_ros.rules.proposing.normal import Row
 from novelty_ros.scene import Doubles
 
 TRIED_A_STEP = 40
+AGREEING = 3
 LARGEST_WEIGHT = 1000
 ROUNDING = 1e-7
 
@@ -35,12 +36,19 @@ def invariants(frames: Counter[Row], certain: Collection[Row], misread: float) -
     offsets = np.subtract(rows, rows[0], dtype=float)
     shares = np.array([frames[row] / frames.total() + (row in certain) for row in rows])
     left, spanning = offsets, []
-    while shares[outside := _outside(left)].sum() > misread:
-        tried = np.flatnonzero(outside)[:TRIED_A_STEP]
-        best = min(tried, key=lambda index: shares[_outside(_without(left, index))].sum())
-        spanning.append(best)
-        left = _without(left, best)
+    while shares[_outside(left)].sum() > misread:
+        spanning.append(_best_step(left, shares, _outside(left)))
+        left = _without(left, spanning[-1])
+    # A rare label can pass for a misreading, but then its rows would not agree on its weight.
+    for showing in (offsets != 0).T:
+        if showing.sum() >= AGREEING and _outside(left)[showing].all():
+            step = _best_step(left, shares, showing)
+            taken = showing & ~_outside(_without(left, step))
+            if taken.sum() >= AGREEING and shares[taken].sum() > shares[showing].sum() / 2:
+                spanning.append(step)
+                left = _without(left, step)
 
+    outside = _outside(left)
     # Any n rows lie in a flat of n - 1 dimensions. It takes more for that to mean anything.
     if np.sum(~outside) < len(spanning) + 2 + len(spanning) // 4:
         return []
@@ -52,6 +60,12 @@ def invariants(frames: Counter[Row], certain: Collection[Row], misread: float) -
         weights[varying] = normal
         found.append(Invariant(tuple(weights.tolist()), int(weights @ rows[0])))
     return found
+
+
+def _best_step(left: Doubles, shares: Doubles, among: NDArray[np.bool_]) -> int:
+    """The row that brings the most frames into the flat."""
+    tried: list[int] = np.flatnonzero(among)[:TRIED_A_STEP].tolist()
+    return min(tried, key=lambda index: shares[_outside(_without(left, index))].sum())
 
 
 def _outside(left: Doubles) -> NDArray[np.bool_]:
