@@ -28,7 +28,7 @@ setup(
         "safetensors>=0.4",
         "scipy>=1.11",
         "timm>=1.0.16",
-        "torch>=2.3",
+        "torch>=2.4",
         "torchvision",
         "transformers>=4.45",
         "typer>=0.16",

@@ -31,7 +31,7 @@ def main():
     with TemporaryDirectory() as scratch, closing(Store(Path(scratch, "store.db"))) as store:
         teach(store, labels, examples, birds.space)
         learner = Learner(store)
-        held_out = hold_out(learner.evidence, learner.settings.scorer)
+        held_out = hold_out(learner.evidence)
 
         def in_memory(label, view):
             mark = view[:8].tobytes()

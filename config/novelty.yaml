@@ -43,8 +43,10 @@
     store: ""
     # The share of views of taught things that may be called unknown, 0.001 to 0.5.
     false_alarm_rate: 0.05
-    # How strange a view is: its relative, or its plain mahalanobis, distance.
+    # What says how strange a view is: relative, mahalanobis or knfst.
     scorer: relative
+    # For knfst: gaussian, histogram intersection, or the exponential of that.
+    kernel: gaussian
     # How many groups of unknowns may wait for a name, up to 1000.
     max_unknowns: 100
     # Seconds that an id or a frame stays teachable after it was last seen.

@@ -6,9 +6,9 @@ string[] labels
 float32[] limits
 float32[] trust
 float64 temperature
-# The scorer. Rows of an embedding's length: one; one a label; one a dimension, twice.
+# For Mahalanobis distances. Rows of an embedding's length: one; one a dimension; one a label.
 float32[] middle
-float32[] centres
 float32[] whitening
-float32[] overall
-float64 reliance
+float32[] centres
+string scorer
+ScorerField[] scorer_fields

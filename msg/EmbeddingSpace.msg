@@ -4,3 +4,4 @@ uint32 input_size
 string crop_rule
 string backbone
 float64 radius
+float64 reach

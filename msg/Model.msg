@@ -5,3 +5,5 @@ uint32 dimensions
 float32[] background
 # One for the labels, if there are any, and one for each attribute.
 Classifier[] classifiers
+# Whether the learner wants committees for some views.
+bool self_training

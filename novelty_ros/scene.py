@@ -272,6 +272,8 @@ class EmbeddingSpace:
     """The name or folder that the weights were loaded from."""
     radius: float = field(compare=False)
     """How far apart two views of one object may be expected to lie."""
+    reach: float = field(default=0.0, compare=False)
+    """Of a fine-tuned backbone: the d² that holds 95% of the pictures it was not trained on."""
 
     def __str__(self) -> str:
         return (

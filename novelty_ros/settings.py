@@ -25,6 +25,7 @@ DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 DEFAULT_FIXED_FRAME = "odom"
 DEFAULT_FALSE_ALARM_RATE = 0.05
 
+C = TypeVar("C", bound="Checked")
 S = TypeVar("S", bound="Settings")
 
 
@@ -54,18 +55,20 @@ CameraNames = Annotated[Names, AfterValidator(_topic_names)]
 class Scoring(str, Enum):
     RELATIVE = "relative"
     MAHALANOBIS = "mahalanobis"
+    KNFST = "knfst"
 
 
-class Settings(BaseModel):
+class Kernel(str, Enum):
+    GAUSSIAN = "gaussian"
+    INTERSECTION = "intersection"
+    EXPONENTIAL = "exponential"
+
+
+class Checked(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    autostart: bool = Field(
-        default=True,
-        description="Configure and activate at start, with no lifecycle manager.",
-    )
-
     @classmethod
-    def checked(cls: type[S], values: dict[str, Any]) -> S:
+    def checked(cls: type[C], values: dict[str, Any]) -> C:
         """Each value by itself. What they must be together is for `check_together`."""
         try:
             return cls.model_validate(values)
@@ -76,6 +79,13 @@ class Settings(BaseModel):
                 f"the parameter {name} cannot be {error['input']!r}: {problem}. "
                 f"{cls.model_fields[name].description}"
             ) from invalid
+
+
+class Settings(Checked):
+    autostart: bool = Field(
+        default=True,
+        description="Configure and activate at start, with no lifecycle manager.",
+    )
 
     @classmethod
     def refuse_misspelt(cls, given: str, unset: Iterable[str]) -> None:
@@ -179,7 +189,11 @@ class LearnerSettings(Settings):
     )
     scorer: Scoring = Field(
         default=Scoring.RELATIVE,
-        description="How strange a view is: its relative, or its plain mahalanobis, distance.",
+        description="What says how strange a view is: relative, mahalanobis or knfst.",
+    )
+    kernel: Kernel = Field(
+        default=Kernel.GAUSSIAN,
+        description="For knfst: gaussian, histogram intersection, or the exponential of that.",
     )
     max_unknowns: int = Field(
         default=100,

@@ -63,9 +63,16 @@ def assert_same_model(one, other):
     assert one.attribute_labels == other.attribute_labels
     heads = [filter(None, [model.classifier, *model.attributes.values()]) for model in (one, other)]
     for pair in zip(*heads, strict=True):
-        arrays = [vars(head) | vars(head.scorer) for head in pair]
-        for name in arrays[0].keys() - {"labels", "scorer"}:
+        probes = np.eye(len(pair[0].metric.middle), dtype=np.float32)
+        arrays = [
+            vars(head) | vars(head.metric) | {"scores": strangeness(head, probes)} for head in pair
+        ]
+        for name in arrays[0].keys() - {"labels", "metric", "scorer"}:
             np.testing.assert_allclose(arrays[0][name], arrays[1][name], rtol=1e-4, atol=1e-6)
+
+
+def strangeness(classifier, views):
+    return classifier.scorer.strangeness(views, classifier.metric.distances(views))
 
 
 def seen_as(novelty=0.0, **probabilities):

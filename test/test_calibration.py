@@ -11,7 +11,9 @@ from sklearn.metrics import roc_auc_score
 from novelty_ros.learning import evidence
 from novelty_ros.learning.evidence import Evidence
 from novelty_ros.learning.learner import Learner
+from novelty_ros.learning.scorers.plain import Plain
 from novelty_ros.scene import State, View
+from novelty_ros.settings import Scoring
 from novelty_ros.store.lessons import Example, Store
 
 
@@ -42,7 +44,7 @@ def alarms(results):
     return np.mean([result.state is State.UNKNOWN for result in results])
 
 
-@pytest.mark.parametrize("scorer", ["relative", "mahalanobis"])
+@pytest.mark.parametrize("scorer", Scoring)
 @pytest.mark.parametrize(("radius", "rate"), [(1.0, 0.05), (0.65, 0.05), (1.0, 0.2)])
 def test_the_rate_holds_whatever_the_prior_says(scorer, radius, rate):
     world = World()
@@ -66,6 +68,17 @@ def test_a_few_lessons_widen_a_prior_that_is_too_narrow():
     )
     assert before > 0.2
     assert after < 0.1
+
+
+@pytest.mark.parametrize("scorer", Scoring)
+def test_lessons_that_the_backbone_was_trained_on_do_not_make_the_limit_too_narrow(scorer):
+    trained_on, world = World(variety=0.25).lessons(), World()
+    naive = learned(trained_on, scorer=scorer)
+    views = np.stack([seen.embedding for _, seen in world.lessons(each=5)])
+    reach = np.quantile(naive.classifier.metric.distances(views).min(axis=1), 0.95)
+    model = learned(trained_on, replace(SPACE, reach=reach), scorer=scorer)
+    assert alarms(world.results(naive)) > 0.3
+    assert alarms(world.results(model)) == pytest.approx(0.05, abs=0.04)
 
 
 def test_the_rate_sets_the_limit_from_the_first_lesson():
@@ -111,7 +124,7 @@ def test_the_views_of_a_lesson_are_held_out_together():
 
 def test_what_is_kept_in_memory_does_not_grow_with_the_examples(monkeypatch):
     monkeypatch.setattr(evidence, "SAMPLE", 100)
-    kept = Evidence(SPACE)
+    kept = Evidence(SPACE, Plain())
     for number in range(2000):
         name = number.to_bytes(4, "little")
         kept = kept.learn([Example(str(number % 10), name, name[::-1], view(0).embedding)])
@@ -124,9 +137,9 @@ def test_a_lesson_among_many_counts_at_once_and_calibration_then_makes_the_model
             for seed in range(120):
                 store.add(f"thing {seed % 6}", [view(seed % 6, 0.4, seed)], SPACE, 0)
         learner = Learner(store)
-        before = learner.model.classifier.scorer
+        before = learner.model.classifier.metric
         learner.teach("new", [view(9)], SPACE, 0)
-        assert learner.model.classifier.scorer.whitening is before.whitening
+        assert learner.model.classifier.metric.whitening is before.whitening
         labels = [learner.model.recognise(view(n, 0.2, 999).embedding).label for n in (9, 0, 20)]
         assert labels == ["new", "thing 0", None]
         learner.calibrate()

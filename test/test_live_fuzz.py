@@ -129,5 +129,5 @@ def test_nothing_malformed_crashes_or_hangs_a_node_or_harms_the_store(rig, tmp_p
     assert rig.call(clients[topics.LIST], topics.LIST.type.Request()).success
     with closing(Store(tmp_path / "store.db", read_only=True)) as store:
         assert store.labels()["flask"] >= 1
-        assert np.isfinite(Learner(store).model.classifier.scorer.whitening).all()
+        assert np.isfinite(Learner(store).model.classifier.metric.whitening).all()
     assert "MemoryError" not in "".join(map(rig.log, rig.processes))

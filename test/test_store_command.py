@@ -163,7 +163,7 @@ def test_reembedding_takes_in_what_is_taught_meanwhile_and_is_all_or_nothing(pat
     assert moving.reembed(Store(path), other, embed, 0) == 4
     learner.catch_up()
     assert learner.model.space == other
-    assert learner.model.classifier.scorer.centres.shape == (4, 2)
+    assert learner.model.classifier.metric.centres.shape == (4, 2)
 
 
 def test_a_store_moves_to_another_backbone_and_out_to_folders(novelty, tmp_path, cup, box):

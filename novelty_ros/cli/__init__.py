@@ -11,6 +11,7 @@ from novelty_ros.cli.learn import learn
 from novelty_ros.cli.replay import replay
 from novelty_ros.cli.teach import teach
 from novelty_ros.cli.terminal import say
+from novelty_ros.cli.train import train
 from novelty_ros.errors import NoveltyError
 
 app = typer.Typer(
@@ -19,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (learn, classify, replay, bench, teach):
+for command in (learn, classify, train, replay, bench, teach):
     app.command()(command)
 app.add_typer(rules.app, name="rules")
 app.add_typer(store.app, name="store")

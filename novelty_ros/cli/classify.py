@@ -9,13 +9,16 @@ import typer
 from novelty_ros.cli.options import (
     BackboneOption,
     DeviceOption,
+    KernelOption,
     RateOption,
     ScorerOption,
     StoreOption,
-    open_for_recognising,
+    open_examiner,
+    open_for_reading,
 )
 from novelty_ros.cli.terminal import Skipped, say, with_progress
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.model import recognise
 from novelty_ros.perception.decoding import decode_file
 from novelty_ros.replay.recording import pictures_in
@@ -24,6 +27,8 @@ from novelty_ros.scene import Box, Recognition, SceneObject
 from novelty_ros.settings import (
     DEFAULT_BACKBONE,
     DEFAULT_FALSE_ALARM_RATE,
+    Kernel,
+    LearnerSettings,
     PerceptionSettings,
     Scoring,
 )
@@ -35,6 +40,7 @@ def classify(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a picture.")] = False,
     false_alarm_rate: RateOption = DEFAULT_FALSE_ALARM_RATE,
     scorer: ScorerOption = Scoring.RELATIVE,
+    kernel: KernelOption = Kernel.GAUSSIAN,
     backbone: BackboneOption = DEFAULT_BACKBONE,
     device: DeviceOption = "auto",
 ) -> None:
@@ -43,7 +49,11 @@ def classify(
     settings = PerceptionSettings.checked(
         {"backbone": backbone, "device": device, "regions": "frame"}
     )
-    examiner, model = open_for_recognising(settings, store, false_alarm_rate, scorer)
+    learning = LearnerSettings.checked(
+        {"false_alarm_rate": false_alarm_rate, "scorer": scorer, "kernel": kernel}
+    )
+    with open_for_reading(store) as lessons:
+        examiner, model = open_examiner(settings, lessons), Learner(lessons, learning).model
     skipped = Skipped()
     for number, path in enumerate(with_progress(pictures, "Classifying", len(pictures)), start=1):
         try:

@@ -40,7 +40,7 @@ def learn(
     device: DeviceOption = "auto",
 ) -> None:
     """Learn from pictures. Each one is an example of its subfolder's name."""
-    examples = _labelled_pictures(folder)
+    examples = labelled_pictures(folder)
     settings = PerceptionSettings.checked(
         {"backbone": backbone, "detector": detector, "device": device, "regions": regions.value}
     )
@@ -67,7 +67,7 @@ def learn(
     say(f"pictures learned into {store}: {counts}{numbered(added)}")
 
 
-def _labelled_pictures(folder: Path) -> dict[Path, str]:
+def labelled_pictures(folder: Path) -> dict[Path, str]:
     """Checks every label first, so that a bad one changes nothing."""
     if not folder.is_dir():
         raise NoveltyError(f"{folder} is not a folder")

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from novelty_ros.cli.terminal import say
-from novelty_ros.learning.learner import Learner
-from novelty_ros.learning.model import Model
-from novelty_ros.settings import LearnerSettings, PerceptionSettings, Scoring
+from novelty_ros.errors import NoveltyError
+from novelty_ros.settings import Kernel, LearnerSettings, PerceptionSettings, Scoring
 from novelty_ros.store.lessons import Store
 
 if TYPE_CHECKING:
@@ -24,6 +23,7 @@ DeviceOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["device"])]
 DetectorOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["detector"])]
 RateOption = Annotated[float, typer.Option(metavar="SHARE", help=HELP["false_alarm_rate"])]
 ScorerOption = Annotated[Scoring, typer.Option(help=HELP["scorer"])]
+KernelOption = Annotated[Kernel, typer.Option(help=HELP["kernel"])]
 
 
 def open_examiner(settings: PerceptionSettings, store: Store) -> "Examiner":
@@ -41,9 +41,11 @@ def open_for_reading(store: Path) -> closing[Store]:
     return closing(Store(store, read_only=True))
 
 
-def open_for_recognising(
-    settings: PerceptionSettings, store: Path, false_alarm_rate: float, scorer: Scoring
-) -> tuple["Examiner", Model | None]:
-    learning = LearnerSettings.checked({"false_alarm_rate": false_alarm_rate, "scorer": scorer})
-    with open_for_reading(store) as lessons:
-        return open_examiner(settings, lessons), Learner(lessons, learning).model
+def open_existing(store: Path, *, read_only: bool = False) -> closing[Store]:
+    check_exists(store)
+    return closing(Store(store, read_only=read_only))
+
+
+def check_exists(store: Path) -> None:
+    if not store.exists():
+        raise NoveltyError(f"the store {store} does not exist")

@@ -16,7 +16,14 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.replay.params import Params, load_params
 from novelty_ros.rules.rule import Rule, load_rules
 from novelty_ros.scene import Regions
-from novelty_ros.settings import LearnerSettings, MonitorSettings, PerceptionSettings, S, Scoring
+from novelty_ros.settings import (
+    Kernel,
+    LearnerSettings,
+    MonitorSettings,
+    PerceptionSettings,
+    S,
+    Scoring,
+)
 
 
 def _parameter(name: str, metavar: str | None = None) -> Any:
@@ -60,6 +67,7 @@ class Playback:
     ground_height: Annotated[float | None, _parameter("ground_height")] = None
     false_alarm_rate: Annotated[float | None, _parameter("false_alarm_rate", "SHARE")] = None
     scorer: Annotated[Scoring | None, _parameter("scorer")] = None
+    kernel: Annotated[Kernel | None, _parameter("kernel")] = None
     backbone: Annotated[str | None, _parameter("backbone", "NAME")] = None
     detector: Annotated[str | None, _parameter("detector", "NAME")] = None
     device: Annotated[str | None, _parameter("device", "NAME")] = None

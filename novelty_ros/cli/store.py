@@ -9,7 +9,14 @@ from typing import Annotated
 
 import typer
 
-from novelty_ros.cli.options import BackboneOption, DeviceOption, StoreOption, open_for_reading
+from novelty_ros.cli.options import (
+    BackboneOption,
+    DeviceOption,
+    StoreOption,
+    check_exists,
+    open_existing,
+    open_for_reading,
+)
 from novelty_ros.cli.terminal import Skipped, numbered, say, with_progress
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.perception.decoding import decode_compressed
@@ -55,7 +62,7 @@ def undo(
 ) -> None:
     """Take back lessons, a forget or a rename."""
     runs = [_run(text) for text in lessons or ()]
-    with _existing(store) as opened, opened.transaction(writes=True):
+    with open_existing(store) as opened, opened.transaction(writes=True):
         latest = max((entry.id for entry in opened.latest(1)), default=0)
         said = [opened.undo(first, time.time(), last) for first, last in runs or [(latest, latest)]]
     for sentence in said:
@@ -65,7 +72,7 @@ def undo(
 @app.command()
 def forget(label: Label, store: StoreOption) -> None:
     """Stop knowing a label. Its pictures stay in the store, so this can be undone."""
-    with _existing(store) as opened:
+    with open_existing(store) as opened:
         say(opened.forget(label, time.time()).message)
 
 
@@ -76,7 +83,7 @@ def rename(
     store: StoreOption,
 ) -> None:
     """Give a label another name. If that is taught already, the two become one."""
-    with _existing(store) as opened:
+    with open_existing(store) as opened:
         say(opened.rename(label, new_label, time.time()).message)
 
 
@@ -87,7 +94,7 @@ def merge(
 ) -> None:
     """Teach the store all that other stores know."""
     for other in others:
-        with _existing(other, read_only=True) as theirs, closing(Store(store)) as ours:
+        with open_existing(other, read_only=True) as theirs, closing(Store(store)) as ours:
             lessons = with_progress(moving.merge(ours, theirs), "Merging", None)
             new = [lesson for lesson in lessons if lesson.added]
         added = sum(lesson.added for lesson in new)
@@ -99,7 +106,7 @@ def reembed(
     store: StoreOption, backbone: BackboneOption = DEFAULT_BACKBONE, device: DeviceOption = "auto"
 ) -> None:
     """Move the store over to another backbone, by embedding its pictures again."""
-    with _existing(store) as opened:
+    with open_existing(store) as opened:
         from novelty_ros.perception.backbone import Backbone
 
         network = Backbone(backbone, device)
@@ -122,7 +129,7 @@ def export(
     store: StoreOption,
 ) -> None:
     """Write the examples' pictures as the folders that `novelty learn` reads."""
-    _check_exists(store)
+    check_exists(store)
     written, skipped = 0, Skipped()
     for outcome in with_progress(moving.export(store, folder), "Exporting", None):
         if isinstance(outcome, NoveltyError):
@@ -140,22 +147,12 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Forget a label, and delete its pictures for good. This cannot be undone."""
-    with _existing(store) as opened:
+    with open_existing(store) as opened:
         if not yes:
             typer.confirm(printable(f"Erase {label!r} for good?"), abort=True, err=True)
         erased, keepers = erasing.erase(opened, label, time.time())
     stay = f"; those also taught as {', '.join(map(repr, keepers))} stay" if keepers else ""
     say(f"pictures of {label!r} erased: {erased}{stay}")
-
-
-def _check_exists(store: Path) -> None:
-    if not store.exists():
-        raise NoveltyError(f"the store {store} does not exist")
-
-
-def _existing(store: Path, *, read_only: bool = False) -> closing[Store]:
-    _check_exists(store)
-    return closing(Store(store, read_only=read_only))
 
 
 def _run(text: str) -> tuple[int, int]:

@@ -1,15 +1,19 @@
 """From evidence to a model."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from novelty_ros.learning import calibration
 from novelty_ros.learning.evidence import Evidence
-from novelty_ros.learning.held_out import HeldOut
+from novelty_ros.learning.held_out import HeldOut, hold_out
+from novelty_ros.learning.mahalanobis import Mahalanobis
 from novelty_ros.learning.model import Classifier, Model
-from novelty_ros.learning.scorer import Scorer
+from novelty_ros.learning.scorers import new_fitter
+from novelty_ros.scene import EmbeddingSpace
 from novelty_ros.settings import LearnerSettings
+from novelty_ros.store.lessons import Example
 
 
 def derive(
@@ -25,11 +29,19 @@ def derive(
         head = _classifier(taught, settings, held_out.attributes.get(key, HeldOut()))
         names, values = zip(*(label.split("=") for label in head.labels), strict=True)
         attributes[names[0]] = replace(head, labels=values)
-    rows = [head.scorer.middle for head in (classifier, *attributes.values()) if head]
+    rows = [head.metric.middle for head in (classifier, *attributes.values()) if head]
     if not (rows := rows or list(evidence.background)):
         return None
     background = np.array(evidence.background, np.float32).reshape(-1, len(rows[0]))
     return Model(evidence.space, classifier, background, attributes)
+
+
+def classifier_of(
+    examples: Sequence[Example], space: EmbeddingSpace, settings: LearnerSettings
+) -> Classifier:
+    """The calibrated one that a store of these examples would give."""
+    evidence = Evidence(space, new_fitter(settings, space.radius)).learn(examples)
+    return _classifier(evidence, settings, hold_out(evidence))
 
 
 def _classifier(
@@ -42,9 +54,8 @@ def _classifier(
     limits, trust = calibration.limits(lda, held_out, radius, settings.false_alarm_rate)
     return Classifier(
         lda.labels,
-        before.scorer.recentred(lda.means())
-        if before
-        else Scorer.fit(lda, radius, settings.scorer),
+        before.metric.recentred(lda.means()) if before else Mahalanobis.fit(lda, radius),
+        evidence.fitter.fit(lda, radius, before.scorer if before else None),
         limits.astype(np.float32),
         trust.astype(np.float32),
         before.temperature if before else calibration.temperature(held_out, radius),

@@ -9,6 +9,7 @@ import numpy as np
 
 from novelty_ros.labels import BACKGROUND, label_key, split_attribute
 from novelty_ros.learning.model import like_background
+from novelty_ros.learning.scorers.contract import Fitter
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.scene import EmbeddingSpace, Floats
 from novelty_ros.store.lessons import Example
@@ -28,6 +29,7 @@ class Evidence:
     """Never changed in place, so another thread may calibrate on it while lessons go on."""
 
     space: EmbeddingSpace
+    fitter: Fitter
     folds: tuple[StreamingLDA, ...] = (StreamingLDA(),) * FOLDS
     """Each lesson is in one, so that it can be held out."""
     sample: dict[str, list[Example]] = field(default_factory=dict)
@@ -49,9 +51,9 @@ class Evidence:
         for example in examples:
             by_head[label_key((heads[example.label] or [""])[0])].append(example)
         learned = self._learn(by_head.pop("")) if "" in by_head else self
+        blank = Evidence(self.space, self.fitter.keeping({}))
         attributes = {
-            name: self.attributes.get(name, Evidence(self.space))._learn(ours)
-            for name, ours in by_head.items()
+            name: self.attributes.get(name, blank)._learn(ours) for name, ours in by_head.items()
         }
         return replace(learned, attributes=self.attributes | attributes)
 
@@ -64,7 +66,8 @@ class Evidence:
             more = StreamingLDA.of(labels, embeddings)
             folds[number], lda = folds[number] + more, lda + more
         sample, background = self._sample(named), self._background(examples)
-        return Evidence(self.space, tuple(folds), sample, background, lda=lda)
+        fitter = self.fitter.keeping(sample)
+        return Evidence(self.space, fitter, tuple(folds), sample, background, lda=lda)
 
     def _sample(self, named: list[Example]) -> dict[str, list[Example]]:
         new = defaultdict(list)

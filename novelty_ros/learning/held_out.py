@@ -7,9 +7,10 @@ from itertools import compress
 import numpy as np
 
 from novelty_ros.learning.evidence import Evidence, fold_of
-from novelty_ros.learning.scorer import Scorer
-from novelty_ros.scene import Doubles
-from novelty_ros.settings import Scoring
+from novelty_ros.learning.mahalanobis import Mahalanobis
+from novelty_ros.learning.scorers.contract import Sample
+from novelty_ros.learning.slda import StreamingLDA
+from novelty_ros.scene import Doubles, Floats
 from novelty_ros.store.lessons import Example
 
 NEAR_COPY = 0.25
@@ -31,20 +32,36 @@ class HeldOut:
     attributes: dict[str, "HeldOut"] = field(default_factory=dict)
 
 
-def hold_out(evidence: Evidence, scoring: Scoring) -> HeldOut:
+def hold_out(evidence: Evidence) -> HeldOut:
     """Cross-validate on the evidence's sample. It takes a fit for each fold."""
-    attributes = {name: _hold_out(head, scoring) for name, head in evidence.attributes.items()}
-    return replace(_hold_out(evidence, scoring), attributes=attributes)
+    attributes = {name: _hold_out(head) for name, head in evidence.attributes.items()}
+    return replace(_hold_out(evidence), attributes=attributes)
 
 
-def _hold_out(evidence: Evidence, scoring: Scoring) -> HeldOut:
+def _hold_out(evidence: Evidence) -> HeldOut:
+    """A lesson that the backbone was trained on lies too near its label, even when held out.
+
+    So the views are moved away from their labels' means, until they reach as far as new ones do.
+    """
+    found = _cross_validated(evidence, stretch=1)
+    if not (evidence.space.reach and found.lessons):
+        return found
+    optimism = evidence.space.reach / max(np.quantile(found.distances, 0.95), 1e-9)
+    return _cross_validated(evidence, np.sqrt(optimism)) if optimism > 1 else found
+
+
+def _cross_validated(evidence: Evidence, stretch: float) -> HeldOut:
     radius, whole = evidence.space.radius, evidence.lda
     fresh = [e for label in evidence.sample.values() for e in _without_near_copies(label, radius)]
     tried, results = [], []
     for number in set(map(fold_of, fresh)):
         rest = whole - evidence.folds[number]
-        if ours := [e for e in fresh if fold_of(e) == number and e.label in rest.counts]:
-            scores = Scorer.fit(rest, radius, scoring).score(np.stack([e.embedding for e in ours]))
+        sample = _without_fold(evidence.sample, number)
+        if ours := [e for e in fresh if fold_of(e) == number and e.label in sample]:
+            views = np.stack([_stretched(example, rest, stretch) for example in ours])
+            distances = Mahalanobis.fit(rest, radius).distances(views)
+            scorer = evidence.fitter.keeping(sample).fit(rest, radius)
+            scores = distances, scorer.strangeness(views, distances)
             # The mean of fewer examples lies farther from a new one, through no fault of the view.
             reach = [_reach(whole.counts[c]) / _reach(rest.counts[c]) for c in rest.labels]
             columns = {label: column for column, label in enumerate(rest.labels)}
@@ -52,10 +69,21 @@ def _hold_out(evidence: Evidence, scoring: Scoring) -> HeldOut:
             tried += ours
     if not tried:
         return HeldOut()
-    distances, strangeness, gaps = map(np.concatenate, zip(*results, strict=True))
+    best, strangeness, gaps = map(np.concatenate, zip(*results, strict=True))
     views_of = Counter((example.label, example.lesson) for example in tried)
     weights = np.array([1 / views_of[example.label, example.lesson] for example in tried])
-    return HeldOut(distances, strangeness, gaps, weights, Counter(label for label, _ in views_of))
+    return HeldOut(best, strangeness, gaps, weights, Counter(label for label, _ in views_of))
+
+
+def _stretched(example: Example, lda: StreamingLDA, stretch: float) -> Floats:
+    mean = lda.sums[example.label] / lda.counts[example.label]
+    moved = mean + stretch * (example.embedding - mean)
+    return np.asarray(moved / np.linalg.norm(moved), np.float32)
+
+
+def _without_fold(sample: Sample, number: int) -> Sample:
+    left = {label: [e for e in ours if fold_of(e) != number] for label, ours in sample.items()}
+    return {label: ours for label, ours in left.items() if ours}
 
 
 def _outcome(scores: Doubles, own: list[int]) -> tuple[Doubles, Doubles, Doubles]:

@@ -8,6 +8,7 @@ from novelty_ros.learning.deriving import derive
 from novelty_ros.learning.evidence import Evidence
 from novelty_ros.learning.held_out import HeldOut, hold_out
 from novelty_ros.learning.model import Model, recognise
+from novelty_ros.learning.scorers import new_fitter
 from novelty_ros.scene import EmbeddingSpace, Recognition, State, View
 from novelty_ros.settings import LearnerSettings
 from novelty_ros.store import history
@@ -61,7 +62,7 @@ class Learner:
             acts = history.acts_since(db, self._last)
             evidence, after = (self.evidence, self._last) if acts == {"teach"} else (None, None)
             if space := self.store.space():
-                evidence = evidence or Evidence(space)
+                evidence = evidence or Evidence(space, new_fitter(self.settings, space.radius))
                 for examples in self.store.examples(after.id if after else 0):
                     evidence = evidence.learn(examples)
         self.evidence, self._last = evidence, last
@@ -73,7 +74,7 @@ class Learner:
 
     def calibrate(self) -> None:
         evidence = self.evidence
-        self.adopt(evidence, hold_out(evidence, self.settings.scorer) if evidence else HeldOut())
+        self.adopt(evidence, hold_out(evidence) if evidence else HeldOut())
 
     @property
     def uncalibrated(self) -> Evidence | None:

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from novelty_ros.labels import BACKGROUND
-from novelty_ros.learning.scorer import Scorer
-from novelty_ros.scene import Candidate, EmbeddingSpace, Floats, Recognition, State
+from novelty_ros.learning.mahalanobis import Mahalanobis
+from novelty_ros.learning.scorers.contract import Scorer
+from novelty_ros.scene import Candidate, Doubles, EmbeddingSpace, Floats, Recognition, State
 
 CANDIDATES = 3
 STEEPNESS = 4
@@ -21,6 +22,7 @@ BACKGROUND_REACH = 0.55
 @dataclass(frozen=True, eq=False)
 class Classifier:
     labels: tuple[str, ...]
+    metric: Mahalanobis
     scorer: Scorer
     limits: Floats
     """Where the unknown begins, (labels,)."""
@@ -30,7 +32,7 @@ class Classifier:
 
     def recognise(self, views: Floats) -> Recognition:
         """Scores are averaged over (views, dimensions), so that more views leave the limit be."""
-        distances, strangeness = np.array(self.scorer.score(views), np.float64).mean(axis=1)
+        distances, strangeness = self._scores(views)
         ranked = np.argsort(strangeness, kind="stable")[:CANDIDATES]
         probabilities = softmax(-strangeness / self.temperature)
         candidates = tuple(Candidate(self.labels[i], float(probabilities[i])) for i in ranked)
@@ -44,12 +46,17 @@ class Classifier:
 
     def but_for_colour(self, views: Floats) -> Candidate | None:
         """The label that they would have, if colour did not count."""
-        distances, strangeness = np.array(self.scorer.score(views), np.float64).mean(axis=1)
-        blind = self.scorer.distances_without_colour(views).mean(axis=0)
+        distances, strangeness = self._scores(views)
+        blind = self.metric.distances_without_colour(views).mean(axis=0)
         best = int(blind.argmin())
         score = blind[best] * (strangeness[best] / distances[best]) ** self.trust[best]
         odds = float(score / self.limits[best]) ** STEEPNESS
         return Candidate(self.labels[best], 1 / (1 + odds)) if odds < 1 else None
+
+    def _scores(self, views: Floats) -> Doubles:
+        distances = self.metric.distances(views)
+        both = np.array([distances, self.scorer.strangeness(views, distances)], np.float64)
+        return np.asarray(both.mean(axis=1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,6 +54,10 @@ class StreamingLDA:
 
     def scatter(self) -> Doubles:
         """(dimensions, dimensions)"""
+        return self._scatter
+
+    @cached_property
+    def _scatter(self) -> Doubles:
         weighted = self.means() * np.sqrt([[self.counts[label]] for label in self.labels])
         return np.asarray(self.products - weighted.T @ weighted)
 

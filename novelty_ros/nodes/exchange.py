@@ -8,8 +8,10 @@ import numpy as np
 
 import novelty_ros.msg as msg
 from novelty_ros.errors import NoveltyError
+from novelty_ros.learning.mahalanobis import Mahalanobis
 from novelty_ros.learning.model import Classifier, Model
-from novelty_ros.learning.scorer import Scorer
+from novelty_ros.learning.scorers import SCORERS
+from novelty_ros.learning.scorers.contract import Scorer
 from novelty_ros.nodes.messages import stamp_message
 from novelty_ros.scene import COLOUR_DIMENSIONS, EmbeddingSpace, Floats, Sighting, View, read_stamp
 
@@ -63,24 +65,29 @@ def read_model(message: msg.Model) -> Model | None:
         return None
     heads = {head.attribute: _read_classifier(head) for head in message.classifiers}
     background = np.asarray(message.background, np.float32).reshape(-1, message.dimensions)
-    if any(len(head.scorer.middle) != message.dimensions for head in heads.values()):
+    if any(len(head.metric.middle) != message.dimensions for head in heads.values()):
         raise NoveltyError("its classifiers are for embeddings of another length")
     return Model(_read_space(message.space), heads.pop("", None), background, heads)
 
 
 def _classifier_message(attribute: str, classifier: Classifier) -> msg.Classifier:
-    scorer = classifier.scorer
+    metric, scorer = classifier.metric, classifier.scorer
     return msg.Classifier(
         attribute=attribute,
         labels=classifier.labels,
         limits=_floats(classifier.limits),
         trust=_floats(classifier.trust),
         temperature=classifier.temperature,
-        middle=_floats(scorer.middle),
-        centres=_floats(scorer.centres),
-        whitening=_floats(scorer.whitening),
-        overall=_floats(scorer.overall),
-        reliance=scorer.reliance,
+        middle=_floats(metric.middle),
+        whitening=_floats(metric.whitening),
+        centres=_floats(metric.centres),
+        scorer=type(scorer).__name__,
+        scorer_fields=[
+            msg.ScorerField(name=name, text=value)
+            if isinstance(value, str)
+            else msg.ScorerField(name=name, shape=value.shape, numbers=_floats(value))
+            for name, value in vars(scorer).items()
+        ],
     )
 
 
@@ -88,30 +95,49 @@ def _read_classifier(message: msg.Classifier) -> Classifier:
     middle, limits, trust = (
         np.asarray(row, np.float32) for row in (message.middle, message.limits, message.trust)
     )
-    whitening, centres, overall = (
+    whitening, centres = (
         np.asarray(rows, np.float32).reshape(-1, len(middle))
-        for rows in (message.whitening, message.centres, message.overall)
+        for rows in (message.whitening, message.centres)
     )
     fits = 0 < len(message.labels) == len(limits) == len(trust) == len(centres)
-    fits &= len(whitening) == len(overall) == len(middle)
-    finite = all(np.isfinite(rows).all() for rows in (middle, whitening, centres, overall, limits))
-    shares = np.append(trust, message.reliance)
-    in_range = (limits > 0).all() and ((shares >= 0) & (shares <= 1)).all()
+    fits &= len(whitening) == len(middle)
+    finite = all(np.isfinite(rows).all() for rows in (middle, whitening, centres, limits))
+    in_range = (limits > 0).all() and ((trust >= 0) & (trust <= 1)).all()
     if not (fits and finite and in_range and 0 < message.temperature < math.inf):
         raise NoveltyError("a classifier's figures do not fit together")
-    scorer = Scorer(middle, whitening, centres, overall, message.reliance)
-    return Classifier(tuple(message.labels), scorer, limits, trust, message.temperature)
+    metric = Mahalanobis(middle, whitening, centres)
+    scorer = _read_scorer(message, metric)
+    return Classifier(tuple(message.labels), metric, scorer, limits, trust, message.temperature)
+
+
+def _read_scorer(message: msg.Classifier, metric: Mahalanobis) -> Scorer:
+    """It is tried on two views, since only it knows what shapes its arrays must have."""
+    fields = {
+        field.name: field.text or np.asarray(field.numbers, np.float32).reshape(field.shape)
+        for field in message.scorer_fields
+    }
+    views = np.eye(2, len(metric.middle), dtype=np.float32)
+    try:
+        scorer = SCORERS[message.scorer](**fields)
+        with np.errstate(all="ignore"):
+            scores = scorer.strangeness(views, metric.distances(views))
+    except (KeyError, TypeError, AttributeError, IndexError) as error:
+        raise NoveltyError(f"its scorer is not of this release: {error!r}"[:200]) from error
+    if scores.shape != (2, len(metric.centres)) or not np.isfinite(scores).all():
+        raise NoveltyError("a scorer's figures do not fit together")
+    return scorer
 
 
 def _read_space(message: msg.EmbeddingSpace) -> EmbeddingSpace:
-    if not 1e-3 < message.radius < 10:
-        raise NoveltyError(f"its backbone's radius is {message.radius:g}")
+    if not (1e-3 < message.radius < 10 and 0 <= message.reach < 10):
+        raise NoveltyError(f"its radius is {message.radius:g}, and its reach {message.reach:g}")
     return EmbeddingSpace(
         message.weights_hash,
         message.input_size,
         message.crop_rule,
         message.backbone,
         message.radius,
+        message.reach,
     )
 
 

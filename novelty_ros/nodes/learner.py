@@ -127,7 +127,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self._store_problem = None
         self._room.tend()
         if (evidence := self._learner.uncalibrated) and not self._calibrator.busy:
-            work = partial(hold_out, evidence, self._learner.settings.scorer)
+            work = partial(hold_out, evidence)
             self._calibrator.start(work, lambda done: self._learner.adopt(evidence, done.result()))
 
     def _catch_up(self) -> None:

@@ -1,11 +1,11 @@
 """The frozen network that turns a box of an image into an embedding."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from torch.nn.functional import interpolate, normalize
+from torch.nn.functional import normalize
 
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.perception.cropping import CROP_RULE, crop_jpeg
@@ -13,14 +13,16 @@ from novelty_ros.perception.device import choose_device, choose_precision
 from novelty_ros.perception.hues import HUE_RADIUS, hues
 from novelty_ros.perception.packing import pack
 from novelty_ros.perception.radius import object_radius
-from novelty_ros.perception.upload import Crop, Picture
-from novelty_ros.perception.weights import load_network
+from novelty_ros.perception.upload import Crop, Picture, resized
+from novelty_ros.perception.weights import Network, load_network
 from novelty_ros.scene import Box, EmbeddingSpace, Floats, Pixels, View
 
 BATCH_SIZES = {"cpu": 4, "cuda": 64}
 """A larger batch than that falls out of a processor's cache, and is slower for each crop."""
 COLOUR_SHARE = 0.4
 """Of an embedding's squared length. The rest is the network's."""
+RADIUS_A_REACH = 1.5
+"""Training can shrink the drawn patterns' spread. With this, no prior limit is under the reach."""
 
 
 class Backbone:
@@ -29,20 +31,11 @@ class Backbone:
     ) -> None:
         self.device = choose_device(device)
         self.precision = precision or choose_precision(self.device)
-        network = load_network(name)
-        self._module = network.module.to(self.device, self.precision)
+        self._network = load_network(name)
+        self._module = self._network.module.to(self.device, self.precision)
         pack(self._module)
-        self._size = network.input_size
-        self._mean = 255 * torch.tensor(network.mean, device=self.device).view(3, 1, 1)
-        self._std = 255 * torch.tensor(network.std, device=self.device).view(3, 1, 1)
-        of_features = object_radius(
-            network.weights_hash,
-            lambda image: self._features(_crops(image, [Box.around(image)]))[0],
-        )
-        radius = math.sqrt((1 - COLOUR_SHARE) * of_features**2 + COLOUR_SHARE * HUE_RADIUS**2)
+        self.space = space_of(self._network, name, lambda i: self._features([Crop.whole(i)])[0])
         self.dimensions = len(self.embed_whole(np.zeros((1, 1, 3), np.uint8)))
-        rule = f"{CROP_RULE}, {COLOUR_SHARE:.0%} hues"
-        self.space = EmbeddingSpace(network.weights_hash, self._size, rule, name, radius)
 
     def embed(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
         """Unit-length embeddings, (boxes, dimensions), of one or more visible boxes."""
@@ -58,14 +51,12 @@ class Backbone:
     def views_of(self, crops: Sequence[Crop]) -> list[View]:
         """They may be of several frames."""
         return [
-            View(embedding, crop_jpeg(crop.pixels, self._size))
+            View(embedding, crop_jpeg(crop.pixels, self.space.input_size))
             for crop, embedding in zip(crops, self._embedded(crops) if crops else (), strict=True)
         ]
 
     def _embedded(self, crops: Sequence[Crop]) -> Floats:
-        features = math.sqrt(1 - COLOUR_SHARE) * self._features(crops)
-        colours = np.stack([hues(crop.pixels) for crop in crops])
-        return np.hstack([features, math.sqrt(COLOUR_SHARE) * colours])
+        return embedding_of(self._features(crops), np.stack([hues(crop.pixels) for crop in crops]))
 
     @torch.inference_mode()
     def _features(self, crops: Sequence[Crop]) -> Floats:
@@ -80,13 +71,23 @@ class Backbone:
         return normalize(features.float()).cpu().numpy()
 
     def _inputs(self, crops: Sequence[Crop]) -> torch.Tensor:
-        resized = torch.cat([self._resized(crop.on(self.device)) for crop in crops])
-        return ((resized - self._mean) / self._std).to(self.precision)
+        pixels = resized(crops, self._network.input_size, self.device)
+        return self._network.normalised(pixels).to(self.precision)
 
-    def _resized(self, crop: torch.Tensor) -> torch.Tensor:
-        planes = crop.permute(2, 0, 1)[None].float()
-        resized: torch.Tensor = interpolate(planes, self._size, mode="bicubic", antialias=True)
-        return resized.clamp(0, 255)
+
+def embedding_of(features: Floats, colours: Floats) -> Floats:
+    """From unit-length rows of each."""
+    return np.hstack([math.sqrt(1 - COLOUR_SHARE) * features, math.sqrt(COLOUR_SHARE) * colours])
+
+
+def space_of(network: Network, name: str, features: Callable[[Pixels], Floats]) -> EmbeddingSpace:
+    of_features = object_radius(network.weights_hash, features)
+    radius = math.sqrt((1 - COLOUR_SHARE) * of_features**2 + COLOUR_SHARE * HUE_RADIUS**2)
+    rule = f"{CROP_RULE}, {COLOUR_SHARE:.0%} hues"
+    radius = max(radius, RADIUS_A_REACH * math.sqrt(network.reach))
+    return EmbeddingSpace(
+        network.weights_hash, network.input_size, rule, name, radius, network.reach
+    )
 
 
 def _crops(image: Pixels, boxes: Sequence[Box]) -> list[Crop]:

@@ -7,6 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 import torch
+from torch.nn.functional import interpolate
 
 from novelty_ros.perception.cropping import crop_window
 from novelty_ros.scene import Box, Pixels
@@ -30,6 +31,10 @@ class Crop:
     box: Box
     without: Sequence[Box] = ()
     """These are painted over, in the crop's mean colour."""
+
+    @classmethod
+    def whole(cls, image: Pixels) -> "Crop":
+        return cls(Picture(image), Box.around(image))
 
     @cached_property
     def pixels(self) -> Pixels:
@@ -61,3 +66,10 @@ class Crop:
 
         rows, columns = self._window
         return [(span(b.top, b.bottom, rows), span(b.left, b.right, columns)) for b in self.without]
+
+
+def resized(crops: Sequence[Crop], size: int, device: torch.device) -> torch.Tensor:
+    """(crops, 3, size, size), in 0..255."""
+    planes = (crop.on(device).permute(2, 0, 1)[None].float() for crop in crops)
+    squares = [interpolate(one, size, mode="bicubic", antialias=True) for one in planes]
+    return torch.cat(squares).clamp(0, 255)

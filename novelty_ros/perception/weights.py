@@ -10,7 +10,7 @@ import timm
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save
 from timm.models import get_pretrained_cfg
 
 from novelty_ros.documents import typed_path
@@ -30,16 +30,24 @@ class Network:
     input_size: int
     mean: tuple[float, ...]
     std: tuple[float, ...]
+    reach: float
+    """As `EmbeddingSpace` has it."""
+
+    def normalised(self, pixels: torch.Tensor) -> torch.Tensor:
+        """From (pictures, 3, size, size) in 0..255."""
+        mean, std = 255 * pixels.new_tensor([self.mean, self.std])[..., None, None]
+        return pixels.sub(mean).div(std)
 
 
-def load_network(backbone: str) -> Network:
-    """The network with no classifier, in evaluation mode."""
+def load_network(backbone: str, size: int | None = None) -> Network:
+    """The network with no classifier, in evaluation mode, for inputs of its own size or that."""
     folder = typed_path(backbone)
     try:
         name, config, weights = _in_folder(folder) if folder.is_dir() else _by_name(backbone)
         weights_hash = _hash(weights)
         native_size = config["input_size"][-1]
-        size = native_size if native_size <= LARGEST_NATIVE_SIZE else REDUCED_SIZE
+        is_as_meant = native_size <= LARGEST_NATIVE_SIZE or "novelty_reach" in config
+        size = size or (native_size if is_as_meant else REDUCED_SIZE)
         sizing: dict[str, Any] = {"img_size": size} if config.get("fixed_input_size") else {}
         module = timm.create_model(
             name,
@@ -49,10 +57,28 @@ def load_network(backbone: str) -> Network:
             **sizing,
         )
         shorten(module)
-        return Network(module.eval(), weights_hash, size, config["mean"], config["std"])
+        reach = float(config.get("novelty_reach", 0))
+        return Network(module.eval(), weights_hash, size, config["mean"], config["std"], reach)
     except (OSError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
         raise NoveltyError(f"cannot load the backbone {backbone}: {cause}") from error
+
+
+def save_network(network: Network, folder: Path) -> None:
+    """As a folder that timm reads too. The weights come last, and whole."""
+    original: dict[str, Any] = vars(network.module)["pretrained_cfg"]
+    size = network.input_size
+    inputs = {key: original[key] for key in ("mean", "std", "fixed_input_size") if key in original}
+    config = {
+        "architecture": original["architecture"],
+        "num_classes": 0,
+        "model_args": {"img_size": size} if original.get("fixed_input_size") else {},
+        "pretrained_cfg": inputs | {"input_size": [3, size, size]},
+        "novelty_reach": network.reach,
+    }
+    (folder / "config.json").write_text(json.dumps(config, indent=2))
+    (partial := folder / f"{WEIGHTS_FILE}.partial").write_bytes(save(network.module.state_dict()))
+    partial.replace(folder / WEIGHTS_FILE)
 
 
 def _in_folder(folder: Path) -> tuple[str, dict[str, Any], Path]:
@@ -60,7 +86,7 @@ def _in_folder(folder: Path) -> tuple[str, dict[str, Any], Path]:
         if not (folder / file).is_file():
             raise NoveltyError(f"the backbone folder {folder} has no {file}")
     config = json.loads((folder / "config.json").read_bytes())
-    return f"local-dir:{folder}", config.get("pretrained_cfg", config), folder / WEIGHTS_FILE
+    return f"local-dir:{folder}", config | config.get("pretrained_cfg", {}), folder / WEIGHTS_FILE
 
 
 def _by_name(backbone: str) -> tuple[str, dict[str, Any], Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from novelty_ros.errors import NoveltyError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"NVLT", "big")
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS space (
     crop_rule TEXT NOT NULL,
     backbone TEXT NOT NULL,
     radius REAL NOT NULL,
+    reach REAL NOT NULL,
     checksum INTEGER NOT NULL       -- CRC-32 of the rest, as JSON
 );
 CREATE TABLE IF NOT EXISTS pictures (

@@ -108,6 +108,14 @@ class Store(Database):
                     for label, picture, lesson, embedding, checksum in batch
                 ]
 
+    def crop(self, picture: bytes) -> bytes:
+        """The JPEG with that hash."""
+        query = "SELECT id FROM pictures WHERE hash = ?"
+        with self.transaction() as db:
+            if not (row := db.execute(query, (picture,)).fetchone()):
+                raise NoveltyError(f"a picture was erased from {self.path} while it was being read")
+            return pictures.crop(db, row[0])
+
     def labels(self) -> dict[str, int]:
         """Each with its number of examples."""
         with self.transaction() as db:

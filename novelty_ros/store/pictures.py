@@ -87,9 +87,9 @@ def space(db: Connection) -> EmbeddingSpace | None:
 
 
 def set_space(db: Connection, space: EmbeddingSpace) -> None:
-    row = astuple(replace(space, radius=float(space.radius)))
+    row = astuple(replace(space, radius=float(space.radius), reach=float(space.reach)))
     db.execute("DELETE FROM space")
-    db.execute("INSERT INTO space VALUES (?, ?, ?, ?, ?, ?)", (*row, _checksum(row)))
+    db.execute("INSERT INTO space VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, _checksum(row)))
 
 
 def _checksum(row: tuple[object, ...]) -> int:

@@ -53,7 +53,7 @@ def invariants(frames: Counter[Row], certain: Collection[Row], misread: float) -
     if np.sum(~outside) < len(spanning) + 2 + len(spanning) // 4:
         return []
     varying = np.flatnonzero(offsets[~outside].any(axis=0))
-    normals = _normals(offsets[np.ix_(spanning, varying)].astype(int).tolist())
+    normals = _normals(offsets[spanning][:, varying].astype(int).tolist())
     found = []
     for normal in _tidied([n for n in normals if max(map(abs, n)) <= LARGEST_WEIGHT]):
         weights = np.zeros(len(rows[0]), int)

@@ -1,0 +1,97 @@
+"""`novelty train`"""
+
+import shlex
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from novelty_ros.cli.learn import labelled_pictures
+from novelty_ros.cli.options import DeviceOption, open_existing
+from novelty_ros.cli.terminal import Skipped, say, with_progress
+from novelty_ros.errors import BrokenFrameError, NoveltyError
+from novelty_ros.labels import label_key
+from novelty_ros.training.recipe import Recipe
+from novelty_ros.training.specimens import Specimen, in_store, is_a_class, of_file
+
+if TYPE_CHECKING:
+    from novelty_ros.training.course import Outcome
+
+USUAL = Recipe()
+NOTICEABLE = 0.005
+
+
+def _option(name: str, metavar: str | None = None) -> Any:
+    return typer.Option(metavar=metavar, help=Recipe.model_fields[name].description)
+
+
+def train(
+    out: Annotated[Path, typer.Option(metavar="FOLDER", help="A new folder for the backbone.")],
+    folder: Annotated[
+        Path | None, typer.Argument(help="Has a subfolder of pictures for each label.")
+    ] = None,
+    store: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Train on its pictures instead.")
+    ] = None,
+    backbone: Annotated[str, _option("backbone", "NAME")] = USUAL.backbone,
+    blocks: Annotated[int, _option("blocks")] = USUAL.blocks,
+    size: Annotated[int | None, _option("size")] = None,
+    gaussianity: Annotated[float, _option("gaussianity")] = USUAL.gaussianity,
+    epochs: Annotated[int, _option("epochs")] = USUAL.epochs,
+    learning_rate: Annotated[float, _option("learning_rate")] = USUAL.learning_rate,
+    seed: Annotated[int, _option("seed")] = USUAL.seed,
+    device: DeviceOption = "auto",
+) -> None:
+    """Fine-tune a backbone to tell apart labels that differ only in details."""
+    recipe = Recipe.checked({k: v for k, v in locals().items() if k in Recipe.model_fields})
+    with ExitStack() as stack:
+        if folder and not store:
+            found = _in_folder(folder)
+        elif store and not folder:
+            found = in_store(stack.enter_context(open_existing(store, read_only=True)))
+        else:
+            raise NoveltyError("give either a folder of pictures or --store FILE")
+        specimens = [specimen for specimen in found if is_a_class(specimen.label)]
+
+        from novelty_ros.perception.device import choose_device
+        from novelty_ros.training import course
+
+        outcome = course.train(specimens, recipe, out, choose_device(device), with_progress, say)
+    _report(outcome, out, store)
+
+
+def _in_folder(folder: Path) -> list[Specimen]:
+    pictures, skipped = labelled_pictures(folder), Skipped()
+    spellings = {label_key(label): label for label in pictures.values()}
+    specimens = {}
+    for path, label in with_progress(pictures.items(), "Reading", len(pictures)):
+        try:
+            specimen = of_file(path, spellings[label_key(label)])
+            specimens[specimen.label, specimen.picture] = specimen
+        except BrokenFrameError as error:
+            skipped.add(error)
+    if skipped.count:
+        say(f"pictures to train on: {len(specimens)}{skipped}")
+    return list(specimens.values())
+
+
+def _report(outcome: "Outcome", out: Path, store: Path | None) -> None:
+    parts, before, after = outcome
+    figures = {"accuracy": (before.accuracy, after.accuracy)}
+    if before.auroc is not None and after.auroc is not None:
+        figures["novelty AUROC"] = before.auroc, after.auroc
+    print(f"held out: {len(parts.known)} pictures, and {len(parts.unknown)} of untaught labels")
+    for name, (old, new) in figures.items():
+        print(f"{name}: {old:.3f} before, {new:.3f} after")
+
+    worse = [name for name, (old, new) in figures.items() if new < old - NOTICEABLE]
+    if worse:
+        print(f"The result is WORSE in {' and '.join(worse)}. Keep the backbone that you have.")
+    elif all(new < old + NOTICEABLE for old, new in figures.values()):
+        print("The result is no better. Keep the backbone that you have.")
+    else:
+        print("The result is better.")
+    words = "--backbone", str(out.absolute()), "--store", str(store or "FILE")
+    say(f"wrote {out}; to use it, set perception's backbone to it, and move the store over:")
+    say(f"novelty store reembed {shlex.join(words)}")

@@ -1,0 +1,1 @@
+"""Offline fine-tuning of a backbone. Start at `course.py`."""

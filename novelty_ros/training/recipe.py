@@ -1,0 +1,26 @@
+"""All that decides what a training gives, besides its pictures."""
+
+from pydantic import Field
+
+from novelty_ros.settings import DEFAULT_BACKBONE, Checked
+
+
+class Recipe(Checked):
+    backbone: str = Field(
+        default=DEFAULT_BACKBONE,
+        min_length=1,
+        description="To start from: a timm vision transformer or ResNet, by name or folder.",
+    )
+    blocks: int = Field(default=1, ge=1, description="How many of its last blocks to train.")
+    size: int | None = Field(
+        default=None, ge=16, le=1024, description="Another side for its input, in pixels."
+    )
+    gaussianity: float = Field(
+        default=0.3,
+        ge=0,
+        le=100,
+        description="The weight λ of the Gaussianity loss. 0 leaves cross-entropy alone.",
+    )
+    epochs: int = Field(default=6, ge=1, le=10_000, description="Passes over the pictures.")
+    learning_rate: float = Field(default=2e-3, gt=0, le=1, description="Adam's, at its peak.")
+    seed: int = Field(default=0, ge=0, lt=2**31, description="For order, and for the trial.")
