@@ -25,7 +25,9 @@ CROP_BYTES = 25_000
 def sighting(number):
     made_up = np.random.default_rng(number)
     embedding = made_up.normal(size=64).astype(np.float32)
-    view = View(embedding / np.linalg.norm(embedding), made_up.bytes(CROP_BYTES))
+    view = View(
+        embedding / np.linalg.norm(embedding), b"\xff\xd8%b\xff\xd9" % made_up.bytes(CROP_BYTES)
+    )
     return Sighting(number, "camera", "run", SPACE, {number: view}, number)
 
 
@@ -36,7 +38,7 @@ def one_life(rig, views, numbers, store):
     while time.monotonic() < (kill_at or give_up):
         number = next(numbers)
         views.publish(exchange.sighting_message(sighting(number)))
-        reply = rig.teacher.call_async(teach_request(str(number), Target(number)))
+        reply = rig.teacher.call_async(teach_request(str(number), Target(number), force=True))
         patience = kill_at or time.monotonic() + 0.3
         while not reply.done() and time.monotonic() < patience:
             rig.spin(0.0005)

@@ -47,6 +47,8 @@
     scorer: relative
     # For knfst: gaussian, histogram intersection, or the exponential of that.
     kernel: gaussian
+    # Learn unlabelled views of taught things by itself, where it is sure.
+    self_training: false
     # How many groups of unknowns may wait for a name, up to 1000.
     max_unknowns: 100
     # Seconds that an id or a frame stays teachable after it was last seen.

@@ -142,8 +142,8 @@ class Rig:
         self.until(reply.done, f"a reply from {client.srv_name}")
         return reply.result()
 
-    def teach(self, label: str, **target: Any) -> Teach.Response:
-        return self.call(self.teacher, teach_request(label, Target(**target)))
+    def teach(self, label: str, force: bool = False, **target: Any) -> Teach.Response:
+        return self.call(self.teacher, teach_request(label, Target(**target), force))
 
     def spin(self, seconds: float) -> None:
         end = time.monotonic() + seconds

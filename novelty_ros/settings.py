@@ -195,6 +195,10 @@ class LearnerSettings(Settings):
         default=Kernel.GAUSSIAN,
         description="For knfst: gaussian, histogram intersection, or the exponential of that.",
     )
+    self_training: bool = Field(
+        default=False,
+        description="Learn unlabelled views of taught things by itself, where it is sure.",
+    )
     max_unknowns: int = Field(
         default=100,
         ge=1,

@@ -10,6 +10,7 @@ from samples import SMALL_BACKBONE, save
 
 from novelty_ros.cli.train import _report
 from novelty_ros.perception.backbone import Backbone
+from novelty_ros.perception.decoding import decode_file
 from novelty_ros.perception.upload import Crop
 from novelty_ros.perception.weights import load_network
 from novelty_ros.progress import unwatched
@@ -126,6 +127,20 @@ def test_however_often_it_is_interrupted_the_weights_are_the_same(photos, tmp_pa
     torch.testing.assert_close(*(load_file(tmp_path / f"{n}/model.safetensors") for n in "ab"))
 
 
+def test_each_further_loss_changes_the_weights(novelty, photos, tmp_path, monkeypatch):
+    monkeypatch.setattr(trainer, "SHORTEST_EPOCH", 0)
+    for path in sorted(photos.glob("[AB]/[0-3].png")):
+        save(tmp_path / "few" / path.relative_to(photos), decode_file(path))
+    others, hashes = ("--unlabelled", photos / "C"), set()
+    for loss in ([], ["--sentry", 1, *others], ["--vat", 1, *others], ["--adversarial", 8]):
+        out = tmp_path / f"out{len(hashes)}"
+        assert (
+            novelty("train", tmp_path / "few", "--out", out, *QUICK, "--epochs", 2, *loss)[0] == 0
+        )
+        hashes.add(load_network(str(out)).weights_hash)
+    assert len(hashes) == 4
+
+
 def test_the_gaussianity_loss_draws_features_to_the_means_and_the_gaussian_to_the_features():
     term, student = Gaussianity(2.0, 3), torch.nn.Module()
     student.classifier = torch.nn.Linear(3, 2)
@@ -166,6 +181,8 @@ def test_the_report_says_plainly_what_came_of_it(capsys, tmp_path, after, verdic
         (["--blocks", 9], "only 8 blocks"),
         (["--gaussianity", -1], "gaussianity cannot be -1"),
         (["--store", "store.db"], "either a folder"),
+        (["--vat", 1], "--unlabelled FOLDER goes with"),
+        (["--sentry", 1, "--unlabelled", "nowhere"], "not a folder with pictures"),
         (["--out", "."], "is not empty"),
     ],
 )

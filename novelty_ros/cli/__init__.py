@@ -5,6 +5,7 @@ import sys
 import typer
 
 from novelty_ros.cli import rules, store
+from novelty_ros.cli.adapt import adapt
 from novelty_ros.cli.bench import bench
 from novelty_ros.cli.classify import classify
 from novelty_ros.cli.learn import learn
@@ -20,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (learn, classify, train, replay, bench, teach):
+for command in (learn, classify, adapt, train, replay, bench, teach):
     app.command()(command)
 app.add_typer(rules.app, name="rules")
 app.add_typer(store.app, name="store")

@@ -1,5 +1,6 @@
 """`novelty learn`"""
 
+import os
 import time
 from contextlib import closing
 from enum import Enum
@@ -56,7 +57,9 @@ def learn(
             if not views:
                 skipped.add(f"{path}: no object was found in it; learn it with --regions frame")
                 continue
-            if (lesson := lessons.add(label, views, examiner.backbone.space, time.time())).added:
+            source = os.fsencode(path.absolute())
+            lesson = lessons.add(label, views, examiner.backbone.space, time.time(), source=source)
+            if lesson.added:
                 added.append(lesson.id)
             labels.add(label_key(label))
     if not labels:

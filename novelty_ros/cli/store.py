@@ -3,12 +3,14 @@
 import json
 import re
 import time
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from novelty_ros.cli.audit import audit, restore, set_aside
 from novelty_ros.cli.options import (
     BackboneOption,
     DeviceOption,
@@ -21,10 +23,12 @@ from novelty_ros.cli.terminal import Skipped, numbered, say, with_progress
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.perception.decoding import decode_compressed
 from novelty_ros.settings import DEFAULT_BACKBONE
-from novelty_ros.store import erasing, moving
+from novelty_ros.store import aside, erasing, history, moving
 from novelty_ros.store.lessons import Store
 
 app = typer.Typer(help="Look into a store, correct it, or move it.", no_args_is_help=True)
+for command in (audit, set_aside, restore):
+    app.command()(command)
 
 Label = Annotated[str, typer.Argument(help="A taught label.")]
 
@@ -38,13 +42,18 @@ def list_(
     """Show the labels, and the latest lessons that can be undone."""
     with open_for_reading(store) as opened:
         labels, forgotten, latest = opened.labels(), opened.forgotten(), opened.latest(lessons)
+        guessed, idle = Counter(g.label for g in opened.guesses()), aside.lying_aside(opened)
     if as_json:
         keys = "id", "time", "act", "label", "new_label"
         listed = [{key: getattr(entry, key) for key in keys} for entry in latest]
-        print(json.dumps({"labels": labels, "forgotten": forgotten, "lessons": listed}))
+        more = {"self_taught": guessed, "aside": list(map(str, idle))}
+        print(json.dumps({"labels": labels, "forgotten": forgotten, "lessons": listed} | more))
         return
     for label, examples in labels.items():
-        print(f"{printable(label)}: {examples} example{'s' * (examples > 1)}")
+        besides = f", and {guessed[label]} self-taught" if guessed[label] else ""
+        print(f"{printable(label)}: {examples} example{'s' * (examples > 1)}{besides}")
+    if idle:
+        print(f"set aside: {' '.join(map(str, idle))}")
     for label in forgotten:
         print(f"{printable(label)}: not known, but its pictures are kept")
     if latest:
@@ -59,12 +68,17 @@ def undo(
     lessons: Annotated[
         list[str] | None, typer.Argument(help="Such as 7, or 12-40. By default the latest.")
     ] = None,
+    self_taught: Annotated[
+        bool, typer.Option("--self-taught", help="All that it has taught itself.")
+    ] = False,
 ) -> None:
     """Take back lessons, a forget or a rename."""
     runs = [_run(text) for text in lessons or ()]
-    with open_existing(store) as opened, opened.transaction(writes=True):
+    with open_existing(store) as opened, opened.transaction(writes=True) as db:
         latest = max((entry.id for entry in opened.latest(1)), default=0)
-        said = [opened.undo(first, time.time(), last) for first, last in runs or [(latest, latest)]]
+        runs = runs if runs or self_taught else [(latest, latest)]
+        said = [opened.undo(first, time.time(), last) for first, last in runs]
+        said += [history.undo_self_taught(db, time.time())] if self_taught else []
     for sentence in said:
         say(sentence)
 

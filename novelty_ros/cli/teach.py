@@ -31,6 +31,9 @@ def teach(
         bool,
         typer.Option("--all", help="With the label background: all in view that is not known."),
     ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Even if it is blank, or looks like another label.")
+    ] = False,
     camera: Annotated[
         str | None, typer.Option(metavar="NAME", help="The camera, if there are several.")
     ] = None,
@@ -49,7 +52,7 @@ def teach(
         raise NoveltyError(
             f"`teach` needs ROS 2 and this package's messages; source your workspace ({error})"
         ) from error
-    print(printable(call_teach(label, target, namespace, timeout)))
+    print(printable(call_teach(label, target, force, namespace, timeout)))
 
 
 def _nanoseconds(seconds: str) -> int:

@@ -12,6 +12,7 @@ from novelty_ros.cli.options import DeviceOption, open_existing
 from novelty_ros.cli.terminal import Skipped, say, with_progress
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.labels import label_key
+from novelty_ros.replay.recording import pictures_in
 from novelty_ros.training.recipe import Recipe
 from novelty_ros.training.specimens import Specimen, in_store, is_a_class, of_file
 
@@ -38,6 +39,15 @@ def train(
     blocks: Annotated[int, _option("blocks")] = USUAL.blocks,
     size: Annotated[int | None, _option("size")] = None,
     gaussianity: Annotated[float, _option("gaussianity")] = USUAL.gaussianity,
+    unlabelled: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="More pictures of the same labels, for --sentry or --vat."
+        ),
+    ] = None,
+    sentry: Annotated[float, _option("sentry")] = USUAL.sentry,
+    vat: Annotated[float, _option("vat")] = USUAL.vat,
+    adversarial: Annotated[float, _option("adversarial")] = USUAL.adversarial,
     epochs: Annotated[int, _option("epochs")] = USUAL.epochs,
     learning_rate: Annotated[float, _option("learning_rate")] = USUAL.learning_rate,
     seed: Annotated[int, _option("seed")] = USUAL.seed,
@@ -45,9 +55,14 @@ def train(
 ) -> None:
     """Fine-tune a backbone to tell apart labels that differ only in details."""
     recipe = Recipe.checked({k: v for k, v in locals().items() if k in Recipe.model_fields})
+    if bool(unlabelled) != bool(sentry or vat):
+        raise NoveltyError("--unlabelled FOLDER goes with --sentry or --vat, such as --sentry 1")
+    others = _read(dict.fromkeys(pictures_in(unlabelled), "")) if unlabelled else []
+    if unlabelled and not others:
+        raise NoveltyError(f"{unlabelled} is not a folder with pictures")
     with ExitStack() as stack:
         if folder and not store:
-            found = _in_folder(folder)
+            found = _read(labelled_pictures(folder))
         elif store and not folder:
             found = in_store(stack.enter_context(open_existing(store, read_only=True)))
         else:
@@ -57,12 +72,14 @@ def train(
         from novelty_ros.perception.device import choose_device
         from novelty_ros.training import course
 
-        outcome = course.train(specimens, recipe, out, choose_device(device), with_progress, say)
+        outcome = course.train(
+            specimens, recipe, out, choose_device(device), with_progress, say, others
+        )
     _report(outcome, out, store)
 
 
-def _in_folder(folder: Path) -> list[Specimen]:
-    pictures, skipped = labelled_pictures(folder), Skipped()
+def _read(pictures: dict[Path, str]) -> list[Specimen]:
+    skipped = Skipped()
     spellings = {label_key(label): label for label in pictures.values()}
     specimens = {}
     for path, label in with_progress(pictures.items(), "Reading", len(pictures)):

@@ -1,4 +1,4 @@
-"""The groups of unknowns on one picture, each with the id to teach it by."""
+"""Many crops on one picture: the groups of unknowns, or the suspects of an audit."""
 
 import math
 from collections.abc import Sequence
@@ -33,6 +33,23 @@ def draw_contact_sheet(groups: Sequence[Waiting]) -> Pixels:
             row, column = divmod(number, 2)
             _paste(sheet[top + CAPTION + row * THUMBNAIL :, left + column * THUMBNAIL :], view.jpeg)
         draw_text(sheet, f"group {group.id}", (left, top), CAPTION - 1, ORANGE)
+    return sheet
+
+
+def draw_suspects(suspects: Sequence[tuple[str, str, Sequence[bytes]]]) -> Pixels:
+    """Each is a line above, a line below, and one or two crops between them."""
+    tile = np.array([2 * CAPTION + THUMBNAIL + 2 * GAP, 4 * THUMBNAIL + GAP])
+    columns = math.ceil(math.sqrt(len(suspects) / 3))
+    size = tile * (math.ceil(len(suspects) / columns), columns) + GAP
+    sheet = np.full((*size, 3), PAPER, np.uint8)
+    for place, (above, below, crops) in enumerate(suspects):
+        top, left = map(int, tile * divmod(place, columns) + GAP)
+        ours = sheet[top : top + tile[0] - GAP, left : left + tile[1] - GAP].copy()
+        for number, jpeg in enumerate(crops):
+            _paste(ours[CAPTION:, number * (THUMBNAIL + GAP) :], jpeg)
+        draw_text(ours, above, (0, 0), CAPTION - 1, ORANGE)
+        draw_text(ours, below, (THUMBNAIL + GAP, CAPTION + THUMBNAIL), CAPTION - 1, GREY)
+        sheet[top : top + len(ours), left : left + ours.shape[1]] = ours
     return sheet
 
 

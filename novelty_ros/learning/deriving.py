@@ -7,6 +7,7 @@ import numpy as np
 
 from novelty_ros.learning import calibration
 from novelty_ros.learning.evidence import Evidence
+from novelty_ros.learning.guesses import turned_means
 from novelty_ros.learning.held_out import HeldOut, hold_out
 from novelty_ros.learning.mahalanobis import Mahalanobis
 from novelty_ros.learning.model import Classifier, Model
@@ -52,10 +53,15 @@ def _classifier(
 ) -> Classifier:
     lda, radius = evidence.lda, evidence.space.radius
     limits, trust = calibration.limits(lda, held_out, radius, settings.false_alarm_rate)
+    metric = before.metric if before else Mahalanobis.fit(lda, radius)
+    sample = {label: list(examples) for label, examples in evidence.sample.items()}
+    for guess in evidence.guesses:
+        sample[guess.label].append(guess)
+    fitter = evidence.fitter.keeping(sample) if evidence.guesses else evidence.fitter
     return Classifier(
         lda.labels,
-        before.metric.recentred(lda.means()) if before else Mahalanobis.fit(lda, radius),
-        evidence.fitter.fit(lda, radius, before.scorer if before else None),
+        metric.recentred(turned_means(lda, evidence.guesses)),
+        fitter.fit(lda, radius, before.scorer if before else None),
         limits.astype(np.float32),
         trust.astype(np.float32),
         before.temperature if before else calibration.temperature(held_out, radius),

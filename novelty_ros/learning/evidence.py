@@ -39,6 +39,8 @@ class Evidence:
     """Each is learned apart, by its name's key. Its labels are whole, as in colour=red."""
     lda: StreamingLDA = field(default_factory=StreamingLDA)
     """Of all the folds."""
+    guesses: Sequence[Example] = ()
+    """Self-taught. They move their labels, but have no say in any limit."""
 
     @property
     def examples(self) -> int:

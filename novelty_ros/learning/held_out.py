@@ -89,12 +89,15 @@ def _without_fold(sample: Sample, number: int) -> Sample:
 def _outcome(scores: Doubles, own: list[int]) -> tuple[Doubles, Doubles, Doubles]:
     (distances, strangeness), views = scores, np.arange(len(own))
     best = strangeness.argmin(axis=1)
-    gaps = np.pad(
-        strangeness - strangeness[views, own, None], ((0, 0), (0, RIVALS)), constant_values=np.inf
-    )
+    return distances[views, best], strangeness[views, best], gaps_to_rivals(strangeness, own)
+
+
+def gaps_to_rivals(scores: Doubles, own: list[int]) -> Doubles:
+    """From (views, labels) to (views, RIVALS). Where there are fewer, the rest are infinite."""
+    views = np.arange(len(own))
+    gaps = np.pad(scores - scores[views, own, None], ((0, 0), (0, RIVALS)), constant_values=np.inf)
     gaps[views, own] = np.inf
-    nearest = np.partition(gaps, RIVALS, axis=1)[:, :RIVALS].copy()
-    return distances[views, best], strangeness[views, best], nearest
+    return np.partition(gaps, RIVALS, axis=1)[:, :RIVALS].copy()
 
 
 def _reach(examples: int) -> float:

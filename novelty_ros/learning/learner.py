@@ -1,6 +1,7 @@
 """The learner: keeps the model in step with the store."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.labels import BACKGROUND, label_key, split_attribute
@@ -60,11 +61,15 @@ class Learner:
             if (last := history.latest(db)) == self._last:
                 return
             acts = history.acts_since(db, self._last)
-            evidence, after = (self.evidence, self._last) if acts == {"teach"} else (None, None)
+            evidence, after = (
+                (self.evidence, self._last) if acts <= set(history.LESSONS) else (None, None)
+            )
             if space := self.store.space():
                 evidence = evidence or Evidence(space, new_fitter(self.settings, space.radius))
                 for examples in self.store.examples(after.id if after else 0):
                     evidence = evidence.learn(examples)
+                guesses = [g for g in self.store.guesses() if g.label in evidence.sample]
+                evidence = replace(evidence, guesses=guesses)
         self.evidence, self._last = evidence, last
         self.wipes += bool(acts & {"erase", "reembed"})
         if after is None:

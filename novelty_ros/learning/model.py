@@ -44,6 +44,12 @@ class Classifier:
             return Recognition(State.UNKNOWN, None, odds / (1 + odds), candidates)
         return Recognition(State.KNOWN, self.labels[best], odds / (1 + odds), candidates)
 
+    def ratios(self, views: Floats) -> Doubles:
+        """Of score to limit, (views, labels). Past 1, a view is not of that label."""
+        distances = self.metric.distances(views)
+        strangeness = self.scorer.strangeness(views, distances)
+        return np.asarray(distances ** (1 - self.trust) * strangeness**self.trust / self.limits)
+
     def but_for_colour(self, views: Floats) -> Candidate | None:
         """The label that they would have, if colour did not count."""
         distances, strangeness = self._scores(views)

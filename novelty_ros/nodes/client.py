@@ -13,7 +13,7 @@ from novelty_ros.nodes.messages import stamp_message
 from novelty_ros.srv import Teach
 
 
-def teach_request(label: str, target: Target) -> Teach.Request:
+def teach_request(label: str, target: Target, force: bool = False) -> Teach.Request:
     stamp = stamp_message(target.stamp or 0)
     return Teach.Request(
         label=label,
@@ -22,10 +22,11 @@ def teach_request(label: str, target: Target) -> Teach.Request:
         camera=target.camera or "",
         everything=target.everything,
         group=target.group or 0,
+        force=force,
     )
 
 
-def call_teach(label: str, target: Target, namespace: str, timeout: float) -> str:
+def call_teach(label: str, target: Target, force: bool, namespace: str, timeout: float) -> str:
     """Return the learner's sentence, or raise its refusal."""
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -38,7 +39,7 @@ def call_teach(label: str, target: Target, namespace: str, timeout: float) -> st
                 f"nobody serves {node.resolve_service_name(topics.TEACH.name)}; start the learner, "
                 "or check --namespace and ROS_DOMAIN_ID"
             )
-        reply = client.call_async(teach_request(label, target))
+        reply = client.call_async(teach_request(label, target, force))
         rclpy.spin_until_future_complete(node, reply, timeout_sec=timeout)
         if not reply.done():
             raise NoveltyError(f"the learner did not reply within {timeout:g} s; call again")

@@ -13,6 +13,7 @@ from novelty_ros.learning.model import Classifier, Model
 from novelty_ros.learning.scorers import SCORERS
 from novelty_ros.learning.scorers.contract import Scorer
 from novelty_ros.nodes.messages import stamp_message
+from novelty_ros.perception.committee import MEMBERS
 from novelty_ros.scene import COLOUR_DIMENSIONS, EmbeddingSpace, Floats, Sighting, View, read_stamp
 
 
@@ -25,7 +26,7 @@ def sighting_message(sighting: Sighting) -> msg.Sighting:
         examined=True,
         space=msg.EmbeddingSpace(**asdict(sighting.space)),
         views=[
-            msg.View(id=object_id, embedding=_floats(view.embedding), jpeg=array("B", view.jpeg))
+            msg.View(id=object_id, embedding=floats(view.embedding), jpeg=array("B", view.jpeg))
             for object_id, view in sighting.views.items()
         ],
         unknown=sorted(sighting.unknown),
@@ -47,6 +48,17 @@ def read_sighting(message: msg.Sighting) -> Sighting:
     return Sighting(stamp, message.camera, message.run, space, views, message.number, unknown)
 
 
+def read_committees(message: msg.Sighting, dimensions: int) -> list[Floats]:
+    """For each view, (members, dimensions)."""
+    rows = [np.asarray(view.committee, np.float32) for view in message.views]
+    fit = all(len(view.embedding) == dimensions for view in message.views)
+    if not (
+        fit and all(len(row) == MEMBERS * dimensions and np.isfinite(row).all() for row in rows)
+    ):
+        raise NoveltyError("a committee's embeddings do not fit the model")
+    return [row.reshape(MEMBERS, dimensions) for row in rows]
+
+
 def model_message(model: Model | None) -> msg.Model:
     if model is None:
         return msg.Model()
@@ -54,7 +66,7 @@ def model_message(model: Model | None) -> msg.Model:
     return msg.Model(
         space=msg.EmbeddingSpace(**asdict(model.space)),
         dimensions=model.background.shape[1],
-        background=_floats(model.background),
+        background=floats(model.background),
         classifiers=[_classifier_message(*head) for head in heads.items()],
     )
 
@@ -75,17 +87,17 @@ def _classifier_message(attribute: str, classifier: Classifier) -> msg.Classifie
     return msg.Classifier(
         attribute=attribute,
         labels=classifier.labels,
-        limits=_floats(classifier.limits),
-        trust=_floats(classifier.trust),
+        limits=floats(classifier.limits),
+        trust=floats(classifier.trust),
         temperature=classifier.temperature,
-        middle=_floats(metric.middle),
-        whitening=_floats(metric.whitening),
-        centres=_floats(metric.centres),
+        middle=floats(metric.middle),
+        whitening=floats(metric.whitening),
+        centres=floats(metric.centres),
         scorer=type(scorer).__name__,
         scorer_fields=[
             msg.ScorerField(name=name, text=value)
             if isinstance(value, str)
-            else msg.ScorerField(name=name, shape=value.shape, numbers=_floats(value))
+            else msg.ScorerField(name=name, shape=value.shape, numbers=floats(value))
             for name, value in vars(scorer).items()
         ],
     )
@@ -141,6 +153,6 @@ def _read_space(message: msg.EmbeddingSpace) -> EmbeddingSpace:
     )
 
 
-def _floats(values: Floats) -> "array[float]":
+def floats(values: Floats) -> "array[float]":
     # rclpy takes an array as it is. Anything else it checks element by element.
     return array("f", values.tobytes())

@@ -68,6 +68,8 @@ class Feed:
         self._taken = self._published = self._listeners = 0
         self._sent: tuple[msg.Sighting, float] | None = None
         self._examined_frame_came = -math.inf
+        self.sighting: Sighting | None = None
+        """The latest, unless the camera was blind."""
 
     def figures(self) -> dict[str, object]:
         """The rate and the delay are since the last asking."""
@@ -136,6 +138,7 @@ class Feed:
         sighting = Sighting(
             scene.stamp, scene.camera, self._run, self._space, views, arrival.number, unknown
         )
+        self.sighting = None if scene.blind else sighting
         self._sent = exchange.sighting_message(sighting), time.monotonic()
         self._views.publish(self._sent[0])
         if self._is_unpublished(arrival):

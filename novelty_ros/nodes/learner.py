@@ -17,6 +17,7 @@ from novelty_ros.learning.held_out import hold_out
 from novelty_ros.learning.learner import Learner
 from novelty_ros.nodes import exchange, messages, topics
 from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
+from novelty_ros.nodes.self_training import SelfTraining
 from novelty_ros.nodes.teaching import Teaching
 from novelty_ros.nodes.waiting_room import WaitingRoom
 from novelty_ros.nodes.worker import Worker
@@ -57,6 +58,8 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self._publish_model()
         self._room.follow_model()
         self.subscribe(topics.VIEWS, self._teaching.see)
+        if self._learner.settings.self_training:
+            SelfTraining(self, self._learner)
         self.every(0.25, self._follow_store)
         self.every(0.5, self._teaching.wake_calls)
         self.while_active.callback(self._teaching.wake_calls)
@@ -138,7 +141,9 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
 
     def _publish_model(self) -> None:
         self._published = self._learner.model
-        self._models.publish(exchange.model_message(self._published))
+        message = exchange.model_message(self._published)
+        message.self_training = self._learner.settings.self_training
+        self._models.publish(message)
 
 
 def _lesson_message(entry: Entry) -> msg.Lesson:

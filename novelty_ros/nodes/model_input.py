@@ -29,6 +29,8 @@ class ModelInput:
         use: Callable[[Model | None], None],
     ) -> None:
         self.refusal: str | None = None
+        self.self_training: Model | None = None
+        """The model, if the learner wants committees for it."""
         self._node, self._topic, self._use = node, topic.name, use
         self._space, self._dimensions = backbone.space, backbone.dimensions
         self._model: Model | None = None
@@ -65,4 +67,5 @@ class ModelInput:
         elif model and message.dimensions != self._dimensions:
             raise NoveltyError(f"it has {message.dimensions} dimensions, not {self._dimensions}")
         self._heard, self.refusal, self._model = True, refusal, None if refusal else model
+        self.self_training = self._model if message.self_training else None
         self._use(self._model)

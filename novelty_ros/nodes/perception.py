@@ -14,6 +14,7 @@ from novelty_ros.nodes.feed import Feed
 from novelty_ros.nodes.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.nodes.model_input import ModelInput
 from novelty_ros.nodes.outlet import Outlet
+from novelty_ros.nodes.polling import Polling
 from novelty_ros.nodes.transforms import TransformInput
 from novelty_ros.nodes.worker import Worker
 from novelty_ros.perception.job import Examination
@@ -52,6 +53,7 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
             for camera, prefix in self._prefixes.items()
         }
         self._views = self.publisher(topics.VIEWS.under(settings.hub))
+        self._committees = self.publisher(topics.COMMITTEES.under(settings.hub))
         backbone = self._examiner.backbone
         self.get_logger().info(f"{backbone.space} on {backbone.device}, in {backbone.precision}")
 
@@ -61,6 +63,7 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         ids = count(100_000 + secrets.randbelow(800_000))
         settings, space = self._configured, self._examiner.backbone.space
         self._worker = Worker(self)
+        self._polling = Polling(self._examiner.backbone, self._worker, self._committees)
         self._inputs: dict[Feed, CameraInput] = {}
         self._model = ModelInput(
             self, topics.MODEL.under(settings.hub), self._examiner.backbone, self._use
@@ -99,6 +102,9 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         for feed in self._inputs:
             feed.greet_newcomers()
         self._examine_next()
+        if model := self._model.self_training:
+            sightings = [feed.sighting for feed in self._inputs if feed.sighting]
+            self._polling.offer(sightings, model, self._examine_next)
 
     def _on_frame(self, feed: Feed, *frame: Any) -> None:
         feed.add(*frame)

@@ -11,6 +11,7 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.labels import BACKGROUND, checked_label
 from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.recent import NotSeenYetError, RecentViews, Target
+from novelty_ros.learning.vetting import vet
 from novelty_ros.nodes import exchange
 from novelty_ros.nodes.lifecycle import NoveltyNode
 from novelty_ros.nodes.messages import build
@@ -54,11 +55,12 @@ class Teaching:
         views, space = (
             self._room.unknowns.find(request.group) if request.group else await self._find(target)
         )
+        views, _ = vetted = vet(label, views, space, self._learner, force=request.force)
         lesson = self._learner.teach(label, views, space, time.time())
 
         news = f"learned {lesson.label!r} from {lesson.added} view{'s' * (lesson.added > 1)}"
         said = news if lesson.added else f"already knew that as {lesson.label!r}"
-        response.message = f"{said} (lesson {lesson.id})"
+        response.message = f"{said} (lesson {lesson.id}){vetted.remark}"
         if rival := self._learner.rival(lesson, views[0]):
             response.message += f"; but it looks just as much like {rival!r}, taught earlier"
         response.lesson, response.views = lesson.id, lesson.added

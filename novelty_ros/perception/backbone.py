@@ -8,6 +8,7 @@ import torch
 from torch.nn.functional import normalize
 
 from novelty_ros.errors import BrokenFrameError
+from novelty_ros.perception.committee import committee
 from novelty_ros.perception.cropping import CROP_RULE, crop_jpeg
 from novelty_ros.perception.device import choose_device, choose_precision
 from novelty_ros.perception.hues import HUE_RADIUS, hues
@@ -44,6 +45,10 @@ class Backbone:
     def embed_whole(self, image: Pixels) -> Floats:
         """The embedding, (dimensions,), of all of an image."""
         return self.embed(image, [Box.around(image)]).ravel()
+
+    def committee(self, crop: Pixels) -> Floats:
+        """The embeddings of its altered copies, (members, dimensions)."""
+        return self._embedded([Crop.whole(copy) for copy in committee(crop)])
 
     def views(self, image: Pixels, boxes: Sequence[Box]) -> list[View]:
         return self.views_of(_crops(image, boxes))

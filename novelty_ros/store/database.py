@@ -35,7 +35,7 @@ CREATE TABLE IF NOT EXISTS crops (  -- Apart, so that a model is built without r
 CREATE TABLE IF NOT EXISTS history (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     time REAL NOT NULL,             -- seconds since 1970
-    act TEXT NOT NULL,              -- teach, forget, rename, undo, erase or reembed
+    act TEXT NOT NULL,              -- such as teach, adapt, forget, rename, undo or erase
     label TEXT,
     new_label TEXT,
     undone INTEGER NOT NULL DEFAULT 0,
@@ -45,11 +45,14 @@ CREATE TABLE IF NOT EXISTS lessons (  -- What history has made of each.
     id INTEGER PRIMARY KEY REFERENCES history ON DELETE CASCADE,
     label TEXT NOT NULL,
     key TEXT NOT NULL,
-    counts INTEGER NOT NULL         -- 0 once undone or forgotten
+    counts INTEGER NOT NULL,        -- 0 once undone or forgotten
+    self_taught INTEGER NOT NULL,
+    source BLOB                     -- the path of the file that it was learned from
 );
 CREATE TABLE IF NOT EXISTS taught (
     lesson INTEGER REFERENCES lessons ON DELETE CASCADE,
     picture INTEGER REFERENCES pictures,
+    aside INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (lesson, picture)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS unknowns (
@@ -63,12 +66,21 @@ CREATE TABLE IF NOT EXISTS waiting (
 CREATE INDEX IF NOT EXISTS lessons_by_label ON lessons (key, counts);
 CREATE INDEX IF NOT EXISTS taught_by_picture ON taught (picture);
 CREATE INDEX IF NOT EXISTS waiting_by_picture ON waiting (picture);
+CREATE INDEX IF NOT EXISTS lessons_self_taught ON lessons (id) WHERE self_taught;
+CREATE VIEW IF NOT EXISTS told AS SELECT * FROM lessons WHERE counts AND NOT self_taught;
 -- A picture counts once for a label, in the first lesson that has it.
 CREATE VIEW IF NOT EXISTS examples AS
+    SELECT lesson, label, key, picture FROM told AS this CROSS JOIN taught AS here
+    ON lesson = id WHERE NOT aside AND NOT EXISTS (
+        SELECT 1 FROM taught CROSS JOIN told ON id = lesson
+        WHERE picture = here.picture AND lesson < this.id AND key = this.key
+    );
+-- What is self-taught gives way to a person's word, and keeps no label alive by itself.
+CREATE VIEW IF NOT EXISTS guesses AS
     SELECT lesson, label, key, picture FROM lessons AS this CROSS JOIN taught AS here
-    ON lesson = id WHERE counts AND NOT EXISTS (
-        SELECT 1 FROM taught CROSS JOIN lessons ON id = lesson
-        WHERE picture = here.picture AND lesson < this.id AND counts AND key = this.key
+    ON lesson = id WHERE self_taught AND counts AND NOT aside
+    AND EXISTS (SELECT 1 FROM told WHERE key = this.key) AND NOT EXISTS (
+        SELECT 1 FROM taught CROSS JOIN told ON id = lesson WHERE picture = here.picture
     );
 COMMIT;
 """

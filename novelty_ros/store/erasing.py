@@ -21,6 +21,10 @@ def sheet_path(store: Path) -> Path:
     return store.with_name(f"{store.name}.unknowns.jpg")
 
 
+def audit_path(store: Path) -> Path:
+    return store.with_name(f"{store.name}.audit.jpg")
+
+
 def erase(store: Store, label: str, time: float) -> tuple[int, list[str]]:
     """Its lessons go, the undone and forgotten ones too, and SQLite zeroes the space they took.
 
@@ -47,8 +51,9 @@ def erase(store: Store, label: str, time: float) -> tuple[int, list[str]]:
         erased = pictures.drop_unused(db, taught)
         pictures.drop_unused(db, alike)
         history.record(db, time, "erase")
-    for suffix in ("", ".part"):
-        Path(f"{sheet_path(store.path)}{suffix}").unlink(missing_ok=True)
+    for sheet in (sheet_path(store.path), audit_path(store.path)):
+        for suffix in ("", ".part"):
+            Path(f"{sheet}{suffix}").unlink(missing_ok=True)
     return erased, keepers
 
 

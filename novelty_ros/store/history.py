@@ -13,7 +13,8 @@ from typing import NamedTuple
 from novelty_ros.errors import NoveltyError
 from novelty_ros.labels import checked_label, label_key
 
-UNDOABLE = "act IN ('teach', 'forget', 'rename')"
+UNDOABLE = "act IN ('teach', 'adapt', 'forget', 'rename')"
+LESSONS = "teach", "adapt"
 WELL_FORMED = (
     "typeof(label) IN ('text', 'null') AND typeof(new_label) IN ('text', 'null') "
     "AND typeof(mark) = 'blob' AND time BETWEEN 0 AND 1e10"
@@ -114,6 +115,15 @@ def undo(db: Connection, first: int, last: int, time: float) -> str:
         raise NoveltyError(f"{f'there is no {asked}' if last else 'name the lesson'}; {hint}")
     if not (standing := [entry for entry in named if not entry.undone]):
         return f"had already undone {named[0] if len(named) == 1 else 'those lessons'}"
+    return _strike_out(db, standing, time)
+
+
+def undo_self_taught(db: Connection, time: float) -> str:
+    standing = entries(db, "act = 'adapt' AND NOT undone")
+    return _strike_out(db, standing, time) if standing else "nothing is self-taught"
+
+
+def _strike_out(db: Connection, standing: list[Entry], time: float) -> str:
     db.executemany("UPDATE history SET undone = 1 WHERE id = ?", [(e.id,) for e in standing])
     record(db, time, "undo")
     _relabel(db)
@@ -162,9 +172,9 @@ def _outcome(db: Connection) -> list[tuple[str, str, bool, int]]:
     lessons: dict[str, list[Entry]] = defaultdict(list)
     spellings: dict[str, str] = {}
     rows = []
-    for entry in reversed(entries(db, f"{UNDOABLE} AND (act = 'teach' OR NOT undone)")):
+    for entry in reversed(entries(db, f"{UNDOABLE} AND (act IN {LESSONS} OR NOT undone)")):
         key = label_key(label := entry.label or "")
-        if entry.act == "teach":
+        if entry.act in LESSONS:
             lessons[key].append(entry)
             if not entry.undone:
                 spellings.setdefault(key, label)

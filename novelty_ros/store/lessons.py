@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection, DatabaseError
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.labels import checked_label, label_key
@@ -73,10 +73,19 @@ class Store(Database):
                 db.execute("DELETE FROM pictures")
                 pictures.set_space(db, space)
 
-    def add(self, label: str, views: Sequence[View], space: EmbeddingSpace, time: float) -> Lesson:
+    def add(
+        self,
+        label: str,
+        views: Sequence[View],
+        space: EmbeddingSpace,
+        time: float,
+        *,
+        source: bytes | None = None,
+        self_taught: bool = False,
+    ) -> Lesson:
         """Write a lesson, and return once it is on disk. `time` is in seconds since 1970.
 
-        A picture counts once for a label, however often it is taught.
+        A picture counts once for a label, however often it is taught. `source` is its file's path.
         """
         label = checked_label(label)
         with self.transaction(writes=True) as db:
@@ -84,20 +93,28 @@ class Store(Database):
             pictures.check_fit(db, views)
             label = history.spelling(db, label) or label
             shown = dict.fromkeys(pictures.put(db, view) for view in views)
-            held = [_lesson_holding(db, picture, label) for picture in shown]
+            held = [_lesson_holding(db, picture, label, self_taught) for picture in shown]
             if all(held):
                 return Lesson(max(held), label, added=0)
             mark = min(pictures.crop_hash(view.jpeg) for view in views)
-            lesson = history.record(db, time, "teach", label, mark=mark)
-            db.execute("INSERT INTO lessons VALUES (?, ?, ?, 1)", (lesson, label, label_key(label)))
-            db.executemany("INSERT INTO taught VALUES (?, ?)", [(lesson, p) for p in shown])
+            lesson = history.record(db, time, "adapt" if self_taught else "teach", label, mark=mark)
+            row = lesson, label, label_key(label), self_taught, source
+            db.execute("INSERT INTO lessons VALUES (?, ?, ?, 1, ?, ?)", row)
+            db.executemany("INSERT INTO taught VALUES (?, ?, 0)", [(lesson, p) for p in shown])
         return Lesson(lesson, label, added=held.count(0))
 
     def examples(self, after: int = 0) -> Iterator[list[Example]]:
-        """Those of later lessons, in batches, in the order taught."""
+        """Those that people taught in later lessons, in batches, in the order taught."""
+        return self._read("examples", after)
+
+    def guesses(self) -> list[Example]:
+        """The self-taught examples."""
+        return [example for batch in self._read("guesses", 0) for example in batch]
+
+    def _read(self, view: Literal["examples", "guesses"], after: int) -> Iterator[list[Example]]:
         with self.transaction() as db:
             rows = db.execute(
-                "SELECT examples.label, hash, mark, embedding, checksum FROM examples "
+                f"SELECT {view}.label, hash, mark, embedding, checksum FROM {view} "
                 "CROSS JOIN history ON history.id = lesson "
                 "CROSS JOIN pictures ON pictures.id = picture WHERE lesson > ? ORDER BY lesson",
                 (after,),
@@ -123,7 +140,7 @@ class Store(Database):
 
     def forgotten(self) -> list[str]:
         """The labels that are not known, but whose pictures are kept."""
-        query = "SELECT label FROM lessons GROUP BY key HAVING NOT MAX(counts)"
+        query = "SELECT label FROM lessons GROUP BY key HAVING NOT MAX(counts AND NOT self_taught)"
         with self.transaction() as db:
             return [label for (label,) in db.execute(query)]
 
@@ -146,11 +163,11 @@ class Store(Database):
             return history.undo(db, first, first if last is None else last, time)
 
 
-def _lesson_holding(db: Connection, picture: int, label: str) -> int:
+def _lesson_holding(db: Connection, picture: int, label: str, even_self_taught: bool) -> int:
     """Zero if there is none."""
     row = db.execute(
         "SELECT id FROM taught CROSS JOIN lessons ON id = lesson "
-        "WHERE picture = ? AND key = ? AND counts",
-        (picture, label_key(label)),
+        "WHERE picture = ? AND key = ? AND counts AND self_taught <= ?",
+        (picture, label_key(label), even_self_taught),
     ).fetchone()
     return int(row[0]) if row else 0

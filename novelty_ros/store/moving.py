@@ -15,25 +15,30 @@ from novelty_ros.store.database import Database
 from novelty_ros.store.lessons import Lesson, Store
 
 LESSONS_AT_ONCE = 100
+SHOWN = "SELECT picture FROM taught WHERE lesson = ? AND NOT aside"
 
 
 def merge(store: Store, other: Store) -> Iterator[Lesson]:
-    """Teach the store each lesson that counts in the other, and yield it once it is on disk."""
+    """Teach the store what people taught the other, and yield each lesson once it is on disk."""
     if (space := other.space()) is None:
         return
     store.check_space(space)
-    query = "SELECT id, lessons.label, time FROM lessons JOIN history USING (id) WHERE counts"
+    query = "SELECT id, told.label, time, source FROM told JOIN history USING (id)"
     with other.transaction() as theirs:
         lessons = sorted(theirs.execute(query))
     for start in range(0, len(lessons), LESSONS_AT_ONCE):
         batch = []
         with other.transaction() as theirs:
             other.check_space(space)
-            for lesson, label, time in lessons[start : start + LESSONS_AT_ONCE]:
-                shown = theirs.execute("SELECT picture FROM taught WHERE lesson = ?", (lesson,))
-                batch.append((label, [pictures.get(theirs, picture) for (picture,) in shown], time))
+            for lesson, label, time, source in lessons[start : start + LESSONS_AT_ONCE]:
+                shown = theirs.execute(SHOWN, (lesson,))
+                if views := [pictures.get(theirs, picture) for (picture,) in shown]:
+                    batch.append((label, views, time, source))
         with store.transaction(writes=True):
-            added = [store.add(label, views, space, time) for label, views, time in batch if views]
+            added = [
+                store.add(label, views, space, time, source=source)
+                for label, views, time, source in batch
+            ]
         yield from added
 
 
@@ -94,7 +99,7 @@ def _readable_examples(store: Database) -> Iterator[tuple[str, bytes] | NoveltyE
         with store.transaction() as db:
             shown += db.execute(
                 "SELECT CAST(label AS BLOB), picture FROM lessons NOT INDEXED "
-                "CROSS JOIN taught ON lesson = id WHERE counts"
+                "CROSS JOIN taught ON lesson = id WHERE counts AND NOT (self_taught OR aside)"
             )
     except NoveltyError:
         yield NoveltyError("some lessons: their list is damaged")

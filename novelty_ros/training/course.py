@@ -37,17 +37,19 @@ def train(
     device: torch.device,
     progress: Progress,
     say: Callable[[str], None],
+    unlabelled: Sequence[Specimen] = (),
 ) -> Outcome:
     """Run again after an interruption, it goes on from what it left in `out`."""
     parts, network = split(specimens, recipe.seed), load_network(recipe.backbone, recipe.size)
     untrained = Student(network, recipe.blocks, device)
-    pictures = [(one.label, one.picture, one.lesson) for one in specimens]
+    pictures = [(one.label, one.picture, one.lesson) for one in (*specimens, *unlabelled)]
     work = _workplace(out, (network.weights_hash, recipe, pictures), say)
     frozen = Frozen(work / "frozen.bin", specimens, network, recipe.blocks, device, progress)
 
     def trained(rows: Rows, name: str, doing: str) -> Student:
         student = Student(network, recipe.blocks, device)
-        Trainer(student, frozen, rows, recipe).run(work / f"{name}.safetensors", progress, doing)
+        trainer = Trainer(student, frozen, rows, recipe, unlabelled)
+        trainer.run(work / f"{name}.safetensors", progress, doing)
         return student
 
     before = Trial(untrained, frozen, parts).figures(LearnerSettings())

@@ -57,6 +57,9 @@ class Student(nn.Module):
             activations = self.stages.frozen(self.network.normalised(pixels))
         return self.forward(activations)
 
+    def logits_of(self, pixels: Tensor) -> Tensor:
+        return self.classifier.forward(self.features_of(pixels))
+
     @torch.no_grad()
     def unit_features(self, frozen: Frozen, rows: Rows) -> Floats:
         if not len(rows):

@@ -1,6 +1,7 @@
 """The loop. After an interruption it goes on from its last whole epoch, to the same result."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,9 +14,10 @@ from torch.nn.functional import cross_entropy
 from novelty_ros.errors import NoveltyError
 from novelty_ros.progress import Progress
 from novelty_ros.training.frozen import Frozen, Rows
-from novelty_ros.training.losses.gaussianity import Gaussianity
+from novelty_ros.training.losses import terms_of
 from novelty_ros.training.losses.term import Batch
 from novelty_ros.training.recipe import Recipe
+from novelty_ros.training.specimens import Specimen
 from novelty_ros.training.student import BATCH, Student
 
 WARM_UP = 0.1
@@ -25,14 +27,20 @@ SHORTEST_EPOCH = 1024
 
 
 class Trainer:
-    def __init__(self, student: Student, frozen: Frozen, rows: Rows, recipe: Recipe) -> None:
+    def __init__(
+        self,
+        student: Student,
+        frozen: Frozen,
+        rows: Rows,
+        recipe: Recipe,
+        unlabelled: Sequence[Specimen] = (),
+    ) -> None:
         self._student, self._frozen, self._rows, self._recipe = student, frozen, rows, recipe
         labels = [frozen.specimens[row].label for row in rows]
         self._labels: Rows = np.unique(labels, return_inverse=True)[1]
         student.begin(frozen, rows, self._labels)
-        self._terms = nn.ModuleList(
-            [Gaussianity(recipe.gaussianity, student.classifier.in_features)]
-        ).to(student.device)
+        terms = terms_of(recipe, student, frozen.specimens, unlabelled)
+        self._terms = nn.ModuleList(terms).to(student.device)
         self._everything = nn.ModuleList([student, self._terms])
         self._optimiser = torch.optim.Adam(self._everything.parameters(), fused=True)
 

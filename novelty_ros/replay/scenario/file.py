@@ -66,6 +66,7 @@ class Lesson(Part):
     point: tuple[float, float] | None = None
     id: PositiveInt | None = None
     all: bool = False
+    force: bool = False
 
     @model_validator(mode="after")
     def _has_one_target(self) -> "Lesson":

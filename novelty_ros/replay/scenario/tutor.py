@@ -7,6 +7,7 @@ from novelty_ros.drawing.sizing import to_jpeg
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.recent import RecentViews, Target
+from novelty_ros.learning.vetting import vet
 from novelty_ros.replay.report import Played
 from novelty_ros.replay.scenario.file import Lesson
 from novelty_ros.replay.scenario.outcome import Outcome
@@ -49,10 +50,11 @@ class Tutor:
     def _teach(self, lesson: Lesson, played: Played) -> str:
         target = Target(id=_object_id(lesson, played.scene), everything=lesson.all)
         views, space = self._recent.find(target, played.arrival, self._learner.model)
-        added = self._learner.teach(lesson.label, views, space, time=0).added
+        vetted = vet(lesson.label, views, space, self._learner, force=lesson.force)
+        added = self._learner.teach(lesson.label, vetted.views, space, time=0).added
         self._learner.calibrate()
         self._player.perceiver.model = self._learner.model
-        return f"learned from {added} new view{'s' * (added != 1)}"
+        return f"learned from {added} new view{'s' * (added != 1)}{vetted.remark}"
 
 
 def _name(lesson: Lesson) -> str:

@@ -1,0 +1,145 @@
+"""The further losses of `novelty train` against their baselines, on digits, with a tiny ResNet.
+
+Each run first learns the labelled digits alone, which stands in for a pretrained backbone.
+"""
+
+import argparse
+from contextlib import nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import cv2
+import numpy as np
+import torch
+from sklearn.datasets import load_digits
+from timm.models.resnet import BasicBlock, ResNet
+
+from novelty_ros.perception.weights import Network
+from novelty_ros.progress import unwatched
+from novelty_ros.settings import LearnerSettings
+from novelty_ros.training.frozen import Frozen
+from novelty_ros.training.losses.adversarial import Adversarial, perturbed
+from novelty_ros.training.losses.sentry import Sentry, entropy
+from novelty_ros.training.pictures import Pictures
+from novelty_ros.training.recipe import Recipe
+from novelty_ros.training.specimens import Specimen
+from novelty_ros.training.student import Student
+from novelty_ros.training.trainer import Trainer
+from novelty_ros.training.trial import Split, Trial
+
+SEEDS, SIDE, BLOCKS, CPU = 3, 28, 4, torch.device("cpu")
+RADIUS, IMBALANCE = 40, 20
+
+
+def specimens(images, values, random):
+    return [
+        Specimen(str(value), name, name, lambda image=image: np.dstack([image] * 3))
+        for image, value, name in zip(
+            images, values, (random.bytes(8) for _ in images), strict=True
+        )
+    ]
+
+
+class Run:
+    def __init__(self, taught, tested, seed, folder):
+        torch.manual_seed(seed)
+        module = ResNet(BasicBlock, (1,) * 4, num_classes=0, channels=(32, 32, 64, 64)).eval()
+        self._network, self._seed = Network(module, "", SIDE, (0.1,) * 3, (0.3,) * 3, 0), seed
+        rows = np.arange(len(taught) + len(tested))
+        self._parts, self._folder = Split(*np.split(rows, [len(taught), len(rows)])), folder
+        self._frozen = Frozen(
+            folder / "frozen", taught + tested, self._network, BLOCKS, CPU, unwatched
+        )
+        self._network = self.trained(epochs=10).network
+
+    def trained(self, unlabelled=(), baseline=None, **options):
+        student, recipe = Student(self._network, BLOCKS, CPU), Recipe(seed=self._seed, **options)
+        trainer = Trainer(student, self._frozen, self._parts.taught, recipe, unlabelled)
+        with baseline or nullcontext():
+            trainer.run(checkpoint := self._folder / "checkpoint", unwatched, "")
+        checkpoint.unlink()
+        return student
+
+    def accuracy(self, student):
+        """Of the learner's model, on the trained backbone."""
+        return Trial(student, self._frozen, self._parts).figures(LearnerSettings()).accuracy
+
+    def clean_and_robust(self, student):
+        """Of the student's own classifier, which is what the perturbations are aimed at."""
+        tested = [self._frozen.specimens[row] for row in self._parts.known]
+        pixels = Pictures(tested, SIDE, CPU).pixels(torch.arange(len(tested)))
+        labels = torch.tensor([int(one.label) for one in tested])
+        altered = perturbed(student, pixels, labels, torch.full([len(tested)], float(RADIUS)))
+        return [
+            (student.logits_of(x).argmax(1) == labels).float().mean() for x in (pixels, altered)
+        ]
+
+
+def plain_entropy(self, student, batch):
+    rows = torch.randint(len(self._unlabelled), [len(batch.rows)])
+    return self._weight * entropy(student.logits_of(self._unlabelled.pixels(rows))).mean()
+
+
+def under_a_shift(train, _, seed, folder):
+    """From MNIST to scikit-learn's digits, of which the unlabelled ones have a long tail."""
+    random, others = np.random.default_rng(seed), load_digits()
+    large = (
+        cv2.resize(image / 16, (20, 20), interpolation=cv2.INTER_LINEAR) for image in others.images
+    )
+    target = specimens([np.pad(np.uint8(255 * i), 4) for i in large], others.target, random)
+    target, shares = (
+        [target[n] for n in random.permutation(len(target))],
+        IMBALANCE ** -(random.permutation(10) / 9),
+    )
+    pool = [one for one in target[600:] if random.random() < shares[int(one.label)]]
+    run = Run(train[:2000], target[:600], seed, folder)
+    baseline = patch.object(Sentry, "forward", plain_entropy)
+    return {
+        "labels alone": [run.accuracy(run.trained())],
+        "entropy minimisation": [run.accuracy(run.trained(pool, baseline, sentry=1))],
+        "SENTRY": [run.accuracy(run.trained(pool, sentry=1))],
+    }
+
+
+def with_few_labels(train, test, seed, folder):
+    few = [one for value in "0123456789" for one in [s for s in train if s.label == value][:10]]
+    run = Run(few, test[:2000], seed, folder)
+    return {
+        "labels alone": [run.accuracy(run.trained(epochs=20))],
+        "VAT": [run.accuracy(run.trained(train, vat=1, epochs=20))],
+    }
+
+
+def under_perturbation(train, test, seed, folder):
+    run = Run(train[:1000], test[:500], seed, folder)
+    fixed = patch.object(Adversarial, "adapted", lambda *given: given[-1])
+    return {
+        "labels alone": run.clean_and_robust(run.trained(epochs=10)),
+        "one radius": run.clean_and_robust(run.trained((), fixed, adversarial=RADIUS, epochs=10)),
+        "adaptive": run.clean_and_robust(run.trained(adversarial=RADIUS, epochs=10)),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that has mnist.npz")
+    mnist = np.load(parser.parse_args().data / "mnist.npz")
+    for experiment in (under_a_shift, with_few_labels, under_perturbation):
+        runs = []
+        for seed in range(SEEDS):
+            random = np.random.default_rng(seed)
+            drawn = random.choice(len(mnist["y_train"]), 10_000, replace=False)
+            train = specimens(mnist["x_train"][drawn], mnist["y_train"][drawn], random)
+            test = specimens(mnist["x_test"], mnist["y_test"], random)
+            with TemporaryDirectory() as folder:
+                runs.append(experiment(train, test, seed, Path(folder)))
+        print(experiment.__name__.replace("_", " "))
+        for method in runs[0]:
+            figures = np.array([run[method] for run in runs], float).T
+            cells = (f"{one.mean():.3f} ± {one.std(ddof=1):.3f} |" for one in figures)
+            print(f"| {method} |", *cells, flush=True)
+
+
+if __name__ == "__main__":
+    main()
