@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from birds import labelled
-from embedded import embeddings, judged, teach
+from embedded import embeddings, judged, model_of, teach
 from pasting import eth80
 
 from novelty_ros.learning.auditing import audit
@@ -35,8 +35,10 @@ def audited(train, test, noise, space, random):
         after = np.mean(next(judged(learner.model, views)).astype(int) == right)
     true_label = {e.tobytes(): str(label) for e, label in zip(examples, truth, strict=True)}
     found = sum(true_label[s.example.embedding.tobytes()] != s.example.label for s in suspects)
-    wrong = np.sum(labels != truth)
-    print(f"| {noise:.0%} | {wrong} | {len(suspects)} | {found} | {before:.3f} | {after:.3f} |")
+    ideal = model_of(labels[labels == truth], examples[labels == truth], space)
+    accuracies = before, after, np.mean(next(judged(ideal, views)).astype(int) == right)
+    counts = np.sum(labels != truth), len(suspects), found
+    print(f"| {noise:.0%} |", *(f"{n} |" for n in counts), *(f"{a:.3f} |" for a in accuracies))
 
 
 def refused(classes, space, random, in_turn):
@@ -70,7 +72,7 @@ def main():
     )
     if arguments.tuning:
         train, test = [views[:10] for views in train], [views[10:] for views in train]
-    print("| drawn at random | wrong | suspects | wrong among them | accuracy | set aside |")
+    print("| random | wrong | suspects | wrong ones | accuracy | set aside | if all were found |")
     for noise in (0, 0.2, 0.4):
         audited(train, test, noise, backbone.space, random)
 

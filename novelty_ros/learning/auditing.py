@@ -7,11 +7,12 @@ model's probability p for the given label, among C, the odds that it is wrong ar
     ε (1 - p) / (C - 1)  against  (1 - ε) p
 
 ε and the softmax's temperature are the likeliest for this store, so a clean one has few suspects.
-The suspects spoil the model that judges the others, so it is made again without them.
+The suspects spoil the model that judges the others, so it is made again with them under the labels
+that they look like. The first is made of the examples that have a like one under their label, as random mistakes seldom do.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -28,7 +29,9 @@ from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.scene import Doubles
 from novelty_ros.store.lessons import Example
 
-ROUNDS = 4
+ROUNDS, PEERS = 4, 256
+SURE = 0.7
+"""Over a half, since to lose a hard example costs more than to keep a near miss."""
 PRIOR_LOG_ODDS = -3.0
 """Of ε."""
 
@@ -53,32 +56,49 @@ def audit(examples: Iterable[Example], radius: float) -> list[Suspect]:
 def _audit(examples: Sequence[Example], radius: float) -> list[Suspect]:
     if (labels := len({example.label for example in examples})) < 2:
         return []
-    suspects: dict[int, Suspect] = {}
+    believed: dict[int, str | None] = dict.fromkeys(_loners(examples))
     for _ in range(ROUNDS):
-        gaps, nearest = _held_out(examples, suspects.keys(), radius)
+        gaps, nearest = _held_out(examples, believed, radius)
         judged = np.flatnonzero(np.isfinite(gaps).any(axis=1))
         chances = _chances(gaps[judged], labels, radius)
         suspects = {
             number: Suspect(examples[number], nearest[number], chance)
             for number, chance in zip(judged.tolist(), chances.tolist(), strict=True)
-            if chance > 0.5 and nearest.get(number) not in (None, examples[number].label)
+            if chance > SURE and nearest.get(number) not in (None, examples[number].label)
         }
+        believed = {number: suspect.suggested for number, suspect in suspects.items()}
     return list(suspects.values())
 
 
+def _loners(examples: Sequence[Example]) -> list[int]:
+    """The half of each label that is least like any other lesson of it."""
+    numbers, loners = defaultdict(list), []
+    for number, example in enumerate(examples):
+        numbers[example.label].append(number)
+    for ours in numbers.values():
+        rows = np.stack([examples[number].embedding for number in ours])
+        _, lessons = np.unique([examples[n].lesson.hex() for n in ours], return_inverse=True)
+        likeness = np.where(lessons[:, None] == lessons[:PEERS], -1, rows @ rows[:PEERS].T).max(1)
+        loners += compress(ours, likeness < np.median(likeness))
+    return loners
+
+
 def _held_out(
-    examples: Sequence[Example], doubted: Iterable[int], radius: float
+    examples: Sequence[Example], believed: Mapping[int, str | None], radius: float
 ) -> tuple[Doubles, dict[int, str]]:
-    """Each one's gaps to its rivals, and its nearest label if that is near enough to be meant."""
+    """Each one's gaps to its rivals, and its nearest label if that is near enough to be meant.
+
+    Some are `believed` to have another label than their own, or none.
+    """
     rows = np.stack([example.embedding for example in examples])
     labels, folds = (
         np.array([e.label for e in examples], object),
         np.array(list(map(fold_of, examples))),
     )
-    trusted = ~np.isin(range(len(examples)), list(doubted))
+    taken_for = np.array([believed.get(n, label) for n, label in enumerate(labels)], object)
     parts = [
-        StreamingLDA.of(list(labels[chosen]), rows[chosen])
-        for chosen in (trusted & (folds == fold) for fold in range(FOLDS))
+        StreamingLDA.of(list(taken_for[chosen]), rows[chosen])
+        for chosen in (taken_for.astype(bool) & (folds == fold) for fold in range(FOLDS))
     ]
     whole = sum(parts, StreamingLDA())
     gaps, nearest = np.full((len(rows), RIVALS), np.inf), dict[int, str]()

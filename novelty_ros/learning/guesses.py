@@ -12,8 +12,8 @@ from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.scene import Doubles
 from novelty_ros.store.lessons import Example
 
-PRIOR_LABELS = 2
-"""How many labels must have moved, for their common shift to be half believed."""
+COMMON = 1.5
+"""For how many examples what the guesses have in common counts, once many labels have some."""
 
 
 def turned_means(lda: StreamingLDA, guesses: Sequence[Example]) -> Doubles:
@@ -23,10 +23,10 @@ def turned_means(lda: StreamingLDA, guesses: Sequence[Example]) -> Doubles:
     means, rows = lda.means(), {label: row for row, label in enumerate(lda.labels)}
     own, sums = [rows[guess.label] for guess in guesses], np.zeros_like(means)
     np.add.at(sums, own, np.stack([guess.embedding for guess in guesses]))
-    counts = np.bincount(own, minlength=len(means))[:, None]
-    # A new camera moves every label. Left behind, one with no guess would lose its views to others.
-    moves = (sums / np.maximum(counts, 1) - means)[counts[:, 0] > 0]
-    shift = moves.sum(axis=0) / (len(moves) + PRIOR_LABELS)
-    turned = np.array([[lda.counts[label]] for label in lda.labels]) * (means + shift) + sums
+    # Part of any guess is the new camera's look. A label without it would lose its views to others.
+    guessed = np.unique(own)
+    common = np.mean(sums[guessed] / np.bincount(own)[guessed, None], axis=0)
+    weight = COMMON * (len(guessed) - 1) / (len(guessed) + 1)
+    turned = np.array([lda.sums[label] for label in lda.labels]) + sums + weight * common
     lengths = [np.linalg.norm(one, axis=1, keepdims=True) for one in (means, turned)]
     return np.asarray(turned * lengths[0] / lengths[1])
