@@ -105,4 +105,4 @@ def test_numpys_numbers_and_nan_go_into_messages_and_large_arrays_go_whole():
         assert serialize_message(messages.build(topic.type, fields))
     # rclpy copies an array at once, and checks anything else element by element.
     assert isinstance(messages._value(None, bytes(9)), array)
-    assert isinstance(exchange._floats(np.zeros(9, np.float32)), array)
+    assert isinstance(exchange.floats(np.zeros(9, np.float32)), array)

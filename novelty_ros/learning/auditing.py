@@ -8,7 +8,8 @@ model's probability p for the given label, among C, the odds that it is wrong ar
 
 ε and the softmax's temperature are the likeliest for this store, so a clean one has few suspects.
 The suspects spoil the model that judges the others, so it is made again with them under the labels
-that they look like. The first is made of the examples that have a like one under their label, as random mistakes seldom do.
+that they look like. The first is made of the examples that have a like one under their label, as
+random mistakes seldom do.
 """
 
 from collections import defaultdict

@@ -27,7 +27,7 @@ def set_aside(store: Store, places: Sequence[Place], time: float, *, aside: bool
                 raise NoveltyError(f"there is no example {place}; `novelty store audit` lists some")
         changed = db.executemany(
             "UPDATE taught SET aside = ?3 WHERE lesson = ?1 AND picture = ?2 AND aside != ?3",
-            [(*place, aside) for place in places],
+            [(*place, -aside) for place in places],
         ).rowcount
         if changed := max(changed, 0):
             history.record(db, time, "aside" if aside else "restore")

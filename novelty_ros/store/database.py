@@ -52,7 +52,7 @@ CREATE TABLE IF NOT EXISTS lessons (  -- What history has made of each.
 CREATE TABLE IF NOT EXISTS taught (
     lesson INTEGER REFERENCES lessons ON DELETE CASCADE,
     picture INTEGER REFERENCES pictures,
-    aside INTEGER NOT NULL DEFAULT 0,
+    aside INTEGER NOT NULL,         -- 0 or -1, which no flipped bit turns into each other
     PRIMARY KEY (lesson, picture)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS unknowns (

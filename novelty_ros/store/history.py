@@ -157,6 +157,13 @@ def check(db: Connection) -> None:
     derived = {row for row in _outcome(db) if row[2]}
     if derived != set(db.execute("SELECT label, key, counts, id FROM lessons WHERE counts")):
         raise DatabaseError("a lesson's label is damaged")
+    marks = (
+        "SELECT 1 FROM lessons JOIN history USING (id) WHERE self_taught IS NOT (act = 'adapt') "
+        "OR typeof(source) NOT IN ('blob', 'null') "
+        "UNION ALL SELECT 1 FROM taught WHERE aside IS NOT 0 AND aside IS NOT -1"
+    )
+    if db.execute(marks).fetchone():
+        raise DatabaseError("a lesson's marks show that it is damaged")
 
 
 def _relabel(db: Connection) -> None:
