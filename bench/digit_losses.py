@@ -45,7 +45,7 @@ class Run:
     def __init__(self, taught, tested, seed, folder):
         torch.manual_seed(seed)
         module = ResNet(BasicBlock, (1,) * 4, num_classes=0, channels=(32, 32, 64, 64)).eval()
-        self._network, self._seed = Network(module, "", SIDE, (0.1,) * 3, (0.3,) * 3, 0), seed
+        self._network, self._seed = Network(module, "", SIDE, (0.1,) * 3, (0.3,) * 3, 0, {}), seed
         rows = np.arange(len(taught) + len(tested))
         self._parts, self._folder = Split(*np.split(rows, [len(taught), len(rows)])), folder
         self._frozen = Frozen(

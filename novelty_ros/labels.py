@@ -66,3 +66,8 @@ def _plain(character: str) -> str:
     if unicodedata.decomposition(character).startswith(("<wide>", "<narrow>")):
         return unicodedata.normalize("NFKC", character)
     return "" if unicodedata.category(character) == "Cf" else character
+
+
+def is_a_class(label: str) -> bool:
+    """Background has no one look, and an attribute's pictures have other labels too."""
+    return label != BACKGROUND and not split_attribute(label)

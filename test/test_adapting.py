@@ -15,6 +15,7 @@ from novelty_ros.perception.committee import committee
 from novelty_ros.scene import View
 from novelty_ros.settings import LearnerSettings, Scoring
 from novelty_ros.store import history
+from novelty_ros.store.erasing import erase
 from novelty_ros.store.lessons import Store
 
 
@@ -63,6 +64,34 @@ def test_nothing_is_learned_that_the_committee_disputes(learner):
     assert adapt(learner, [on_camera(0, seed) for seed in range(20)], divided) == []
 
 
+@pytest.mark.parametrize("learner", Scoring, indirect=True)
+def test_a_stranger_just_past_the_limit_is_not_taken_for_a_label_that_is_absent(learner):
+    stranger = unit(0.45 * view(0).embedding + 0.89 * view(9).embedding)
+    pool = [View(unit(stranger + 0.2 * view(n).embedding), b"%d" % n) for n in range(10, 40)]
+    assert adapt(learner, pool) == []
+
+
+def test_copies_that_are_unknown_are_no_agreement(learner):
+    def strange(_):
+        return np.stack([unit(view(0).embedding + 5 * view(9).embedding)] * 3)
+
+    assert adapt(learner, [view(0, 0.5, seed) for seed in range(9)], strange) == []
+
+
+def test_guesses_do_not_come_back_with_a_label_that_is_taught_anew(learner):
+    assert adapt(learner, [view(0, 0.5, seed) for seed in range(9)])
+    learner.store.undo(1, 0)
+    learner.teach("0", [view(7)], SPACE, 0)
+    assert learner.store.guesses() == []
+
+
+def test_erasing_a_label_takes_the_guess_that_it_overruled(learner):
+    seen = view(0, 0.5)
+    assert adapt(learner, [seen])
+    learner.teach("visitor", [seen], SPACE, 0)
+    assert (erase(learner.store, "visitor", 0), learner.store.guesses()) == ((1, []), [])
+
+
 def test_it_is_marked_and_one_undo_leaves_no_trace(learner):
     store, before = learner.store, learner.model
     adapt(learner, [on_camera(0, seed) for seed in range(20)])
@@ -75,7 +104,7 @@ def test_it_is_marked_and_one_undo_leaves_no_trace(learner):
 
 
 def test_a_guess_gives_way_to_a_person_and_follows_its_label(learner):
-    store, pool = learner.store, [on_camera(0, seed) for seed in range(8)]
+    store, pool = learner.store, [view(0, 0.6, seed) for seed in range(8)]
     guessed = len(adapt(learner, pool))
     kept = [s for s in pool if any((s.embedding == g.embedding).all() for g in store.guesses())]
     assert learner.teach("0", kept[:1], SPACE, 0).added == 1

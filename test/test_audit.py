@@ -6,6 +6,7 @@ import pytest
 from samples import SMALL_BACKBONE, SPACE, assert_same_model, learned, save, view
 from test_calibration import World
 
+from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.auditing import audit
 from novelty_ros.learning.learner import Learner
 from novelty_ros.perception.decoding import decode_file
@@ -43,12 +44,34 @@ def test_what_is_aside_is_as_if_never_taught_until_it_is_restored(tmp_path):
             store.add(label, views, SPACE, 0)
         learner, place = Learner(store), aside.Place(1, 2)
         assert [aside.set_aside(store, [place], 0) for _ in range(2)] == [1, 0]
-        assert store.add("mug", [view(1, 0.2)], SPACE, 0).added == 0
+        with pytest.raises(NoveltyError, match="was set aside"):
+            learner.teach("mug", [view(1, 0.2)], SPACE, 0)
         learner.catch_up()
         assert_same_model(learner.model, learned([("mug", view(0)), ("bolt", view(1))]))
         aside.set_aside(store, aside.lying_aside(store), 0, aside=False)
         learner.catch_up()
         assert_same_model(learner.model, learned(lessons))
+
+
+@pytest.mark.parametrize("second_lesson_first", [True, False])
+def test_a_picture_in_two_lessons_is_aside_in_both(tmp_path, second_lesson_first):
+    with closing(Store(tmp_path / "db")) as store:
+        store.add("mug", [view(5), view(0)], SPACE, 0)
+        steps = [
+            lambda: store.add("mug", [view(5), view(0, 0.5)], SPACE, 0),
+            lambda: aside.set_aside(store, [aside.Place(1, 1)], 0),
+        ]
+        for step in steps[:: 1 if second_lesson_first else -1]:
+            step()
+        store.undo(1, 0)
+        assert store.labels() == {"mug": 1}
+
+
+def test_an_unusual_pairing_of_thing_and_attribute_is_no_suspect():
+    usual = [
+        (f"state={v}", view(n, 0.3, s)) for n, v in enumerate(["shut", "open"]) for s in range(9)
+    ]
+    assert audit(examples([*usual, ("state=open", view(0, 0.3, 99))]), 1.0) == []
 
 
 def test_the_commands(novelty, tmp_path, cup, box):

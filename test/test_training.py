@@ -165,6 +165,12 @@ def test_the_trial_holds_out_whole_labels_and_whole_lessons():
     assert not lessons[0] & lessons[1]
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_the_trial_always_has_a_picture_to_test(seed):
+    specimens = [Specimen(label, b"", bytes([n]), None) for n, label in enumerate("aabbcdefghij")]
+    assert len(split(specimens, seed).known)
+
+
 @pytest.mark.parametrize(
     ("after", "verdict"),
     [((0.95, 0.7), "WORSE in novelty AUROC"), ((0.9, 0.8), "no better"), ((0.9, 0.9), "is better")],

@@ -40,7 +40,7 @@ def test_blurred_and_blank_views_and_those_of_another_thing_are_left_out(learner
     [
         ("Stapler", shown(view(0, 0.5, 9)), "this looks like 'mug', not 'Stapler'"),
         ("beaker", shown(view(0, 0.4, 2)), "this looks like 'mug', not 'beaker'"),
-        ("colour=blue", shown(view(2, 0.5, 9)), "this looks like 'colour=red'"),
+        ("colour=blue", shown(view(2, 0.4, 1)), "this looks like 'colour=red'"),
         ("empty", shown(view(9), np.full_like(CHECKS, 200)), "the view is blank"),
     ],
 )
@@ -52,7 +52,12 @@ def test_a_lesson_is_refused_with_its_reason_unless_forced(learner, label, seen,
 
 @pytest.mark.parametrize(
     ("label", "seen"),
-    [("mug", view(9)), ("background", view(0)), ("size=big", view(0)), ("mug", view(0, 0.4, 2))],
+    [
+        ("mug", view(9)),
+        ("background", view(0)),
+        ("colour=blue", view(2, 0.5, 9)),
+        ("mug", view(0, 0.4, 2)),
+    ],
 )
 def test_what_contradicts_nothing_passes(learner, label, seen):
     assert vet(label, [shown(seen)], SPACE, learner, force=False).views

@@ -75,7 +75,10 @@ def undo(
     """Take back lessons, a forget or a rename."""
     runs = [_run(text) for text in lessons or ()]
     with open_existing(store) as opened, opened.transaction(writes=True) as db:
-        latest = max((entry.id for entry in opened.latest(1)), default=0)
+        by_people = history.entries(
+            db, f"{history.UNDOABLE} AND act != 'adapt' AND NOT undone", most=1
+        )
+        latest = max((entry.id for entry in by_people), default=0)
         runs = runs if runs or self_taught else [(latest, latest)]
         said = [opened.undo(first, time.time(), last) for first, last in runs]
         said += [history.undo_self_taught(db, time.time())] if self_taught else []

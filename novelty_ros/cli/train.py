@@ -11,10 +11,10 @@ from novelty_ros.cli.learn import labelled_pictures
 from novelty_ros.cli.options import DeviceOption, open_existing
 from novelty_ros.cli.terminal import Skipped, say, with_progress
 from novelty_ros.errors import BrokenFrameError, NoveltyError
-from novelty_ros.labels import label_key
+from novelty_ros.labels import is_a_class, label_key
 from novelty_ros.replay.recording import pictures_in
 from novelty_ros.training.recipe import Recipe
-from novelty_ros.training.specimens import Specimen, in_store, is_a_class, of_file
+from novelty_ros.training.specimens import Specimen, in_store, of_file
 
 if TYPE_CHECKING:
     from novelty_ros.training.course import Outcome
@@ -69,12 +69,18 @@ def train(
             raise NoveltyError("give either a folder of pictures or --store FILE")
         specimens = [specimen for specimen in found if is_a_class(specimen.label)]
 
+        import torch
+
         from novelty_ros.perception.device import choose_device
         from novelty_ros.training import course
 
-        outcome = course.train(
-            specimens, recipe, out, choose_device(device), with_progress, say, others
-        )
+        place = choose_device(device)
+        try:
+            outcome = course.train(specimens, recipe, out, place, with_progress, say, others)
+        except torch.cuda.OutOfMemoryError as error:
+            raise NoveltyError(
+                "the GPU is out of memory; give fewer --blocks, or a smaller --size"
+            ) from error
     _report(outcome, out, store)
 
 

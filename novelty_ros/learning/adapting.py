@@ -24,9 +24,8 @@ from novelty_ros.scene import Floats, View
 from novelty_ros.store.lessons import Example, Lesson
 
 MOST_A_LABEL = 8
-FIRST, LATER = 1.2, 0.8
-"""Of a label's limit, how far off a view may be: its first, from what people taught and while the
-limit is only a prior; and any other, from where the label has moved to."""
+WELL_WITHIN, NEARLY_WITHIN = 0.8, 1.25
+"""Of a label's limit: where a view must lie once the label has moved, and where its copies must."""
 TRIES = 4
 """Committees for a label in a round."""
 
@@ -63,8 +62,8 @@ def choose(
     classifier, guesses, chosen = model.classifier, list(evidence.guesses), []
     rows = np.stack([view.embedding for view in pool])
     free = like_background(rows, model.background, model.space).sum(axis=1) == 0
-    as_taught = _turned(classifier, evidence, []).ratios(rows)
-    may_begin = as_taught < np.interp(classifier.trust, (0, 1), (FIRST, LATER))
+    # A label never begins with a view that is unknown by what people taught.
+    may_begin = _turned(classifier, evidence, []).ratios(rows) < 1
     for _ in range(MOST_A_LABEL):
         held = Counter(guess.label for guess in guesses)
         for label, candidates in _candidates(classifier, rows, may_begin, held):
@@ -107,7 +106,8 @@ def agreement(classifier: Classifier, view: Floats, committee: Floats) -> Agreem
     views = np.vstack([view, committee])
     scores = classifier.scorer.strangeness(views, classifier.metric.distances(views))
     votes, chances = scores.argmin(axis=1), softmax(-scores / classifier.temperature, axis=1)
-    return Agreement(bool((votes == votes[0]).all()), float(chances[1:, votes[0]].mean()))
+    fit = (votes[1:] == votes[0]) & (classifier.ratios(committee)[:, votes[0]] < NEARLY_WITHIN)
+    return Agreement(bool(fit.all()), float(chances[1:, votes[0]].mean()))
 
 
 def _turned(classifier: Classifier, evidence: Evidence, guesses: list[Example]) -> Classifier:
@@ -126,7 +126,7 @@ def _candidates(
     order = np.argsort(own**2 / np.maximum(second, 1e-9), kind="stable")
     for column, label in enumerate(classifier.labels):
         if held[label] < MOST_A_LABEL:
-            is_near = own < LATER if held[label] else may_begin[:, column]
+            is_near = own < WELL_WITHIN if held[label] else may_begin[:, column]
             yield label, order[((best == column) & is_near)[order]].tolist()
 
 

@@ -21,7 +21,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
-from novelty_ros.labels import BACKGROUND, label_key, split_attribute
+from novelty_ros.labels import is_a_class
 from novelty_ros.learning.calibration import PRIOR_TEMPERATURE
 from novelty_ros.learning.evidence import FOLDS, fold_of
 from novelty_ros.learning.held_out import RIVALS, gaps_to_rivals
@@ -45,12 +45,8 @@ class Suspect(NamedTuple):
 
 
 def audit(examples: Iterable[Example], radius: float) -> list[Suspect]:
-    """The likeliest first. The labels, and each attribute's values, are judged apart."""
-    heads = defaultdict(list)
-    for example in examples:
-        if example.label != BACKGROUND:
-            heads[label_key((split_attribute(example.label) or [""])[0])].append(example)
-    suspects = [suspect for head in heads.values() for suspect in _audit(head, radius)]
+    """The likeliest first. Attributes are left out: an unusual pairing would pass for a slip."""
+    suspects = _audit([example for example in examples if is_a_class(example.label)], radius)
     return sorted(suspects, key=lambda suspect: -suspect.probability)
 
 
@@ -73,7 +69,7 @@ def _audit(examples: Sequence[Example], radius: float) -> list[Suspect]:
 
 def _loners(examples: Sequence[Example]) -> list[int]:
     """The half of each label that is least like any other lesson of it."""
-    numbers, loners = defaultdict(list), []
+    numbers, loners = defaultdict(list), list[int]()
     for number, example in enumerate(examples):
         numbers[example.label].append(number)
     for ours in numbers.values():

@@ -14,6 +14,8 @@ from novelty_ros.store.lessons import Example
 
 COMMON = 1.5
 """For how many examples what the guesses have in common counts, once many labels have some."""
+HEAVIEST = 2
+"""A label's guesses weigh at most so many times its examples, so that those stay known."""
 
 
 def turned_means(lda: StreamingLDA, guesses: Sequence[Example]) -> Doubles:
@@ -24,9 +26,11 @@ def turned_means(lda: StreamingLDA, guesses: Sequence[Example]) -> Doubles:
     own, sums = [rows[guess.label] for guess in guesses], np.zeros_like(means)
     np.add.at(sums, own, np.stack([guess.embedding for guess in guesses]))
     # Part of any guess is the new camera's look. A label without it would lose its views to others.
-    guessed = np.unique(own)
-    common = np.mean(sums[guessed] / np.bincount(own)[guessed, None], axis=0)
-    weight = COMMON * (len(guessed) - 1) / (len(guessed) + 1)
-    turned = np.array([lda.sums[label] for label in lda.labels]) + sums + weight * common
+    guessed, counts = np.unique(own, return_counts=True)
+    theirs = sums[guessed] / counts[:, None]
+    common = COMMON * (len(guessed) - 1) / (len(guessed) + 1) * theirs.mean(axis=0)
+    turned = np.array([lda.sums[label] for label in lda.labels]) + common
+    most = [HEAVIEST * lda.counts[lda.labels[row]] for row in guessed]
+    turned[guessed] += np.minimum(counts, most)[:, None] * theirs
     lengths = [np.linalg.norm(one, axis=1, keepdims=True) for one in (means, turned)]
     return np.asarray(turned * lengths[0] / lengths[1])

@@ -45,6 +45,8 @@ class Learner:
     ) -> Lesson:
         """Learn the views. `time` is the lesson's date, in seconds since 1970."""
         lesson = self.store.add(label, views, space, time)
+        if lesson.aside:
+            raise NoveltyError("that view was set aside; `novelty store restore` brings it back")
         self.catch_up()
         hidden = recognise(self.model, views[0].embedding).label == BACKGROUND
         overruled = hidden != (lesson.label == BACKGROUND) and not split_attribute(lesson.label)

@@ -68,10 +68,10 @@ def contradicted(label: str, view: Floats, learner: Learner) -> str | None:
     keys, distances = list(map(label_key, names)), classifier.metric.distances(view[None])[0]
     if ratios[best := int(distances.argmin())] > 1 or keys[best] == label_key(label):
         return None
-    if label_key(label) in keys:
+    if label_key(label) in keys and not split_attribute(label):
         own = keys.index(label_key(label))
         is_firm = ratios[own] > 1 and distances[own] > MUCH_NEARER * distances[best]
-    else:  # A new label may well be a look-alike.
+    else:  # A new label may well be a look-alike, and a known thing may have a new value.
         theirs = np.stack([example.embedding for example in evidence.sample[names[best]]])
         is_firm = np.linalg.norm(theirs - view, axis=1).min() < THE_SAME * evidence.space.radius
     return names[best] if is_firm else None

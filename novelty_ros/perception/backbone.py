@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -89,10 +90,12 @@ def space_of(network: Network, name: str, features: Callable[[Pixels], Floats]) 
     of_features = object_radius(network.weights_hash, features)
     radius = math.sqrt((1 - COLOUR_SHARE) * of_features**2 + COLOUR_SHARE * HUE_RADIUS**2)
     rule = f"{CROP_RULE}, {COLOUR_SHARE:.0%} hues"
-    radius = max(radius, RADIUS_A_REACH * math.sqrt(network.reach))
-    return EmbeddingSpace(
-        network.weights_hash, network.input_size, rule, name, radius, network.reach
-    )
+    space = EmbeddingSpace(network.weights_hash, network.input_size, rule, name, radius)
+    return reaching(space, network.reach)
+
+
+def reaching(space: EmbeddingSpace, reach: float) -> EmbeddingSpace:
+    return replace(space, reach=reach, radius=max(space.radius, RADIUS_A_REACH * math.sqrt(reach)))
 
 
 def _crops(image: Pixels, boxes: Sequence[Box]) -> list[Crop]:

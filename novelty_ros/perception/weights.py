@@ -32,6 +32,8 @@ class Network:
     std: tuple[float, ...]
     reach: float
     """As `EmbeddingSpace` has it."""
+    arguments: dict[str, Any]
+    """For timm, besides the architecture's name."""
 
     def normalised(self, pixels: torch.Tensor) -> torch.Tensor:
         """From (pictures, 3, size, size) in 0..255."""
@@ -58,7 +60,8 @@ def load_network(backbone: str, size: int | None = None) -> Network:
         )
         shorten(module)
         reach = float(config.get("novelty_reach", 0))
-        return Network(module.eval(), weights_hash, size, config["mean"], config["std"], reach)
+        mean, std, arguments = config["mean"], config["std"], config.get("model_args", {}) | sizing
+        return Network(module.eval(), weights_hash, size, mean, std, reach, arguments)
     except (OSError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
         cause = str(error).partition("\n")[0]
         raise NoveltyError(f"cannot load the backbone {backbone}: {cause}") from error
@@ -72,7 +75,7 @@ def save_network(network: Network, folder: Path) -> None:
     config = {
         "architecture": original["architecture"],
         "num_classes": 0,
-        "model_args": {"img_size": size} if original.get("fixed_input_size") else {},
+        "model_args": network.arguments,
         "pretrained_cfg": inputs | {"input_size": [3, size, size]},
         "novelty_reach": network.reach,
     }

@@ -25,17 +25,21 @@ def set_aside(store: Store, places: Sequence[Place], time: float, *, aside: bool
             query = "SELECT 1 FROM taught WHERE lesson = ? AND picture = ?"
             if not db.execute(query, place).fetchone():
                 raise NoveltyError(f"there is no example {place}; `novelty store audit` lists some")
-        changed = db.executemany(
-            "UPDATE taught SET aside = ?3 WHERE lesson = ?1 AND picture = ?2 AND aside != ?3",
-            [(*place, -aside) for place in places],
-        ).rowcount
-        if changed := max(changed, 0):
+        # In every lesson that has that picture for that label.
+        update = (
+            "UPDATE taught SET aside = ?3 WHERE picture = ?2 AND aside != ?3 AND "
+            "(SELECT key FROM lessons WHERE id = lesson) = (SELECT key FROM lessons WHERE id = ?1)"
+        )
+        if changed := sum(db.execute(update, (*place, -aside)).rowcount > 0 for place in places):
             history.record(db, time, "aside" if aside else "restore")
     return changed
 
 
 def lying_aside(store: Store) -> list[Place]:
-    query = "SELECT lesson, picture FROM taught JOIN lessons ON id = lesson WHERE aside AND counts"
+    query = (
+        "SELECT MIN(lesson), picture FROM taught JOIN lessons ON id = lesson "
+        "WHERE aside AND counts GROUP BY picture, key"
+    )
     with store.transaction() as db:
         return [Place(*row) for row in db.execute(query)]
 

@@ -75,12 +75,13 @@ CREATE VIEW IF NOT EXISTS examples AS
         SELECT 1 FROM taught CROSS JOIN told ON id = lesson
         WHERE picture = here.picture AND lesson < this.id AND key = this.key
     );
--- What is self-taught gives way to a person's word, and keeps no label alive by itself.
+-- What is self-taught gives way to a person's word, and goes with the lessons that it rests on.
 CREATE VIEW IF NOT EXISTS guesses AS
     SELECT lesson, label, key, picture FROM lessons AS this CROSS JOIN taught AS here
     ON lesson = id WHERE self_taught AND counts AND NOT aside
-    AND EXISTS (SELECT 1 FROM told WHERE key = this.key) AND NOT EXISTS (
-        SELECT 1 FROM taught CROSS JOIN told ON id = lesson WHERE picture = here.picture
+    AND EXISTS (SELECT 1 FROM told WHERE key = this.key AND id < this.id) AND NOT EXISTS (
+        SELECT 1 FROM taught CROSS JOIN told ON id = lesson
+        WHERE picture = here.picture AND key NOT LIKE '%=%'
     );
 COMMIT;
 """

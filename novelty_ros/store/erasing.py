@@ -34,12 +34,14 @@ def erase(store: Store, label: str, time: float) -> tuple[int, list[str]]:
     with store.transaction(writes=True) as db:
         # Also what was taught by a slip, and taken back, before these pictures got their label.
         lessons = db.execute(
-            f"SELECT id FROM lessons WHERE key = ?1 UNION SELECT id {SHARING} AND NOT counts",
+            "SELECT id FROM lessons WHERE key = ?1 "
+            f"UNION SELECT id {SHARING} AND (self_taught OR NOT counts)",
             (key,),
         ).fetchall()
         if not lessons:
             raise history.no_such_label(db, label)
-        keeping = db.execute(f"SELECT DISTINCT label {SHARING} AND counts AND key != ?1", (key,))
+        others = "counts AND NOT self_taught AND key != ?1"
+        keeping = db.execute(f"SELECT DISTINCT label {SHARING} AND {others}", (key,))
         keepers = [keeper for (keeper,) in keeping]
         query = "SELECT picture FROM taught WHERE lesson = ?"
         taught = {picture for lesson in lessons for (picture,) in db.execute(query, lesson)}

@@ -22,6 +22,8 @@ class Lesson:
     """As it was first spelled."""
     added: int
     """How many views were new. With none, this is the earlier lesson that holds them."""
+    aside: bool = False
+    """Whether they were all there already, but set aside."""
 
 
 class Example(NamedTuple):
@@ -94,13 +96,15 @@ class Store(Database):
             label = history.spelling(db, label) or label
             shown = dict.fromkeys(pictures.put(db, view) for view in views)
             held = [_lesson_holding(db, picture, label, self_taught) for picture in shown]
+            aside = [_is_aside(db, picture, label) for picture in shown]
             if all(held):
-                return Lesson(max(held), label, added=0)
+                return Lesson(max(held), label, added=0, aside=all(aside))
             mark = min(pictures.crop_hash(view.jpeg) for view in views)
             lesson = history.record(db, time, "adapt" if self_taught else "teach", label, mark=mark)
             row = lesson, label, label_key(label), self_taught, source
             db.execute("INSERT INTO lessons VALUES (?, ?, ?, 1, ?, ?)", row)
-            db.executemany("INSERT INTO taught VALUES (?, ?, 0)", [(lesson, p) for p in shown])
+            rows = [(lesson, picture, -flag) for picture, flag in zip(shown, aside, strict=True)]
+            db.executemany("INSERT INTO taught VALUES (?, ?, ?)", rows)
         return Lesson(lesson, label, added=held.count(0))
 
     def examples(self, after: int = 0) -> Iterator[list[Example]]:
@@ -171,3 +175,8 @@ def _lesson_holding(db: Connection, picture: int, label: str, even_self_taught: 
         (picture, label_key(label), even_self_taught),
     ).fetchone()
     return int(row[0]) if row else 0
+
+
+def _is_aside(db: Connection, picture: int, label: str) -> bool:
+    query = "SELECT aside FROM taught CROSS JOIN told ON id = lesson WHERE picture = ? AND key = ?"
+    return any(aside for (aside,) in db.execute(query, (picture, label_key(label))))

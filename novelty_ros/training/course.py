@@ -40,7 +40,9 @@ def train(
     unlabelled: Sequence[Specimen] = (),
 ) -> Outcome:
     """Run again after an interruption, it goes on from what it left in `out`."""
-    parts, network = split(specimens, recipe.seed), load_network(recipe.backbone, recipe.size)
+    # Held-out labels would be among the unlabelled pictures, and be trained on after all.
+    parts = split(specimens, recipe.seed, with_strangers=not unlabelled)
+    network = load_network(recipe.backbone, recipe.size)
     untrained = Student(network, recipe.blocks, device)
     pictures = [(one.label, one.picture, one.lesson) for one in (*specimens, *unlabelled)]
     work = _workplace(out, (network.weights_hash, recipe, pictures), say)

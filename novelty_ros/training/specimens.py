@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from novelty_ros.labels import BACKGROUND, split_attribute
 from novelty_ros.perception.decoding import decode_compressed, decode_file
 from novelty_ros.scene import Pixels
 from novelty_ros.store.lessons import Store
@@ -18,11 +17,6 @@ class Specimen(NamedTuple):
     """A hash of it."""
     lesson: bytes
     read: Callable[[], Pixels]
-
-
-def is_a_class(label: str) -> bool:
-    """Background has no one look, and an attribute's pictures have other labels too."""
-    return label != BACKGROUND and not split_attribute(label)
 
 
 def of_file(path: Path, label: str) -> Specimen:

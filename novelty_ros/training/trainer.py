@@ -45,7 +45,7 @@ class Trainer:
         self._optimiser = torch.optim.Adam(self._everything.parameters(), fused=True)
 
     def run(self, checkpoint: Path, progress: Progress, doing: str) -> None:
-        self._student.network = replace(self._student.network, weights_hash="")
+        self._student.network = replace(self._student.network, weights_hash="", reach=0)
         first = self._load(checkpoint) if checkpoint.exists() else 0
         epochs, each = self._recipe.epochs, len(self._batches(0))
         steps = range(first * each, epochs * each)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy.stats import mannwhitneyu
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.deriving import classifier_of
+from novelty_ros.perception.backbone import reaching
 from novelty_ros.settings import LearnerSettings
 from novelty_ros.store.lessons import Example
 from novelty_ros.training.frozen import Frozen, Rows
@@ -35,14 +35,16 @@ class Figures(NamedTuple):
     false_alarms: float
 
 
-def split(specimens: Sequence[Specimen], seed: int) -> Split:
+def split(specimens: Sequence[Specimen], seed: int, *, with_strangers: bool = True) -> Split:
     rows = defaultdict(list)
     for row, specimen in enumerate(specimens):
         rows[specimen.label].append(row)
     if len(rows) < 2 or sum(len(ours) > 1 for ours in rows.values()) < 2:
         raise NoveltyError("training needs two labels or more, with two pictures or more each")
     labels = np.random.default_rng(seed).permutation(sorted(rows)).tolist()
-    strangers = labels[: max(len(labels) // ONE_IN, len(labels) > 2)]
+    count = with_strangers * max(len(labels) // ONE_IN, len(labels) > 2)
+    largest = max(rows, key=lambda label: len(rows[label]))
+    strangers = [label for label in labels if label != largest][:count]
     unknown = [row for label in strangers for row in rows.pop(label)]
     known = [row for ours in rows.values() for row in _latest(ours, specimens)]
     taught = sorted({row for ours in rows.values() for row in ours} - set(known))
@@ -73,7 +75,7 @@ class Trial:
         self._space = student.space()
 
     def figures(self, settings: LearnerSettings, reach: float = 0.0) -> Figures:
-        classifier = classifier_of(self._examples, replace(self._space, reach=reach), settings)
+        classifier = classifier_of(self._examples, reaching(self._space, reach), settings)
         known = [classifier.recognise(view[None]) for view in self._known]
         accuracy = np.mean(self._truth == [result.candidates[0].label for result in known])
         ours = np.array([result.novelty for result in known])
