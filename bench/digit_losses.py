@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from sklearn.datasets import load_digits
 from timm.models.resnet import BasicBlock, ResNet
+from torch.optim.swa_utils import update_bn
 
 from novelty_ros.perception.weights import Network
 from novelty_ros.progress import unwatched
@@ -29,7 +30,7 @@ from novelty_ros.training.trainer import Trainer
 from novelty_ros.training.trial import Split, Trial
 
 SEEDS, SIDE, BLOCKS, CPU = 3, 28, 4, torch.device("cpu")
-RADIUS, IMBALANCE = 40, 20
+RADIUS, IMBALANCE = 25, 20
 
 
 def specimens(images, values, random):
@@ -44,8 +45,11 @@ def specimens(images, values, random):
 class Run:
     def __init__(self, taught, tested, seed, folder):
         torch.manual_seed(seed)
-        module = ResNet(BasicBlock, (1,) * 4, num_classes=0, channels=(32, 32, 64, 64)).eval()
+        module = ResNet(BasicBlock, (1,) * 4, 0, channels=(32, 32, 64, 64), zero_init_last=False)
         self._network, self._seed = Network(module, "", SIDE, (0.1,) * 3, (0.3,) * 3, 0, {}), seed
+        # Training leaves batch normalisation as it is, so it has to suit the digits beforehand.
+        pixels = Pictures(taught, SIDE, CPU).pixels(torch.arange(100))
+        update_bn([self._network.normalised(pixels)], module.eval())
         rows = np.arange(len(taught) + len(tested))
         self._parts, self._folder = Split(*np.split(rows, [len(taught), len(rows)])), folder
         self._frozen = Frozen(
@@ -115,9 +119,9 @@ def under_perturbation(train, test, seed, folder):
     run = Run(train[:1000], test[:500], seed, folder)
     fixed = patch.object(Adversarial, "adapted", lambda *given: given[-1])
     return {
-        "labels alone": run.clean_and_robust(run.trained(epochs=10)),
-        "one radius": run.clean_and_robust(run.trained((), fixed, adversarial=RADIUS, epochs=10)),
-        "adaptive": run.clean_and_robust(run.trained(adversarial=RADIUS, epochs=10)),
+        "labels alone": run.clean_and_robust(run.trained()),
+        "one radius": run.clean_and_robust(run.trained((), fixed, adversarial=RADIUS)),
+        "adaptive": run.clean_and_robust(run.trained(adversarial=RADIUS)),
     }
 
 
