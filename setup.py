@@ -40,7 +40,7 @@ setup(
             "import-linter",
             "mypy",
             "pytest",
-            "pytest-xdist",
+            "pytest-xdist>=3.8",
             "ruff",
             "scikit-learn",
             "scipy-stubs",

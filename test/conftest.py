@@ -20,15 +20,19 @@ FOOTAGE = Path(__file__).parents[1] / ".cache/footage"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Of two workers, one runs all that starts nodes. The other gives way to it, on one core."""
+    """One worker first runs all that starts nodes. The rest gives way to that, a file at a time."""
+
+    def is_live(item):
+        return "rig" in item.fixturenames or item.path.name == "test_demo.py"
+
+    items.sort(key=lambda item: not is_live(item))
     for item in items:
-        live = "rig" in item.fixturenames or item.path.name == "test_demo.py"
-        item.add_marker(pytest.mark.xdist_group("live" if live else "plain"))
+        item.add_marker(pytest.mark.xdist_group("live" if is_live(item) else item.path.stem))
 
 
 @pytest.fixture(autouse=True)
 def giving_way(request):
-    is_plain = request.node.get_closest_marker("xdist_group").args == ("plain",)
+    is_plain = request.node.get_closest_marker("xdist_group").args != ("live",)
     if is_plain and "PYTEST_XDIST_WORKER" in os.environ:
         os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
         os.environ["OMP_NUM_THREADS"] = "1"

@@ -202,13 +202,14 @@ def test_a_lesson_is_not_acknowledged_into_a_file_that_has_been_replaced(learner
 
 
 TEACHER = """
-import os, pathlib, sys, numpy
+import os, pathlib, sys, time, numpy
 from novelty_ros.scene import EmbeddingSpace, View
 from novelty_ros.store.lessons import Store
 store, space = Store(pathlib.Path(sys.argv[1])), EmbeddingSpace("", 1, "", "", 1)
 while True:
     views = [View(numpy.ones(4), os.urandom(9000)) for _ in range(3)]
     print(store.add(os.urandom(8).hex(), views, space, 0).label, flush=True)
+    time.sleep(0.002)  # SQLite has no queue, so with no pause one could shut the other out.
 """
 
 

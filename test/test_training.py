@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import timm
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from samples import SMALL_BACKBONE, save
 
 from novelty_ros.cli.train import _report
@@ -42,6 +42,18 @@ def photos(tmp_path_factory):
         for number in range(40):
             save(folder / text / f"{number}.png", part(text, random))
     return folder
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    """A backbone's folder, with random weights and a shape of its own."""
+    folder, shape = tmp_path_factory.mktemp("tiny"), {"layers": [1] * 4, "channels": [16] * 4}
+    network = timm.create_model("resnet18", num_classes=0, zero_init_last=False, **shape)
+    save_file(network.state_dict(), folder / "model.safetensors")
+    inputs = {"input_size": [3, 32, 32], "mean": [0.5] * 3, "std": [0.3] * 3}
+    config = {"architecture": "resnet18", "num_classes": 0, "model_args": shape}
+    (folder / "config.json").write_text(json.dumps(config | {"pretrained_cfg": inputs}))
+    return str(folder)
 
 
 def specimens_in(folder, step=1):
@@ -102,9 +114,11 @@ def test_the_cached_path_embeds_as_perception_does(backbones, photos, tmp_path, 
     assert np.einsum("ij,ij->i", ours, theirs).min() > 0.998
 
 
-def test_however_often_it_is_interrupted_the_weights_are_the_same(photos, tmp_path, monkeypatch):
+def test_however_often_it_is_interrupted_the_weights_are_the_same(
+    photos, tiny, tmp_path, monkeypatch
+):
     monkeypatch.setattr(trainer, "SHORTEST_EPOCH", 0)
-    recipe, specimens = Recipe(backbone=SMALL_BACKBONE, size=32, epochs=3), specimens_in(photos, 2)
+    recipe, specimens = Recipe(backbone=tiny, epochs=3), specimens_in(photos, 2)
     stops, totals = {"Running the frozen part": 7, "Trial": 2, "Training on all": 3}, []
 
     def interrupting(items, doing, total):
@@ -127,16 +141,14 @@ def test_however_often_it_is_interrupted_the_weights_are_the_same(photos, tmp_pa
     torch.testing.assert_close(*(load_file(tmp_path / f"{n}/model.safetensors") for n in "ab"))
 
 
-def test_each_further_loss_changes_the_weights(novelty, photos, tmp_path, monkeypatch):
+def test_each_further_loss_changes_the_weights(novelty, photos, tiny, tmp_path, monkeypatch):
     monkeypatch.setattr(trainer, "SHORTEST_EPOCH", 0)
     for path in sorted(photos.glob("[AB]/[0-3].png")):
         save(tmp_path / "few" / path.relative_to(photos), decode_file(path))
     others, hashes = ("--unlabelled", photos / "C"), set()
     for loss in ([], ["--sentry", 1, *others], ["--vat", 1, *others], ["--adversarial", 8]):
         out = tmp_path / f"out{len(hashes)}"
-        assert (
-            novelty("train", tmp_path / "few", "--out", out, *QUICK, "--epochs", 2, *loss)[0] == 0
-        )
+        assert novelty("train", tmp_path / "few", "--out", out, "--backbone", tiny, *loss)[0] == 0
         hashes.add(load_network(str(out)).weights_hash)
     assert len(hashes) == 4
 

@@ -64,6 +64,7 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         settings, space = self._configured, self._examiner.backbone.space
         self._worker = Worker(self)
         self._polling = Polling(self._examiner.backbone, self._worker, self._committees)
+        self.while_active.callback(delattr, self, "_polling")  # It holds the backbone.
         self._inputs: dict[Feed, CameraInput] = {}
         self._model = ModelInput(
             self, topics.MODEL.under(settings.hub), self._examiner.backbone, self._use
