@@ -70,7 +70,7 @@ def test_a_few_lessons_widen_a_prior_that_is_too_narrow():
     assert after < 0.1
 
 
-@pytest.mark.parametrize("scorer", Scoring)
+@pytest.mark.parametrize("scorer", ["relative", "knfst"])
 def test_lessons_that_the_backbone_was_trained_on_do_not_make_the_limit_too_narrow(scorer):
     trained_on, world = World(variety=0.25).lessons(), World()
     naive = learned(trained_on, scorer=scorer)

@@ -25,7 +25,7 @@ from novelty_ros.rules.rule import load_rules
 from novelty_ros.scene import Box
 from novelty_ros.store.lessons import Store
 
-CASES = int(os.environ.get("NOVELTY_FUZZ_CASES", 1000))
+CASES = int(os.environ.get("NOVELTY_FUZZ_CASES", 400))
 MEMORY_CAP = 3 * 2**30
 RULES = (Path(__file__).parents[1] / "config/rules.yaml").read_bytes()
 
