@@ -48,7 +48,7 @@ def one_node(device, model, cameras, frames, start):
         for number in range(len(images)):
             time.sleep(max(began + number / FPS - time.perf_counter(), 0))
             for offset, camera in enumerate(cameras):
-                camera.step(Frame(number * SECOND // FPS, images[number - offset]))
+                camera.step(Frame(number * SECOND // FPS, images[(number - offset) % len(images)]))
                 camera.scene()
             if batch.done():
                 for (camera, job), result in zip(jobs, batch.result(), strict=True):
