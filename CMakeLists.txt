@@ -20,7 +20,7 @@ foreach(module ${modules})
   install(FILES ${module} DESTINATION ${PYTHON_INSTALL_DIR}/${folder})
 endforeach()
 # In the sources these two are links, which would point nowhere once installed.
-set(definitions ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/replay/bags/definitions)
+set(definitions ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/io/bags/definitions)
 install(DIRECTORY msg/ DESTINATION ${definitions}/novelty_ros)
 install(DIRECTORY bootstrap/vision_msgs/msg/ DESTINATION ${definitions}/vision_msgs)
 install(PROGRAMS scripts/learner scripts/monitor scripts/novelty scripts/perception

@@ -27,7 +27,7 @@ test: setup footage
 	$(IN_VENV) $(PYTEST)
 
 test-install: setup footage
-	$(IN_VENV) $(PYTEST) test/installing
+	$(IN_VENV) $(PYTEST) test/install
 
 lint: setup
 	$(IN_VENV) ruff check && ruff format --check && python -m mypy && lint-imports

@@ -14,7 +14,7 @@ setup(
     license=manifest.findtext("license"),
     python_requires=">=3.10",
     packages=find_packages(include=["novelty_ros", "novelty_ros.*"]),
-    package_data={"novelty_ros.replay.bags": ["definitions/*/*.msg"]},
+    package_data={"novelty_ros.io.bags": ["definitions/*/*.msg"]},
     install_requires=[
         "huggingface_hub>=1.3",
         "mcap>=1.2.1",

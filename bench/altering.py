@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from pasting import outline
 
-from novelty_ros.perception.decoding import decode_file
+from novelty_ros.io.decoding import decode_file
 
 COLOURED = 0.3
 """The median saturation from which an object has a hue to speak of."""

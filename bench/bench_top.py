@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from pasting import cut_out, paste, surface
 
-from novelty_ros.scene import Box
+from novelty_ros.types.box import Box
 
 
 class BenchTop:
@@ -40,15 +40,15 @@ class BenchTop:
         return cv2.add(self._image[:, pan : pan + self.size[0]], noise)
 
 
-def teach_alone(examiner, store, pictures, random):
+def teach_alone(engine, store, pictures, random):
     """Each picture under its object's name, as it looks by itself on a bench top."""
     for picture in pictures:
         top = BenchTop(random, (320, 240), grid=(1, 1))
         box = top.put(0, picture)
-        views = examiner.backbone.views(top.frame(), [box])
-        store.add(picture.parent.name, views, examiner.backbone.space, time=0)
+        views = engine.backbone.views(top.frame(), [box])
+        store.add(picture.parent.name, views, engine.backbone.space, time=0)
 
 
 def label_at(objects, box):
     """Of pairs of a box and a name, the name of the one that lies there. Empty if none does."""
-    return next((name for found, name in objects if found.overlap(box) > 0.5), "")
+    return next((name for found, name in objects if found.iou(box) > 0.5), "")

@@ -12,9 +12,9 @@ from bird_rivals import RIVALS
 from embedded import embeddings, judged, model_of
 from sklearn.metrics import roc_auc_score
 
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.settings import DEFAULT_BACKBONE, LearnerSettings
+from novelty_ros.config.settings import DEFAULT_BACKBONE, LearnerSettings
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.models.backbone import Backbone
 
 BACKBONES = {"DINOv2-S": DEFAULT_BACKBONE, "ResNet-18": "resnet18.a1_in1k"}
 STEP = 20

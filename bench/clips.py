@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from commands import FOOTAGE, novelty, replay
 
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.scene import Box
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.types.box import Box
 
 FIRST_SECOND = 27
 COLOURS = {"cup.mp4": ((0, 0, 0), (180, 255, 40)), "box.mp4": ((15, 130, 130), (35, 255, 255))}
@@ -18,16 +18,16 @@ COLOURS = {"cup.mp4": ((0, 0, 0), (180, 255, 40)), "box.mp4": ((15, 130, 130), (
 
 def learn(folder, frames, regions):
     (flask := folder / "lessons/flask").mkdir(parents=True)
-    for number, shot in enumerate(open_recording(FOOTAGE / "cup.mp4").shots):
+    for number, recorded in enumerate(open_recording(FOOTAGE / "cup.mp4").frames):
         if number in frames:
-            cv2.imwrite(str(flask / f"{number}.png"), shot.decode()[..., ::-1])
+            cv2.imwrite(str(flask / f"{number}.png"), recorded.decode()[..., ::-1])
     novelty("learn", flask.parent, "--store", folder / "store.db", "--regions", regions)
 
 
 def subjects(clip, frames):
     """For each frame, the object whose box is the flask's or the box's, or None."""
-    for shot, frame in zip(open_recording(FOOTAGE / clip).shots, frames, strict=True):
-        mask = cv2.inRange(cv2.cvtColor(shot.decode(), cv2.COLOR_RGB2HSV), *COLOURS[clip])
+    for recorded, frame in zip(open_recording(FOOTAGE / clip).frames, frames, strict=True):
+        mask = cv2.inRange(cv2.cvtColor(recorded.decode(), cv2.COLOR_RGB2HSV), *COLOURS[clip])
         mask = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((5, 5)))  # The arm has a dark rim.
         mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((25, 25)))
         stats = cv2.connectedComponentsWithStats(mask)[2][1:]
@@ -35,7 +35,7 @@ def subjects(clip, frames):
         pieces = stats[stats[:, 4] > 0.2 * stats[:, 4].max()]
         corner, end = pieces[:, :2].min(axis=0), (pieces[:, :2] + pieces[:, 2:4]).max(axis=0)
         truth = Box(*corner, *(end - corner))
-        matches = (found for found in frame["objects"] if truth.overlap(Box(*found["box"])) >= 0.5)
+        matches = (found for found in frame["objects"] if truth.iou(Box(*found["box"])) >= 0.5)
         yield next(matches, None)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import cv2
 
-from novelty_ros.replay.inputs import open_recording
+from novelty_ros.io.inputs import open_recording
 
 FOOTAGE = Path(__file__).parents[1] / ".cache/footage"
 
@@ -26,6 +26,6 @@ def replay(source, folder, *options):
 def teach_the_flask(folder, regions):
     """From five frames of cup.mp4's first second, into the store in `folder`."""
     (photos := folder / "photos/flask").mkdir(parents=True)
-    for number, shot in enumerate(islice(open_recording(FOOTAGE / "cup.mp4").shots, 0, 27, 6)):
-        cv2.imwrite(str(photos / f"{number}.png"), shot.decode()[..., ::-1])
+    for number, recorded in enumerate(islice(open_recording(FOOTAGE / "cup.mp4").frames, 0, 27, 6)):
+        cv2.imwrite(str(photos / f"{number}.png"), recorded.decode()[..., ::-1])
     novelty("learn", photos.parent, "--store", folder / "store.db", "--regions", regions)

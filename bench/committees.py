@@ -9,16 +9,16 @@ from birds import labelled
 from embedded import embeddings, judged, model_of
 from sklearn.metrics import roc_auc_score
 
-from novelty_ros.learning.adapting import agreement
-from novelty_ros.perception.backbone import COLOUR_SHARE, Backbone
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.perception.upload import Crop, resized
-from novelty_ros.perception.weights import load_network
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.io.decoding import decode_file
+from novelty_ros.learning.self_training import agreement
+from novelty_ros.models.backbone import COLOUR_SHARE, Backbone
+from novelty_ros.models.crops import Crop, resized
+from novelty_ros.models.weights import load_network
 from novelty_ros.training.losses.adversarial import perturbed
-from novelty_ros.training.student import LENGTH, Student
-from novelty_ros.views import COLOUR_DIMENSIONS
+from novelty_ros.training.model import LENGTH, FineTuneModel
+from novelty_ros.types.embeddings import COLOUR_DIMENSIONS
 
 PERTURBED, RADIUS = 60, 2.0
 
@@ -28,7 +28,7 @@ class Differentiable:
 
     def __init__(self, backbone, classifier):
         self._backbone, self._classifier = backbone, classifier
-        self._student = Student(load_network(DEFAULT_BACKBONE), 1, backbone.device)
+        self._student = FineTuneModel(load_network(DEFAULT_BACKBONE), 1, backbone.device)
 
     def logits_of(self, pixels):
         features = np.sqrt(1 - COLOUR_SHARE) / LENGTH * self._student.features_of(pixels)

@@ -16,26 +16,26 @@ from sklearn.datasets import load_digits
 from timm.models.resnet import BasicBlock, ResNet
 from torch.optim.swa_utils import update_bn
 
-from novelty_ros.perception.weights import Network
-from novelty_ros.progress import unwatched
-from novelty_ros.settings import LearnerSettings
-from novelty_ros.training.frozen import Frozen
-from novelty_ros.training.losses.adversarial import Adversarial, perturbed
-from novelty_ros.training.losses.sentry import Sentry, entropy
-from novelty_ros.training.pictures import Pictures
-from novelty_ros.training.recipe import Recipe
-from novelty_ros.training.specimens import Specimen
-from novelty_ros.training.student import Student
+from novelty_ros.config.settings import LearnerSettings
+from novelty_ros.models.weights import Network
+from novelty_ros.progress import no_progress
+from novelty_ros.training.config import TrainConfig
+from novelty_ros.training.evaluation import Split, Trial
+from novelty_ros.training.feature_cache import FeatureCache
+from novelty_ros.training.image_loader import Pictures
+from novelty_ros.training.losses.adversarial import AdversarialLoss, perturbed
+from novelty_ros.training.losses.sentry import SentryLoss, entropy
+from novelty_ros.training.model import FineTuneModel
+from novelty_ros.training.samples import Sample
 from novelty_ros.training.trainer import Trainer
-from novelty_ros.training.trial import Split, Trial
 
 SEEDS, SIDE, BLOCKS, CPU = 3, 28, 4, torch.device("cpu")
 RADIUS, IMBALANCE = 25, 20
 
 
-def specimens(images, values, random):
+def samples(images, values, random):
     return [
-        Specimen(str(value), name, name, lambda image=image: np.dstack([image] * 3))
+        Sample(str(value), name, name, lambda image=image: np.dstack([image] * 3))
         for image, value, name in zip(
             images, values, (random.bytes(8) for _ in images), strict=True
         )
@@ -52,16 +52,19 @@ class Run:
         update_bn([self._network.normalised(pixels)], module.eval())
         rows = np.arange(len(taught) + len(tested))
         self._parts, self._folder = Split(*np.split(rows, [len(taught), len(rows)])), folder
-        self._frozen = Frozen(
-            folder / "frozen", taught + tested, self._network, BLOCKS, CPU, unwatched
+        self._frozen = FeatureCache(
+            folder / "frozen", taught + tested, self._network, BLOCKS, CPU, no_progress
         )
         self._network = self.trained(epochs=10).network
 
     def trained(self, unlabelled=(), baseline=None, **options):
-        student, recipe = Student(self._network, BLOCKS, CPU), Recipe(seed=self._seed, **options)
+        student, recipe = (
+            FineTuneModel(self._network, BLOCKS, CPU),
+            TrainConfig(seed=self._seed, **options),
+        )
         trainer = Trainer(student, self._frozen, self._parts.taught, recipe, unlabelled)
         with baseline or nullcontext():
-            trainer.run(checkpoint := self._folder / "checkpoint", unwatched, "")
+            trainer.run(checkpoint := self._folder / "checkpoint", no_progress, "")
         checkpoint.unlink()
         return student
 
@@ -71,7 +74,7 @@ class Run:
 
     def clean_and_robust(self, student):
         """Of the student's own classifier, which is what the perturbations are aimed at."""
-        tested = [self._frozen.specimens[row] for row in self._parts.known]
+        tested = [self._frozen.samples[row] for row in self._parts.known]
         pixels = Pictures(tested, SIDE, CPU).pixels(torch.arange(len(tested)))
         labels = torch.tensor([int(one.label) for one in tested])
         altered = perturbed(student, pixels, labels, torch.full([len(tested)], float(RADIUS)))
@@ -91,14 +94,14 @@ def under_a_shift(train, _, seed, folder):
     large = (
         cv2.resize(image / 16, (20, 20), interpolation=cv2.INTER_LINEAR) for image in others.images
     )
-    target = specimens([np.pad(np.uint8(255 * i), 4) for i in large], others.target, random)
+    target = samples([np.pad(np.uint8(255 * i), 4) for i in large], others.target, random)
     target, shares = (
         [target[n] for n in random.permutation(len(target))],
         IMBALANCE ** -(random.permutation(10) / 9),
     )
     pool = [one for one in target[600:] if random.random() < shares[int(one.label)]]
     run = Run(train[:2000], target[:600], seed, folder)
-    baseline = patch.object(Sentry, "forward", plain_entropy)
+    baseline = patch.object(SentryLoss, "forward", plain_entropy)
     return {
         "labels alone": [run.accuracy(run.trained())],
         "entropy minimisation": [run.accuracy(run.trained(pool, baseline, sentry=1))],
@@ -117,7 +120,7 @@ def with_few_labels(train, test, seed, folder):
 
 def under_perturbation(train, test, seed, folder):
     run = Run(train[:1000], test[:500], seed, folder)
-    fixed = patch.object(Adversarial, "adapted", lambda *given: given[-1])
+    fixed = patch.object(AdversarialLoss, "adapted", lambda *given: given[-1])
     return {
         "labels alone": run.clean_and_robust(run.trained()),
         "one radius": run.clean_and_robust(run.trained((), fixed, adversarial=RADIUS)),
@@ -134,8 +137,8 @@ def main():
         for seed in range(SEEDS):
             random = np.random.default_rng(seed)
             drawn = random.choice(len(mnist["y_train"]), 10_000, replace=False)
-            train = specimens(mnist["x_train"][drawn], mnist["y_train"][drawn], random)
-            test = specimens(mnist["x_test"], mnist["y_test"], random)
+            train = samples(mnist["x_train"][drawn], mnist["y_train"][drawn], random)
+            test = samples(mnist["x_test"], mnist["y_test"], random)
             with TemporaryDirectory() as folder:
                 runs.append(experiment(train, test, seed, Path(folder)))
         print(experiment.__name__.replace("_", " "))

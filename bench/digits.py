@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from novelty_ros.scene import Box
+from novelty_ros.types.box import Box
 
 SIDE, TOTAL = 28, 20
 TAUGHT = 5000

@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from novelty_ros.io.decoding import decode_file
 from novelty_ros.learning.learner import Learner
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.perception.upload import Crop, Picture
+from novelty_ros.models.crops import Crop, Picture
 from novelty_ros.store.lessons import Store
-from novelty_ros.views import View
+from novelty_ros.types.embeddings import View
 
 CACHE = Path("~/.cache/novelty_ros/bench").expanduser()
 

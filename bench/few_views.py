@@ -9,8 +9,8 @@ from embedded import embeddings, judged, model_of
 from pasting import eth80
 from sklearn.metrics import roc_auc_score
 
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.models.backbone import Backbone
 
 SEEDS = 20
 LIGHTS = altering.unchanged, altering.dimmer, altering.brighter, altering.warmer, altering.cooler

@@ -8,12 +8,12 @@ import numpy as np
 from pasting import eth80, tray
 from patch_regions import PatchRegions
 
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.perception.regions.detector import Detector
-from novelty_ros.perception.regions.sifting import SURE
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.scene import Box, Detection
-from novelty_ros.settings import DEFAULT_DETECTOR
+from novelty_ros.config.settings import DEFAULT_DETECTOR
+from novelty_ros.detection.postprocess import SURE
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.io.decoding import decode_file
+from novelty_ros.models.detector import Detector
+from novelty_ros.types.box import Box, Detection
 
 OUTSIDE_COCO = ("calculator", "headphones", "projector")
 
@@ -27,7 +27,7 @@ class ObjectnessAlone(Detector):
 
 
 def hits(truth, boxes):
-    return sum(truth.overlap(box) >= 0.5 for box in boxes)
+    return sum(truth.iou(box) >= 0.5 for box in boxes)
 
 
 def sure(found):

@@ -12,7 +12,7 @@ from commands import FOOTAGE, replay
 from scipy.stats import rankdata
 from trackers import ByteTrackTracker
 
-from novelty_ros.scene import Box
+from novelty_ros.types.box import Box
 
 SCALINGS = {
     "all 1": np.ones_like,
@@ -43,7 +43,7 @@ def report(name, frames, truth):
     events, later = (motmetrics.MOTAccumulator(auto_id=True) for _ in range(2))
     for number, boxes in enumerate(frames, start=1):
         people = truth[truth[:, 0] == number]
-        overlaps = np.array([[Box(*p[2:6]).overlap(b) for b in boxes.values()] for p in people])
+        overlaps = np.array([[Box(*p[2:6]).iou(b) for b in boxes.values()] for p in people])
         distances = np.where(overlaps >= 0.5, 1 - overlaps, np.nan)
         events.update(people[:, 1], list(boxes), distances)
         if number > LOOKED_AT:

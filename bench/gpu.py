@@ -12,36 +12,36 @@ from commands import FOOTAGE
 from embedded import model_of
 from plain import Plain
 
-from novelty_ros.perception.examiner import Examiner
-from novelty_ros.perception.frame import Frame
-from novelty_ros.perception.perceiver import Perceiver
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.replay.player import Player
-from novelty_ros.scene import SECOND
-from novelty_ros.settings import PerceptionSettings
+from novelty_ros.config.settings import PerceptionSettings
+from novelty_ros.io.frame import Frame
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.stream import Player
+from novelty_ros.types.time import SECOND
 
 CAMERAS, FPS = 8, 30
 
 
-def perceiver(examiner, model):
-    made = Perceiver("camera", PerceptionSettings(), examiner.backbone.space, count(1))
+def pipeline(engine, model):
+    made = CameraPipeline("camera", PerceptionSettings(), engine.backbone.space, count(1))
     made.model = model
     return made
 
 
-def timed(play, shots):
-    play(shots[0])
+def timed(play, frames):
+    play(frames[0])
     began = time.perf_counter()
-    return [play(shot) for shot in shots[1:]], time.perf_counter() - began
+    return [play(recorded) for recorded in frames[1:]], time.perf_counter() - began
 
 
 def one_node(device, model, cameras, frames, start):
     """As the node has it: one thread follows every camera's boxes, and one examines in batches."""
-    shots = islice(open_recording(FOOTAGE / "cup.mp4").shots, frames)
-    images = [cv2.resize(shot.decode(), (1920, 1080)) for shot in shots]
-    examiner = Examiner.load(PerceptionSettings(device=device))
-    examiner.examples(images[0])
-    cameras, jobs, examined = [perceiver(examiner, model) for _ in range(cameras)], [], 0
+    frames = islice(open_recording(FOOTAGE / "cup.mp4").frames, frames)
+    images = [cv2.resize(recorded.decode(), (1920, 1080)) for recorded in frames]
+    engine = InferenceEngine.load(PerceptionSettings(device=device))
+    engine.examples(images[0])
+    cameras, requests, examined = [pipeline(engine, model) for _ in range(cameras)], [], 0
     start.wait()
     with ThreadPoolExecutor(1) as worker:
         began, batch = time.perf_counter(), worker.submit(list)
@@ -51,11 +51,11 @@ def one_node(device, model, cameras, frames, start):
                 camera.step(Frame(number * SECOND // FPS, images[(number - offset) % len(images)]))
                 camera.scene()
             if batch.done():
-                for (camera, job), result in zip(jobs, batch.result(), strict=True):
-                    camera.absorb(job, result)
-                examined += len(jobs)
-                jobs = [(camera, camera.job()) for camera in cameras if camera.is_due()]
-                batch = worker.submit(examiner.examine, [job for _, job in jobs])
+                for (camera, request), result in zip(requests, batch.result(), strict=True):
+                    camera.complete(request, result)
+                examined += len(requests)
+                requests = [(camera, camera.request()) for camera in cameras if camera.is_due()]
+                batch = worker.submit(engine.run, [request for _, request in requests])
         seconds = time.perf_counter() - began
     return len(images) / seconds, examined / len(cameras) / seconds
 
@@ -75,25 +75,25 @@ def main():
     parser.add_argument("--nodes", type=int, nargs="*", default=[1, 4], choices=[1, 2, 4, 8])
     options = parser.parse_args()
     clips = [
-        list(islice(open_recording(FOOTAGE / c).shots, options.frames))
+        list(islice(open_recording(FOOTAGE / c).frames, options.frames))
         for c in ("cup.mp4", "box.mp4")
     ]
-    cpu, gpu = (Examiner.load(PerceptionSettings(device=d)) for d in ("cpu", options.device))
+    cpu, gpu = (InferenceEngine.load(PerceptionSettings(device=d)) for d in ("cpu", options.device))
     lessons = [
         (label, view.embedding)
-        for label, shots in zip(["flask", "box"], clips, strict=True)
-        for shot in shots[:27:6]
-        for view in cpu.examples(shot.decode())
+        for label, frames in zip(["flask", "box"], clips, strict=True)
+        for recorded in frames[:27:6]
+        for view in cpu.examples(recorded.decode())
     ]
     model = model_of(*zip(*lessons, strict=True), cpu.backbone.space)
 
     same, plain, seconds = [], Plain(model, searches=True, device=options.device), np.zeros(2)
-    for shots in clips:
-        played, ours = timed(Player(perceiver(gpu, model), gpu, []).play, shots)
-        seconds += ours, timed(plain.labels, shots)[1]
+    for frames in clips:
+        played, ours = timed(Player(pipeline(gpu, model), gpu, []).play, frames)
+        seconds += ours, timed(plain.labels, frames)[1]
         for frame in played[::2]:
             if boxes := [found.box for found in frame.scene.objects]:
-                both = (examiner.backbone.embed(frame.image, boxes) for examiner in (cpu, gpu))
+                both = (engine.backbone.embed(frame.image, boxes) for engine in (cpu, gpu))
                 same += [
                     model.recognise(a).label == model.recognise(b).label
                     for a, b in zip(*both, strict=True)
@@ -101,10 +101,10 @@ def main():
     print(f"the CPU's label, box for box: {np.mean(same):.2%} of {len(same)} (aim: 99.5%)")
     print(f"{seconds[1] / seconds[0]:.1f} times the plain node on {options.device} (aim: 5)")
     for nodes in options.nodes:
-        rate, jobs = many_cameras(nodes, options.device, model, options.frames)
+        rate, requests = many_cameras(nodes, options.device, model, options.frames)
         print(
             f"{CAMERAS} cameras at 1080p on {nodes} nodes: {rate:.1f} Hz each (aim: {FPS}), "
-            f"and {jobs:.1f} examinations a second"
+            f"and {requests:.1f} examinations a second"
         )
 
 

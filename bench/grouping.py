@@ -11,18 +11,18 @@ from commands import FOOTAGE
 from embedded import as_view, embeddings
 from sklearn.metrics import adjusted_rand_score
 
-from novelty_ros.drawing.contact_sheet import draw_contact_sheet, save_contact_sheet
-from novelty_ros.learning.unknowns import Unknowns
-from novelty_ros.perception.examiner import Examiner
-from novelty_ros.perception.perceiver import Perceiver
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.replay.player import Player
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.scene import SECOND
-from novelty_ros.settings import LearnerSettings, PerceptionSettings
-from novelty_ros.store import waiting
+from novelty_ros.config.settings import LearnerSettings, PerceptionSettings
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.learning.clustering import UnknownClusters
+from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.stream import Player
+from novelty_ros.store import unknown_groups
 from novelty_ros.store.lessons import Store
-from novelty_ros.views import Sighting
+from novelty_ros.types.embeddings import Sighting
+from novelty_ros.types.time import SECOND
+from novelty_ros.viz.contact_sheet import draw_contact_sheet, save_contact_sheet
 
 SEEDS = 20
 MOST = LearnerSettings().max_unknowns
@@ -31,7 +31,7 @@ MOST = LearnerSettings().max_unknowns
 def shuffled(things, space, random):
     """Each view is a new track, ten a second. One that is in no announced group stands alone."""
     views, truth = np.concatenate(things), np.repeat(range(len(things)), list(map(len, things)))
-    unknowns = Unknowns(MOST)
+    unknowns = UnknownClusters(MOST)
     for step, number in enumerate(random.permutation(len(views)).tolist()):
         seen = {number: as_view(views[number])}
         unknowns.add(Sighting(0, "", "", space, seen, unknown=frozenset(seen)), step * SECOND // 10)
@@ -39,13 +39,13 @@ def shuffled(things, space, random):
     return adjusted_rand_score(truth, groups), len(unknowns.waiting())
 
 
-def one_pass(clip, examiner, store):
+def one_pass(clip, engine, store):
     """As a fresh start of all the nodes would, on that store. Returns the groups announced."""
-    perceiver = Perceiver("camera", PerceptionSettings(), examiner.backbone.space, count(1))
-    player = Player(perceiver, examiner, rules=[])
-    player.unknowns = Unknowns(MOST, *waiting.load(store))
-    announced = sum(len(player.play(shot).unknowns) for shot in open_recording(clip).shots)
-    waiting.save(store, player.unknowns.announced(), examiner.backbone.space)
+    pipeline = CameraPipeline("camera", PerceptionSettings(), engine.backbone.space, count(1))
+    player = Player(pipeline, engine, rules=[])
+    player.unknowns = UnknownClusters(MOST, *unknown_groups.load(store))
+    announced = sum(len(player.play(recorded).unknowns) for recorded in open_recording(clip).frames)
+    unknown_groups.save(store, player.unknowns.announced(), engine.backbone.space)
     return announced
 
 
@@ -57,19 +57,19 @@ def main():
     parser.add_argument("--sheets", type=Path, default=Path("out"))
     arguments = parser.parse_args()
 
-    examiner = Examiner.load(PerceptionSettings())
+    engine = InferenceEngine.load(PerceptionSettings())
     folders = sorted((arguments.data / "eth80").glob(f"*[a-z]{arguments.number}"))
-    things = [embeddings(examiner.backbone, pictures_in(folder)) for folder in folders]
+    things = [embeddings(engine.backbone, pictures_in(folder)) for folder in folders]
     randoms = map(np.random.default_rng, range(SEEDS))
-    index, groups = np.transpose([shuffled(things, examiner.backbone.space, r) for r in randoms])
+    index, groups = np.transpose([shuffled(things, engine.backbone.space, r) for r in randoms])
     print(f"adjusted Rand index: mean {index.mean():.3f}, least {index.min():.3f}")
     print(f"groups for {len(things)} objects: mean {groups.mean():.1f}, most {groups.max():.0f}")
 
     arguments.sheets.mkdir(parents=True, exist_ok=True)
     for clip in arguments.clips:
         with TemporaryDirectory() as folder, closing(Store(Path(folder, "store.db"))) as store:
-            first, second = (one_pass(FOOTAGE / clip, examiner, store) for _ in range(2))
-            sheet = draw_contact_sheet(waiting.load(store)[0])
+            first, second = (one_pass(FOOTAGE / clip, engine, store) for _ in range(2))
+            sheet = draw_contact_sheet(unknown_groups.load(store)[0])
         save_contact_sheet(sheet, arguments.sheets / f"{clip}.jpg")
         print(f"{clip}: {first} announcements, and {second} on a second pass", flush=True)
 

@@ -12,11 +12,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from demo.rig import Rig
-from novelty_ros.learning.recent import Target
-from novelty_ros.nodes import exchange, topics
-from novelty_ros.nodes.client import teach_request
+from novelty_ros.learning.recent_views import Target
+from novelty_ros.ros import topics
+from novelty_ros.ros.support import learner_messages
+from novelty_ros.ros.teach_client import teach_request
 from novelty_ros.store.lessons import Store
-from novelty_ros.views import EmbeddingSpace, Sighting, View
+from novelty_ros.types.embeddings import EmbeddingSpace, Sighting, View
 
 SPACE = EmbeddingSpace("00", 224, "made up", "none", 1.0)
 CROP_BYTES = 25_000
@@ -37,7 +38,7 @@ def one_life(rig, views, numbers, store):
     acknowledged, kill_at, give_up = [], None, time.monotonic() + 60
     while time.monotonic() < (kill_at or give_up):
         number = next(numbers)
-        views.publish(exchange.sighting_message(sighting(number)))
+        views.publish(learner_messages.sighting_message(sighting(number)))
         reply = rig.teacher.call_async(teach_request(str(number), Target(number), force=True))
         patience = kill_at or time.monotonic() + 0.3
         while not reply.done() and time.monotonic() < patience:

@@ -11,12 +11,12 @@ from bird_rivals import Avalanche
 from birds import Birds, labelled
 from embedded import as_view, teach
 
-from novelty_ros.learning.deriving import derive
-from novelty_ros.learning.held_out import hold_out
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.learning.cross_validation import cross_validate
+from novelty_ros.learning.fit import fit_model
 from novelty_ros.learning.learner import Learner
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.replay.stages import Stages
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.models.backbone import Backbone
+from novelty_ros.replay.timing import StageTimer
 from novelty_ros.store.lessons import Example, Store
 
 LESSONS = 50
@@ -26,17 +26,19 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that has cub200/ and flowers17/")
     birds = Birds(Backbone(DEFAULT_BACKBONE), parser.parse_args().data)
-    (examples, labels), rival, stages = labelled(birds.train), Avalanche(), Stages()
+    (examples, labels), rival, stages = labelled(birds.train), Avalanche(), StageTimer()
     rival.learn(examples, labels)
     with TemporaryDirectory() as scratch, closing(Store(Path(scratch, "store.db"))) as store:
         teach(store, labels, examples, birds.space)
         learner = Learner(store)
-        held_out = hold_out(learner.evidence)
+        held_out = cross_validate(learner.statistics)
 
         def in_memory(label, view):
             mark = view[:8].tobytes()
-            evidence = learner.evidence.learn([Example(str(label), mark, mark, view)])
-            derive(evidence, learner.settings, held_out, learner.model.classifier).recognise(view)
+            statistics = learner.statistics.learn([Example(str(label), mark, mark, view)])
+            fit_model(statistics, learner.settings, held_out, learner.model.classifier).recognise(
+                view
+            )
 
         def with_the_store(label, view):
             learner.teach(str(label), [as_view(view)], birds.space, 0)

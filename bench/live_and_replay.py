@@ -11,8 +11,8 @@ from commands import FOOTAGE, replay, teach_the_flask
 from demo.deck import Deck
 from demo.rig import Rig
 from demo.story_bag import START, TOPIC, write_story_bag
-from novelty_ros.nodes import topics
-from novelty_ros.scene import SECOND, read_stamp
+from novelty_ros.ros import topics
+from novelty_ros.types.time import SECOND, read_stamp
 
 RULES = "rules: [{name: a flask, count: {label: flask, min: 1}}]"
 

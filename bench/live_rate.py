@@ -12,11 +12,12 @@ from bench_top import BenchTop, label_at, teach_alone
 from pasting import eth80
 
 from demo.rig import Rig
-from novelty_ros.nodes import topics
-from novelty_ros.perception.examiner import Examiner
-from novelty_ros.scene import SECOND, Box, read_stamp
-from novelty_ros.settings import PerceptionSettings
+from novelty_ros.config.settings import PerceptionSettings
+from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.ros import topics
 from novelty_ros.store.lessons import Store
+from novelty_ros.types.box import Box
+from novelty_ros.types.time import SECOND, read_stamp
 
 FPS, NEW_EVERY, VIEW = 30, 53, 25
 RULES = "rules: [{name: nothing strange, count: {state: unknown, max: 0}}]"
@@ -85,7 +86,9 @@ def main():
     pictures = [kind[rank][VIEW] for rank in range(2) for kind in kinds][:13]
     with TemporaryDirectory() as scratch, closing(Rig(Path(scratch))) as rig:
         with closing(Store(rig.folder / "store.db")) as store:
-            teach_alone(Examiner.load(PerceptionSettings(regions="frame")), store, pictures, random)
+            teach_alone(
+                InferenceEngine.load(PerceptionSettings(regions="frame")), store, pictures, random
+            )
         (rig.folder / "rules.yaml").write_text(RULES)
         rig.start("perception")
         rig.start("learner", store=str(rig.folder / "store.db"))

@@ -13,9 +13,9 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import OneClassSVM
 
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.settings import Kernel, LearnerSettings
+from novelty_ros.config.settings import Kernel, LearnerSettings
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.models.backbone import Backbone
 
 DRAWS, TAUGHT, TESTED = 50, 15, 5
 SETTINGS = {
@@ -45,7 +45,7 @@ def draw(split, known, space, random):
     areas = {"one-class SVM": [roc_auc_score(numbers >= known, one_class_svm(taught, views))] * 2}
     for name, settings in SETTINGS.items():
         head = model_of(labels, examples, space, settings).classifier
-        own = head.scorer.strangeness(views, head.metric.distances(views)).min(axis=1)
+        own = head.scorer.ood_score(views, head.metric.distances(views)).min(axis=1)
         novelty = [head.recognise(view[None]).novelty for view in views]
         areas[name] = [roc_auc_score(numbers >= known, scores) for scores in (own, novelty)]
     return areas

@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from embedded import as_view, embeddings, judged, teach
 
-from novelty_ros.learning import adapting
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.io.decoding import decode_file
+from novelty_ros.learning import self_training
 from novelty_ros.learning.learner import Learner
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.models.backbone import Backbone
 from novelty_ros.store.lessons import Store
 
 DRAWS, IMBALANCE = 5, 10
@@ -56,17 +56,17 @@ class Office:
         return {name: self.tried(method, lessons, pool, test) for name, method in methods.items()}
 
     def ours(self, learner, views):
-        pool = adapting.Pool(len(views), self.backbone.space.radius)
+        pool = self_training.ViewPool(len(views), self.backbone.space.radius)
         for view in views:
-            if adapting.is_promising(learner.model, view):
+            if self_training.is_promising(learner.model, view):
                 pool.add(view)
-        return adapting.choose(learner.model, learner.evidence, list(pool.views), self.poll)
+        return self_training.choose(learner.model, learner.statistics, list(pool.views), self.poll)
 
     def tried(self, method, lessons, pool, test):
         with TemporaryDirectory() as folder, closing(Store(Path(folder, "store.db"))) as store:
             teach(store, *lessons, self.backbone.space)
             learner = Learner(store)
-            adapting.learn(learner, chosen := method(learner, pool), 0)
+            self_training.learn(learner, chosen := method(learner, pool), 0)
         best, _, novelty = judged(learner.model, [view.embedding for view in test])
         truth = np.array([self.truth[view] for view in test])
         ours, known = np.isin(truth, lessons[0]), novelty <= 0.5

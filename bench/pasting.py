@@ -5,8 +5,8 @@ import re
 import cv2
 import numpy as np
 
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.scene import Box
+from novelty_ros.io.decoding import decode_file
+from novelty_ros.types.box import Box
 
 WIDTH, HEIGHT = 1280, 720
 SHARES = (0.005, 0.03)

@@ -9,9 +9,9 @@ import numpy as np
 import timm
 import torch
 
-from novelty_ros.perception.device import choose_precision
-from novelty_ros.scene import Box, Detection
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.models.device import choose_precision
+from novelty_ros.types.box import Box, Detection
 
 PATCH, SHORT_SIDE = 14, 448
 NEAREST = 10
@@ -35,7 +35,7 @@ class PatchRegions:
             stats = cv2.connectedComponentsWithStats(np.uint8(unlike > share * otsu))[2][1:]
             for *sides, area in sorted(stats.tolist(), key=lambda row: -row[4]):
                 box = Box(*sides)
-                if area > 0.002 * unlike.size and all(box.overlap(k.box) < 0.6 for k in kept):
+                if area > 0.002 * unlike.size and all(box.iou(k.box) < 0.6 for k in kept):
                     kept.append(Detection(box, doubtful=share != 1))
         return kept
 

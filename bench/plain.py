@@ -2,18 +2,18 @@
 
 import torch
 
+from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR
 from novelty_ros.learning.model import recognise
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.regions.detector import Detector
-from novelty_ros.replay.stages import Stages
-from novelty_ros.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR
+from novelty_ros.models.backbone import Backbone
+from novelty_ros.models.detector import Detector
+from novelty_ros.replay.timing import StageTimer
 
 
 class Plain:
     """It follows nothing and checks no rule, which only makes it faster."""
 
     def __init__(self, model, *, searches, device="cpu"):
-        self.stages, self._model = Stages(), model
+        self.stages, self._model = StageTimer(), model
         self._backbone = Backbone(DEFAULT_BACKBONE, device, torch.float32)
         self._detector = Detector(DEFAULT_DETECTOR, device, torch.float32) if searches else None
         if self._detector:
@@ -21,10 +21,10 @@ class Plain:
         self.stages.watch("embed", self._backbone, "embed")
         self.stages.watch("all, with decoding", self, "labels")
 
-    def labels(self, shot):
+    def labels(self, recorded):
         """By box."""
-        image = shot.decode()
-        found = self._detector.find(image) if self._detector else shot.detections
+        image = recorded.decode()
+        found = self._detector.find(image) if self._detector else recorded.detections
         boxes = [detection.box for detection in found if not detection.doubtful]
         embeddings = self._backbone.embed(image, boxes) if boxes else ()
         return {b: recognise(self._model, e).label for b, e in zip(boxes, embeddings, strict=True)}

@@ -5,20 +5,13 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from novelty_ros.perception.backbone import Backbone
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.models.backbone import Backbone
 from novelty_ros.rules.monitor import Monitor
 from novelty_ros.rules.rule import parse_rules
-from novelty_ros.scene import (
-    SECOND,
-    Box,
-    Candidate,
-    Recognition,
-    Regions,
-    Scene,
-    SceneObject,
-    State,
-)
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.types.box import Box
+from novelty_ros.types.scene import Candidate, Recognition, Regions, Scene, SceneObject, State
+from novelty_ros.types.time import SECOND
 
 RULES, OBJECTS, ROUNDS = 100, 50, 100
 LABELS, COLOURS = [f"part {n}" for n in range(12)], ["red", "green", "blue"]

@@ -13,9 +13,9 @@ import openvino
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.weights import load_network
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.models.backbone import Backbone
+from novelty_ros.models.weights import load_network
 
 ROUNDS, SIDE = 30, 2048
 

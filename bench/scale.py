@@ -10,15 +10,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from demo.rig import Rig
-from novelty_ros.learning.recent import Target
-from novelty_ros.nodes import topics
-from novelty_ros.nodes.client import teach_request
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.io.decoding import decode_file
+from novelty_ros.learning.recent_views import Target
+from novelty_ros.models.backbone import Backbone
+from novelty_ros.ros import topics
+from novelty_ros.ros.teach_client import teach_request
 from novelty_ros.store.lessons import Store
-from novelty_ros.views import View
+from novelty_ros.types.embeddings import View
 
 LABELS, LESSONS = 1000, 20
 CROP_BYTES = 25_000

@@ -10,10 +10,10 @@ from commands import novelty, replay
 from pasting import cut_out, eth80, paste, surface
 from sklearn.metrics import roc_auc_score
 
-from novelty_ros.perception.cropping import crop_window
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.scene import Box
+from novelty_ros.detection.cropping import crop_window
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.io.decoding import decode_file
+from novelty_ros.types.box import Box
 
 COLOURS = {"red": (200, 25, 35), "blue": (25, 70, 190), "green": (20, 140, 70)}
 CORNERS = {"octagon": 8, "circle": 64, "square": 4}
@@ -75,7 +75,7 @@ def with_cup(photo, boxes, cup, held, random):
         box = Box(
             *random.integers(0, np.subtract(photo.shape[1::-1], [width, height])), width, height
         )
-        if box.cover(largest) == 1 if held else not any(box.cover(other) for other in boxes):
+        if box.ios(largest) == 1 if held else not any(box.ios(other) for other in boxes):
             paste(image := photo.copy(), piece, box)
             return image, box
     return None

@@ -14,11 +14,11 @@ from bench_top import BenchTop
 from pasting import eth80
 
 from demo.rig import Rig
-from novelty_ros.learning.recent import Target
-from novelty_ros.nodes import topics
-from novelty_ros.nodes.client import teach_request
-from novelty_ros.scene import Box
+from novelty_ros.learning.recent_views import Target
+from novelty_ros.ros import topics
+from novelty_ros.ros.teach_client import teach_request
 from novelty_ros.store.lessons import Store
+from novelty_ros.types.box import Box
 
 FPS, CHANGE_EVERY, LESSON_EVERY = 30, 3, 10
 ANCHOR, DECOY, OTHERS = 0, 1, (2, 3, 4, 5)
@@ -83,9 +83,7 @@ class Soak:
             for s in self.scenes
             for o in s.objects
         }
-        return next(
-            (i for i, box in boxes.items() if box.overlap(self.top.boxes[place]) > 0.5), None
-        )
+        return next((i for i, box in boxes.items() if box.iou(self.top.boxes[place]) > 0.5), None)
 
     def second(self, second, minutes):
         if second % CHANGE_EVERY == 0:

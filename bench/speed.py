@@ -14,23 +14,23 @@ from embedded import model_of
 from plain import Plain
 
 from novelty_ros.cli.bench import stages_of
-from novelty_ros.perception.examiner import Examiner
-from novelty_ros.perception.perceiver import Perceiver
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.replay.mot import with_detections
-from novelty_ros.replay.player import Player
-from novelty_ros.replay.stages import peak_memory
-from novelty_ros.scene import Box
-from novelty_ros.settings import PerceptionSettings
+from novelty_ros.config.settings import PerceptionSettings
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.io.mot import with_detections
+from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.stream import Player
+from novelty_ros.replay.timing import peak_memory
+from novelty_ros.types.box import Box
 
 PEOPLE, FIRST_VIEWS = "vtest.avi", 5
 
 
 def shots_of(clip, data):
     if clip != PEOPLE:
-        return open_recording(FOOTAGE / clip).shots
+        return open_recording(FOOTAGE / clip).frames
     recording = open_recording(FOOTAGE / clip, fps=pets.FPS)
-    return with_detections(recording, data / "pets09/gt.txt", "person").shots
+    return with_detections(recording, data / "pets09/gt.txt", "person").frames
 
 
 def people(data):
@@ -43,34 +43,39 @@ def people(data):
 
 def taught(clip, data):
     """The people from their first views, or the flask from the first second of its clip."""
-    examiner = Examiner.load(PerceptionSettings(regions="frame" if clip == PEOPLE else "objects"))
+    engine = InferenceEngine.load(
+        PerceptionSettings(regions="frame" if clip == PEOPLE else "objects")
+    )
     if clip != PEOPLE:
         photos = islice(shots_of("cup.mp4", data), 0, 27, 6)
-        lessons = [("flask", v.embedding) for s in photos for v in examiner.examples(s.decode())]
+        lessons = [("flask", v.embedding) for s in photos for v in engine.examples(s.decode())]
     else:
         who = people(data)
         lessons = [
-            (name, examiner.backbone.embed(shot.decode(), [box])[0])
-            for number, shot in enumerate(shots_of(clip, data))
+            (name, engine.backbone.embed(recorded.decode(), [box])[0])
+            for number, recorded in enumerate(shots_of(clip, data))
             for box, (name, earlier) in who[number].items()
             if earlier < FIRST_VIEWS
         ]
-    return model_of(*zip(*lessons, strict=True), examiner.backbone.space)
+    return model_of(*zip(*lessons, strict=True), engine.backbone.space)
 
 
 def ours(clip, data, model, _):
     settings = PerceptionSettings(regions="detections" if clip == PEOPLE else "objects")
-    examiner = Examiner.load(settings)
-    perceiver = Perceiver(clip, settings, examiner.backbone.space, count(1))
-    perceiver.model, player = model, Player(perceiver, examiner, [])
-    stages, scenes = stages_of(player), (player.play(shot).scene for shot in shots_of(clip, data))
+    engine = InferenceEngine.load(settings)
+    pipeline = CameraPipeline(clip, settings, engine.backbone.space, count(1))
+    pipeline.model, player = model, Player(pipeline, engine, [])
+    stages, scenes = (
+        stages_of(player),
+        (player.play(recorded).scene for recorded in shots_of(clip, data)),
+    )
     labels = {n: {o.box: o.recognition.label for o in s.objects} for n, s in enumerate(scenes)}
     return labels, stages, peak_memory()
 
 
 def plain(clip, data, model, every):
-    node, shots = Plain(model, searches=clip != PEOPLE), enumerate(shots_of(clip, data))
-    labels = {number: node.labels(shot) for number, shot in islice(shots, 0, None, every)}
+    node, frames = Plain(model, searches=clip != PEOPLE), enumerate(shots_of(clip, data))
+    labels = {number: node.labels(recorded) for number, recorded in islice(frames, 0, None, every)}
     return labels, node.stages, peak_memory()
 
 

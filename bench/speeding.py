@@ -12,17 +12,19 @@ import yaml
 from commands import FOOTAGE
 from embedded import Remembering
 
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.examiner import Examiner
-from novelty_ros.perception.perceiver import Perceiver
-from novelty_ros.replay.camera_file import with_camera_file
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.replay.mot import load_detections
-from novelty_ros.replay.player import Player
-from novelty_ros.replay.recording import Shot
+from novelty_ros.config.settings import DEFAULT_BACKBONE, PerceptionSettings
+from novelty_ros.io.camera_file import with_camera_file
+from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.io.mot import load_detections
+from novelty_ros.models.backbone import Backbone
+from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.stream import Player
 from novelty_ros.rules.rule import parse_rules
-from novelty_ros.scene import SECOND, Box, RuleState
-from novelty_ros.settings import DEFAULT_BACKBONE, PerceptionSettings
+from novelty_ros.types.box import Box
+from novelty_ros.types.time import SECOND
+from novelty_ros.types.verdict import RuleState
 
 LIMIT = 2.5
 RULE = {"name": "pace", "velocity": {"detected": "person", "max": LIMIT, "unit": "m/s"}}
@@ -38,16 +40,18 @@ def play(folder, backbone, numbers):
         (camera := Path(scratch, "camera.yaml")).write_text(
             yaml.safe_dump(pets.camera_file(folder))
         )
-        shots = with_camera_file(open_recording(FOOTAGE / "vtest.avi"), camera).shots
+        frames = with_camera_file(open_recording(FOOTAGE / "vtest.avi"), camera).frames
     settings = PerceptionSettings(regions="detections", on_ground="person")
-    perceiver = Perceiver("camera", settings, backbone.space, count(1))
-    player = Player(perceiver, Examiner(backbone), parse_rules([RULE]))
+    pipeline = CameraPipeline("camera", settings, backbone.space, count(1))
+    player = Player(pipeline, InferenceEngine(backbone), parse_rules([RULE]))
     boxes, played = load_detections(folder / "det.txt", "person"), {}
-    for number, shot in enumerate(shots, start=1):
+    for number, recorded in enumerate(frames, start=1):
         if number in numbers:
             stamp = len(played) * SECOND // pets.FPS
             given = tuple(boxes.get(number, ()))
-            played[number] = player.play(Shot(stamp, stamp, shot.decode, shot.viewpoint, given))
+            played[number] = player.play(
+                RecordedFrame(stamp, stamp, recorded.decode, recorded.viewpoint, given)
+            )
     return played
 
 
@@ -71,8 +75,8 @@ def reported(played, truth):
     boxes = [o.box for o in played.scene.objects if o.id in verdict.objects]
     people = set()
     for box in boxes if verdict.state is RuleState.VIOLATED and truth else ():
-        person = max(truth, key=lambda person: truth[person][0].overlap(box))
-        people |= {person} if truth[person][0].overlap(box) > 0.3 else set()
+        person = max(truth, key=lambda person: truth[person][0].iou(box))
+        people |= {person} if truth[person][0].iou(box) > 0.3 else set()
     return people
 
 

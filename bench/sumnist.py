@@ -14,17 +14,18 @@ from sklearn.covariance import LedoitWolf
 from sklearn.metrics import auc, precision_recall_curve, roc_auc_score, roc_curve
 from sklearn.neighbors import NearestNeighbors
 
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.examiner import Examiner
-from novelty_ros.perception.perceiver import Perceiver
-from novelty_ros.perception.regions.zones import Zone
-from novelty_ros.replay.player import Player
-from novelty_ros.replay.recording import Shot
-from novelty_ros.rules.proposing import propose, written
+from novelty_ros.config.settings import DEFAULT_BACKBONE, PerceptionSettings
+from novelty_ros.detection.zones import Zone
+from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.models.backbone import Backbone
+from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.stream import Player
+from novelty_ros.rules.mining import propose, written
 from novelty_ros.rules.rule import load_rules
-from novelty_ros.rules.survey import Survey
-from novelty_ros.scene import SECOND, Box
-from novelty_ros.settings import DEFAULT_BACKBONE, PerceptionSettings
+from novelty_ros.rules.survey import SceneContext
+from novelty_ros.types.box import Box
+from novelty_ros.types.time import SECOND
 
 SCENES = 5000
 NAMES = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
@@ -35,10 +36,13 @@ def play(images, backbone, model, rules=()):
     """As `novelty replay --regions zones --fps 0.1` would, with a zone on each digit."""
     zones = [Zone(name=str(n), box=cell) for n, cell in enumerate(digits.CELLS)]
     settings = PerceptionSettings(regions="zones")
-    perceiver = Perceiver("camera", settings, backbone.space, count(1), zones)
-    perceiver.model = model
-    player = Player(perceiver, Examiner(backbone), rules)
-    return [player.play(Shot(n * APART, n * APART, image.copy)) for n, image in enumerate(images)]
+    pipeline = CameraPipeline("camera", settings, backbone.space, count(1), zones)
+    pipeline.model = model
+    player = Player(pipeline, InferenceEngine(backbone), rules)
+    return [
+        player.play(RecordedFrame(n * APART, n * APART, image.copy))
+        for n, image in enumerate(images)
+    ]
 
 
 def rules_in(text):
@@ -111,7 +115,7 @@ def main():
     frames = play(shown, backbone, model, rules)
     print("| | AUROC | AUPR-in | AUPR-out | FPR95 |")
     for index, rule in enumerate(rules):
-        hard = [not rule.check(Survey(frame.scene)).holds for frame in frames]
+        hard = [not rule.check(SceneContext(frame.scene)).holds for frame in frames]
         row(f"{rule.name}, hard", odd, np.array(hard, float))
         row(f"{rule.name}, graded", odd, np.array([f.verdicts[index].score for f in frames]))
     if not arguments.no_baselines:

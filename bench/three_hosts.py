@@ -19,12 +19,12 @@ from commands import FOOTAGE
 from sensor_msgs.msg import CompressedImage
 
 from demo.rig import Rig
-from novelty_ros.nodes import topics
-from novelty_ros.nodes.messages import send
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.scene import SECOND, read_stamp
-from novelty_ros.wire import header_fields
-from novelty_ros.wire.pictures import compressed_fields
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.io.messages import header_fields
+from novelty_ros.io.messages.images import compressed_fields
+from novelty_ros.ros import topics
+from novelty_ros.ros.support.messages import send
+from novelty_ros.types.time import SECOND, read_stamp
 
 HOSTS, CAMERAS, FPS = ("front", "rear", "learner"), ("front", "rear"), 15
 SUBSCRIBER = """
@@ -82,8 +82,10 @@ class Run:
         rig.node.create_subscription(*topics.SCENE[:2], self._on_scene, 100)
         self.clips = {
             name: [
-                shot.decode()
-                for shot, _ in zip(open_recording(FOOTAGE / name).shots, range(30), strict=False)
+                recorded.decode()
+                for recorded, _ in zip(
+                    open_recording(FOOTAGE / name).frames, range(30), strict=False
+                )
             ]
             for name in ("cup.mp4", "box.mp4")
         }

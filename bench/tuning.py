@@ -10,17 +10,17 @@ import numpy as np
 from birds import BACKBONES
 from embedded import CACHE
 
-from novelty_ros.perception.device import choose_device
-from novelty_ros.perception.weights import load_network
-from novelty_ros.progress import unwatched
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.settings import LearnerSettings
-from novelty_ros.training.frozen import Frozen
-from novelty_ros.training.recipe import Recipe
-from novelty_ros.training.specimens import of_file
-from novelty_ros.training.student import Student
+from novelty_ros.config.settings import LearnerSettings
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.models.device import choose_device
+from novelty_ros.models.weights import load_network
+from novelty_ros.progress import no_progress
+from novelty_ros.training.config import TrainConfig
+from novelty_ros.training.evaluation import Split, Trial, split
+from novelty_ros.training.feature_cache import FeatureCache
+from novelty_ros.training.model import FineTuneModel
+from novelty_ros.training.samples import of_file
 from novelty_ros.training.trainer import Trainer
-from novelty_ros.training.trial import Split, Trial, split
 
 WEIGHTS = 0, 0.03, 0.3, 3
 SEEDS = 3
@@ -40,14 +40,14 @@ class Birds:
         key = hashlib.sha256(f"{self.network.weights_hash} {data.resolve()}".encode()).hexdigest()
         CACHE.mkdir(parents=True, exist_ok=True)
         file = CACHE / f"birds-{key}.bin"
-        self.frozen = Frozen(file, specimens, self.network, 1, self.device, unwatched)
+        self.frozen = FeatureCache(file, specimens, self.network, 1, self.device, no_progress)
 
     def tried(self, parts, recipe=None):
-        student = Student(self.network, 1, self.device)
+        student = FineTuneModel(self.network, 1, self.device)
         if recipe:
             with TemporaryDirectory() as folder:
                 trainer = Trainer(student, self.frozen, parts.taught, recipe)
-                trainer.run(Path(folder, "checkpoint"), unwatched, "")
+                trainer.run(Path(folder, "checkpoint"), no_progress, "")
         return Trial(student, self.frozen, parts)
 
 
@@ -67,7 +67,7 @@ def main():
     for (name, backbone), axes in zip(BACKBONES.items(), grid, strict=True):
         birds = Birds(backbone, arguments.data)
         test = Split(*birds.test)
-        trials = {w: birds.tried(birds.trial, Recipe(gaussianity=w)) for w in WEIGHTS}
+        trials = {w: birds.tried(birds.trial, TrainConfig(gaussianity=w)) for w in WEIGHTS}
         merits = {weight: sum(figures(trial)[:2]) for weight, trial in trials.items()}
         print(f"\nλ = {max(merits, key=merits.get)} is best in the trial: {merits}")
         print(f"| {name} | accuracy | {' | '.join(SCORERS)} | false alarms |\n{'|---' * 6}|")
@@ -75,7 +75,7 @@ def main():
         print("| frozen |", *(f"{cell:.3f} |" for cell in frozen))
         runs = []
         for weight in WEIGHTS:
-            recipes = (Recipe(gaussianity=weight, seed=seed) for seed in range(SEEDS))
+            recipes = (TrainConfig(gaussianity=weight, seed=seed) for seed in range(SEEDS))
             reach = trials[weight].reach()
             runs.append([figures(birds.tried(test, recipe), reach) for recipe in recipes])
             cells = zip(np.mean(runs[-1], axis=0), np.std(runs[-1], axis=0, ddof=1), strict=True)

@@ -10,13 +10,13 @@ from birds import labelled
 from embedded import embeddings, judged, model_of, teach
 from pasting import eth80
 
-from novelty_ros.learning.auditing import audit
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.io.datasets import pictures_in
+from novelty_ros.learning.audit import find_mislabelled
 from novelty_ros.learning.learner import Learner
-from novelty_ros.learning.vetting import contradicted
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.settings import DEFAULT_BACKBONE
-from novelty_ros.store import aside
+from novelty_ros.learning.validation import contradicted
+from novelty_ros.models.backbone import Backbone
+from novelty_ros.store import exclusions
 from novelty_ros.store.lessons import Store
 
 
@@ -26,11 +26,11 @@ def audited(train, test, noise, space, random):
     labels = np.where(random.permutation(len(truth)) < noise * len(truth), drawn, truth)
     with TemporaryDirectory() as folder, closing(Store(Path(folder, "store.db"))) as store:
         teach(store, labels, examples, space)
-        learner, origins = Learner(store), aside.origins(store)
+        learner, origins = Learner(store), exclusions.origins(store)
         before = np.mean(next(judged(learner.model, views)).astype(int) == right)
-        suspects = audit([e for batch in store.examples() for e in batch], space.radius)
+        suspects = find_mislabelled([e for batch in store.examples() for e in batch], space.radius)
         places = [origins[s.example.label, s.example.picture][0] for s in suspects]
-        aside.set_aside(store, places, 0)
+        exclusions.set_aside(store, places, 0)
         learner.catch_up()
         after = np.mean(next(judged(learner.model, views)).astype(int) == right)
     true_label = {e.tobytes(): str(label) for e, label in zip(examples, truth, strict=True)}

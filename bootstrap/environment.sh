@@ -26,7 +26,7 @@ fi
 
 # Only a small part of all this is ever imported, so that alone is compiled.
 .venv/bin/pip install --no-compile -e '.[dev]' -r bootstrap/colcon.txt "${ros[@]}"
-.venv/bin/python -c 'import novelty_ros.perception.examiner, transformers.models.detr.modeling_detr'
+.venv/bin/python -c 'import novelty_ros.models.engine, transformers.models.detr.modeling_detr'
 
 if [[ -z ${ROS_DISTRO:-} ]]; then
   # The wheels' CMake files name the Python and NumPy headers of the machine that built them.

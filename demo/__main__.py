@@ -11,8 +11,8 @@ from demo import stories
 from demo.rig import Rig
 from demo.stage import Stage
 from novelty_ros.errors import NoveltyError
-from novelty_ros.replay.bags.choice import Topics
-from novelty_ros.replay.inputs import open_recording
+from novelty_ros.io.bags.topic_selection import Topics
+from novelty_ros.io.inputs import open_recording
 
 FILM = Path("out/demo.webm")
 FIRST_START = 600
@@ -40,7 +40,7 @@ def run(source: str | None) -> None:
             raise NoveltyError(rig.log("perception"))
         rig.plug_in_camera()
         if recording:
-            stories.your_own(stage, recording.shots)
+            stories.your_own(stage, recording.frames)
         else:
             stories.flask_and_box(stage)
     print(f"The annotated video is {FILM}")

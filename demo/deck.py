@@ -10,9 +10,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 
 from demo.rig import Rig
-from novelty_ros.nodes.messages import stamp_message
-from novelty_ros.replay.bags.files import Bag
-from novelty_ros.scene import SECOND
+from novelty_ros.io.bags.reader import Bag
+from novelty_ros.ros.support.messages import stamp_message
+from novelty_ros.types.time import SECOND
 
 CLOCK_EVERY = 0.025
 CLOCK_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)

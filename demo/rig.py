@@ -19,12 +19,12 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning.recent import Target
-from novelty_ros.nodes import topics
-from novelty_ros.nodes.client import teach_request
-from novelty_ros.nodes.messages import image_message
-from novelty_ros.scene import Pixels
+from novelty_ros.learning.recent_views import Target
+from novelty_ros.ros import topics
+from novelty_ros.ros.support.messages import image_message
+from novelty_ros.ros.teach_client import teach_request
 from novelty_ros.srv import Teach
+from novelty_ros.types.arrays import Pixels
 
 Result = TypeVar("Result")
 

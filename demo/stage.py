@@ -6,16 +6,20 @@ from pathlib import Path
 from statistics import mode
 
 from demo.rig import Rig
-from novelty_ros.drawing.film import Film
+from novelty_ros.detection.postprocess import prominence
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
-from novelty_ros.labels import BACKGROUND
-from novelty_ros.nodes import topics
-from novelty_ros.perception.decoding import decode_message
-from novelty_ros.perception.regions.sifting import prominence
-from novelty_ros.replay.recording import Shot
-from novelty_ros.scene import SECOND, Box, Pixels, Scene, SceneObject, Verdict, read_stamp
+from novelty_ros.io.decoding import decode_message
+from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.io.messages.scenes import read_scene, read_verdicts
+from novelty_ros.io.video_writer import VideoWriter
+from novelty_ros.ros import topics
 from novelty_ros.srv import Teach
-from novelty_ros.wire.scenes import read_scene, read_verdicts
+from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.box import Box
+from novelty_ros.types.labels import BACKGROUND
+from novelty_ros.types.scene import Scene, SceneObject
+from novelty_ros.types.time import SECOND, read_stamp
+from novelty_ros.types.verdict import Verdict
 
 FILM_FPS = 10
 
@@ -26,7 +30,7 @@ class Stage:
         """Whether the last `play` ran out of footage."""
         self._rig = rig
         film.parent.mkdir(exist_ok=True)
-        self._film = Film(film, FILM_FPS)
+        self._film = VideoWriter(film, FILM_FPS)
         self._played = 0.0
         self._caption = ""
         self._scenes = rig.listen(topics.SCENE)
@@ -78,32 +82,34 @@ class Stage:
         self.tell("One service call: all the rest is background.")
         self._report(self._rig.teach(BACKGROUND, everything=True))
 
-    def cut_to(self, shots: Iterator[Shot]) -> None:
+    def cut_to(self, frames: Iterator[RecordedFrame]) -> None:
         """Play other footage until perception has examined a frame of it."""
         cut, self.ended = read_stamp(self._rig.header().stamp), False
         while not self.ended:
-            scenes, _ = self.play(shots, 0.25)
+            scenes, _ = self.play(frames, 0.25)
             if any((found.examined or 0) >= cut for scene in scenes for found in scene.objects):
                 return
 
     def play(
-        self, shots: Iterator[Shot], seconds: float, pace: float = 1.0
+        self, frames: Iterator[RecordedFrame], seconds: float, pace: float = 1.0
     ) -> tuple[list[Scene], list[Verdict]]:
         """Play on for so long, or to the end. Return what the nodes made of those frames."""
         self._scenes.clear()
         self._verdicts.clear()
         start, began = read_stamp(self._rig.header().stamp), time.monotonic()
         elapsed, before = 0.0, None
-        for shot in shots:
+        for recorded in frames:
             # A recording's gaps and jumps are not waited out.
             step = (
-                0.0 if before is None else min(max((shot.arrival - before) / SECOND, 0), 1) / pace
+                0.0
+                if before is None
+                else min(max((recorded.arrival - before) / SECOND, 0), 1) / pace
             )
-            elapsed, before = elapsed + step, shot.arrival
+            elapsed, before = elapsed + step, recorded.arrival
             self._played += step
             self._rig.spin(began + elapsed - time.monotonic())
             try:
-                self._rig.show(shot.decode())
+                self._rig.show(recorded.decode())
             except BrokenFrameError as error:
                 self.note(f"skipped a broken frame: {error}")
             self._film.add(self._played, lambda: decode_message(self._overlay[-1]), self._caption)

@@ -6,9 +6,11 @@ from statistics import mean
 
 from demo.stage import Stage
 from novelty_ros.errors import BrokenFrameError, NoveltyError
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.replay.recording import Shot
-from novelty_ros.scene import Pixels, RuleState, Scene, SceneObject, Verdict
+from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.scene import Scene, SceneObject
+from novelty_ros.types.verdict import RuleState, Verdict
 
 FOOTAGE = Path(".cache/footage")
 ENOUGH = 0.6
@@ -18,7 +20,7 @@ PACES = (1, 1 / 3, *[1 / 9] * 6)
 LONGEST = 60
 """Seconds of the user's own footage."""
 
-Claim = Callable[[list[Scene], list[Verdict]], tuple[str, list[bool]]]
+ExternalDetection = Callable[[list[Scene], list[Verdict]], tuple[str, list[bool]]]
 """Gives its words, and whether each frame bears it out."""
 
 
@@ -26,7 +28,7 @@ def flask_and_box(stage: Stage) -> None:
     cup, box = _clip("cup.mp4"), _clip("box.mp4")
     stage.wait_for_nodes(_first_picture(cup))
 
-    def subject_is(name: str) -> Claim:
+    def subject_is(name: str) -> ExternalDetection:
         return _of_scenes(name, lambda scene: _name(stage.subject(scene)) == name)
 
     stage.tell("Nothing has been taught. The flask is new.")
@@ -57,14 +59,14 @@ def flask_and_box(stage: Stage) -> None:
     _show(stage, cup, 3, subject_is("flask"))
 
 
-def your_own(stage: Stage, shots: Iterator[Shot]) -> None:
+def your_own(stage: Stage, frames: Iterator[RecordedFrame]) -> None:
     """Teach what the footage opens with, then tell what becomes of it."""
-    stage.wait_for_nodes(_first_picture(shots))
+    stage.wait_for_nodes(_first_picture(frames))
     stage.teach("first thing")
 
     told, ever_known = None, False
     for _ in range(2 * LONGEST):
-        scenes, verdicts = stage.play(shots, 0.5)
+        scenes, verdicts = stage.play(frames, 0.5)
         known = any(found.recognition.label for scene in scenes[-1:] for found in scene.objects)
         if scenes and known != told:
             told = known
@@ -78,17 +80,17 @@ def your_own(stage: Stage, shots: Iterator[Shot]) -> None:
         raise NoveltyError("the first thing was never recognised; hold it in view for a second")
 
 
-def _clip(name: str) -> Iterator[Shot]:
+def _clip(name: str) -> Iterator[RecordedFrame]:
     """Over and over, so that slow motion does not run out of it."""
     for _ in range(3):
-        yield from open_recording(FOOTAGE / name).shots
+        yield from open_recording(FOOTAGE / name).frames
 
 
-def _first_picture(shots: Iterator[Shot]) -> Pixels:
+def _first_picture(frames: Iterator[RecordedFrame]) -> Pixels:
     cause = "there is none"
-    for shot in shots:
+    for recorded in frames:
         try:
-            return shot.decode()
+            return recorded.decode()
         except BrokenFrameError as error:
             cause = str(error)
     raise NoveltyError(f"the footage has no frame that can be read: {cause}")
@@ -98,11 +100,11 @@ def _name(found: SceneObject | None) -> str | None:
     return str(found.recognition) if found else None
 
 
-def _of_scenes(words: str, holds: Callable[[Scene], bool]) -> Claim:
+def _of_scenes(words: str, holds: Callable[[Scene], bool]) -> ExternalDetection:
     return lambda scenes, _: (f"novelty/scene: {words}", list(map(holds, scenes)))
 
 
-def _of_verdicts(state: RuleState) -> Claim:
+def _of_verdicts(state: RuleState) -> ExternalDetection:
     def claim(_: list[Scene], verdicts: list[Verdict]) -> tuple[str, list[bool]]:
         telling = [verdict for verdict in verdicts if verdict.state is state] or verdicts
         why = f" ({telling[-1].why})" if telling else ""
@@ -111,16 +113,18 @@ def _of_verdicts(state: RuleState) -> Claim:
     return claim
 
 
-def _show(stage: Stage, shots: Iterator[Shot], seconds: float, *claims: Claim) -> list[Scene]:
+def _show(
+    stage: Stage, frames: Iterator[RecordedFrame], seconds: float, *claims: ExternalDetection
+) -> list[Scene]:
     """Play until the claims are borne out. A slow processor gets more footage, in slow motion."""
     for pace in PACES:
         if pace < 1:
             stage.note("once more, in slow motion")
-        scenes, verdicts = stage.play(shots, seconds, pace)
+        scenes, verdicts = stage.play(frames, seconds, pace)
         failure = None
-        for words, frames in (claim(scenes, verdicts) for claim in claims):
-            stage.note(result := f"{words} in {sum(frames)} of {len(frames)} frames")
-            if not frames or sum(frames) < ENOUGH * len(frames):
+        for words, held in (claim(scenes, verdicts) for claim in claims):
+            stage.note(result := f"{words} in {sum(held)} of {len(held)} frames")
+            if not held or sum(held) < ENOUGH * len(held):
                 failure = failure or result
         if failure is None:
             return scenes

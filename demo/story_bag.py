@@ -6,12 +6,13 @@ from pathlib import Path
 
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from novelty_ros.replay.bags.types import ros2_types
-from novelty_ros.replay.bags.writing import filled
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.scene import SECOND, Pixels
-from novelty_ros.wire import header_fields
-from novelty_ros.wire.pictures import compressed_fields
+from novelty_ros.io.bags.typestore import ros2_types
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.io.messages import header_fields
+from novelty_ros.io.messages.images import compressed_fields
+from novelty_ros.replay.output_bag import filled
+from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.time import SECOND
 
 TOPIC, KIND = "/camera/image_raw/compressed", "sensor_msgs/msg/CompressedImage"
 START = 1_700_000_000 * SECOND
@@ -31,9 +32,9 @@ def write_story_bag(path: Path, footage: Path, fps: int, times: int = 1) -> None
 
 
 def _resampled(clip: Path, start: int, end: int, fps: int) -> Iterator[Pixels]:
-    shots = open_recording(clip).shots
-    shot = next(shots)
+    frames = open_recording(clip).frames
+    recorded = next(frames)
     for number in range(start * fps, end * fps):
-        while shot.stamp < number * SECOND // fps:
-            shot = next(shots)
-        yield shot.decode()
+        while recorded.stamp < number * SECOND // fps:
+            recorded = next(frames)
+        yield recorded.decode()

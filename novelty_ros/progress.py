@@ -10,5 +10,5 @@ class Progress(Protocol):
     def __call__(self, items: Iterable[Item], doing: str, total: int | None) -> Iterable[Item]: ...
 
 
-def unwatched(items: Iterable[Item], doing: str, total: int | None) -> Iterable[Item]:
+def no_progress(items: Iterable[Item], doing: str, total: int | None) -> Iterable[Item]:
     return items

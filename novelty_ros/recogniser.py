@@ -9,23 +9,24 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from novelty_ros.documents import typed_path
+from novelty_ros.config.documents import expand_path
+from novelty_ros.config.settings import LearnerSettings, PerceptionSettings
 from novelty_ros.errors import NoveltyError
-from novelty_ros.labels import checked_label
+from novelty_ros.io.decoding import decode_file
+from novelty_ros.io.decoding.pixel_formats import MAX_PHOTO_PIXELS, check_size
+from novelty_ros.io.frame import Frame
 from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.model import Model, recognise
-from novelty_ros.learning.vetting import vet
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.perception.decoding.samples import MAX_PHOTO_PIXELS, check_size
-from novelty_ros.perception.examiner import Examiner
-from novelty_ros.perception.frame import Frame
-from novelty_ros.perception.perceiver import Perceiver
-from novelty_ros.perception.regions.detector import Detector
-from novelty_ros.scene import Pixels, Recognition, SceneObject
-from novelty_ros.settings import LearnerSettings, PerceptionSettings
+from novelty_ros.learning.validation import validate_views
+from novelty_ros.models.backbone import Backbone
+from novelty_ros.models.detector import Detector
+from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.pipeline.camera import CameraPipeline
 from novelty_ros.store.lessons import Store
-from novelty_ros.views import View
+from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.embeddings import View
+from novelty_ros.types.labels import checked_label
+from novelty_ros.types.scene import Recognition, SceneObject
 
 Picture = str | PathLike[str] | Pixels
 """A file, or RGB pixels."""
@@ -48,7 +49,7 @@ class Recogniser:
         self._settings = PerceptionSettings.checked(_among(OF_PERCEPTION, parameters))
         learning = LearnerSettings.checked(_among(OF_LEARNER, parameters))
         self._backbone = Backbone(self._settings.backbone, self._settings.device)
-        self._learner = Learner(Store(typed_path(store)), learning)
+        self._learner = Learner(Store(expand_path(store)), learning)
         self._learner.store.check_space(self._backbone.space)
         self._ids = count(1)
         self._found: WeakKeyDictionary[SceneObject, View] = WeakKeyDictionary()
@@ -66,7 +67,7 @@ class Recogniser:
         """Learn a whole picture, or an object that `find` gave. Returns the lesson's number."""
         label, space, view = checked_label(label), self._backbone.space, self._view_of(example)
         self._learner.catch_up()
-        vetted = vet(label, [view], space, self._learner, force=force)
+        vetted = validate_views(label, [view], space, self._learner, force=force)
         return self._learner.teach(label, vetted.views, space, time.time()).id
 
     def classify(self, picture: Picture) -> Recognition:
@@ -75,19 +76,21 @@ class Recogniser:
 
     def find(self, picture: Picture) -> list[SceneObject]:
         """Each object that is not background. The first call loads the detector."""
-        perceiver = Perceiver("", self._settings, self._backbone.space, self._ids)
-        perceiver.model = self._model()
-        perceiver.step(Frame(0, _pixels(picture)))
-        job = perceiver.job()
-        scene, sighting = perceiver.absorb(job, *self._examiner.examine([job]))
+        pipeline = CameraPipeline("", self._settings, self._backbone.space, self._ids)
+        pipeline.model = self._model()
+        pipeline.step(Frame(0, _pixels(picture)))
+        request = pipeline.request()
+        scene, sighting = pipeline.complete(request, *self._engine.run([request]))
         if scene.blind:
             raise NoveltyError(f"nothing can be told, since {scene.blind}")
         self._found.update({found: sighting.views[found.id] for found in scene.objects})
         return list(scene.objects)
 
     @cached_property
-    def _examiner(self) -> Examiner:
-        return Examiner(self._backbone, Detector(self._settings.detector, self._settings.device))
+    def _engine(self) -> InferenceEngine:
+        return InferenceEngine(
+            self._backbone, Detector(self._settings.detector, self._settings.device)
+        )
 
     def _model(self) -> Model | None:
         self._learner.catch_up()
@@ -98,7 +101,7 @@ class Recogniser:
 
     def _view_of(self, example: Picture | SceneObject) -> View:
         if not isinstance(example, SceneObject):
-            return Examiner(self._backbone).examples(_pixels(example))[0]
+            return InferenceEngine(self._backbone).examples(_pixels(example))[0]
         if example not in self._found:
             raise NoveltyError("that object was not found by this recogniser")
         return self._found[example]
@@ -110,7 +113,7 @@ def _among(names: set[str], parameters: dict[str, Any]) -> dict[str, Any]:
 
 def _pixels(picture: Picture) -> Pixels:
     if isinstance(picture, str | PathLike):
-        return decode_file(typed_path(picture))
+        return decode_file(expand_path(picture))
     pixels = np.asarray(picture)
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3:
         raise NoveltyError(

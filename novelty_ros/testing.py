@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from novelty_ros.cli.playback import Playback
+from novelty_ros.cli.playback import ReplayConfig
 from novelty_ros.cli.replay import run
 
 File = str | PathLike[str]
@@ -34,9 +34,9 @@ def assert_replay(
             options[key] = str(value)
         elif key == "on_ground" and isinstance(value, str):
             options[key] = [value]
-    playback = Playback(Path(recording), **options)
+    config = ReplayConfig(Path(recording), **options)
     folder = Path(out or mkdtemp(prefix="novelty-report-"))
     rule_file = Path(rules) if rules else None
-    outcomes = run(playback, folder, rule_file, Path(expect), video=video, record=record)
+    outcomes = run(config, folder, rule_file, Path(expect), video=video, record=record)
     if misses := [str(outcome) for outcome in outcomes if not outcome.passed]:
         raise AssertionError("\n".join([*misses, f"The whole report is in {folder}"]))

@@ -11,9 +11,9 @@ from samples import save
 
 from demo.story_bag import write_story_bag
 from novelty_ros.cli import main
-from novelty_ros.perception.backbone import Backbone
-from novelty_ros.replay.inputs import open_recording
-from novelty_ros.settings import DEFAULT_BACKBONE
+from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.models.backbone import Backbone
 
 FOOTAGE = Path(__file__).parents[1] / ".cache/footage"
 LONGEST = {"test_training", "test_replay", "test_replay_guide"}
@@ -64,13 +64,13 @@ def footage():
 @pytest.fixture(scope="session")
 def cup(footage):
     """The frames of a hand turning a flask."""
-    return [shot.decode() for shot in open_recording(footage / "cup.mp4").shots]
+    return [recorded.decode() for recorded in open_recording(footage / "cup.mp4").frames]
 
 
 @pytest.fixture(scope="session")
 def box(footage):
     """The frames of a hand moving a box."""
-    return [shot.decode() for shot in open_recording(footage / "box.mp4").shots]
+    return [recorded.decode() for recorded in open_recording(footage / "box.mp4").frames]
 
 
 @pytest.fixture(scope="session")
@@ -113,8 +113,8 @@ def story(footage, tmp_path_factory):
     """A folder with the story as a bag, a store that knows the flask, and parameters."""
     folder = tmp_path_factory.mktemp("story")
     write_story_bag(folder / "my_bag", footage, fps=5)
-    for number, shot in enumerate(islice(open_recording(footage / "cup.mp4").shots, 0, 27, 9)):
-        save(folder / f"photos/flask/{number}.png", shot.decode())
+    for number, recorded in enumerate(islice(open_recording(footage / "cup.mp4").frames, 0, 27, 9)):
+        save(folder / f"photos/flask/{number}.png", recorded.decode())
     with pytest.raises(SystemExit, match="0"):
         main(["learn", str(folder / "photos"), "--store", str(folder / "lessons.db")])
     (folder / "params.yaml").write_text("novelty_perception: {ros__parameters: {regions: frame}}")

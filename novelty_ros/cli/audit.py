@@ -11,12 +11,12 @@ import typer
 
 from novelty_ros.cli.options import StoreOption, open_existing
 from novelty_ros.cli.terminal import say
-from novelty_ros.drawing.contact_sheet import draw_suspects, save_contact_sheet
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.learning import auditing
-from novelty_ros.store import aside
-from novelty_ros.store.aside import Place
-from novelty_ros.store.erasing import audit_path
+from novelty_ros.learning.audit import find_mislabelled
+from novelty_ros.store import exclusions
+from novelty_ros.store.erasure import audit_path
+from novelty_ros.store.exclusions import Place
+from novelty_ros.viz.contact_sheet import draw_suspects, save_contact_sheet
 
 ON_THE_SHEET = 100
 Tile = tuple[str, str, list[bytes]]
@@ -33,8 +33,8 @@ def audit(
     with open_existing(store, read_only=not all_aside) as opened:
         with opened.transaction():
             examples = [example for batch in opened.examples() for example in batch]
-            space, origins = opened.space(), aside.origins(opened)
-        suspects = auditing.audit(examples, space.radius) if space else []
+            space, origins = opened.space(), exclusions.origins(opened)
+        suspects = find_mislabelled(examples, space.radius) if space else []
         doubted = {suspect.example.picture for suspect in suspects}
         models = {e.label: e.picture for e in examples if e.picture not in doubted}
         places: list[Place] = []
@@ -54,7 +54,7 @@ def audit(
                 tiles.append((f"{place} {example.label}", f"{suggested}?", list(crops)))
         say(f"suspects among {len(examples)} examples: {len(suspects)}")
         if all_aside:
-            _say_aside(aside.set_aside(opened, places, time.time()))
+            _say_aside(exclusions.set_aside(opened, places, time.time()))
     _save(tiles, audit_path(store))
 
 
@@ -64,7 +64,7 @@ def set_aside(
 ) -> None:
     """Stop learning from some examples. Their pictures stay."""
     with open_existing(store) as opened:
-        _say_aside(aside.set_aside(opened, list(map(_place, examples)), time.time()))
+        _say_aside(exclusions.set_aside(opened, list(map(_place, examples)), time.time()))
 
 
 def restore(
@@ -73,8 +73,8 @@ def restore(
 ) -> None:
     """Learn again from examples that were set aside."""
     with open_existing(store) as opened:
-        places = list(map(_place, examples)) if examples else aside.lying_aside(opened)
-        say(f"examples restored: {aside.set_aside(opened, places, time.time(), aside=False)}")
+        places = list(map(_place, examples)) if examples else exclusions.lying_aside(opened)
+        say(f"examples restored: {exclusions.set_aside(opened, places, time.time(), aside=False)}")
 
 
 def _save(tiles: list[Tile], sheet: Path) -> None:

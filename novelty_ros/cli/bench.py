@@ -8,29 +8,29 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from novelty_ros.cli.playback import Playback, with_playback
-from novelty_ros.cli.showing import Showing
+from novelty_ros.cli.playback import ReplayConfig, with_replay_config
 from novelty_ros.errors import NoveltyError
-from novelty_ros.replay.stages import Stages, peak_memory
+from novelty_ros.replay.session import ReplaySession
+from novelty_ros.replay.timing import StageTimer, peak_memory
 
 if TYPE_CHECKING:
-    from novelty_ros.replay.player import Player
+    from novelty_ros.pipeline.stream import Player
 
 
-@with_playback
+@with_replay_config
 def bench(
-    playback: Playback,
+    config: ReplayConfig,
     rules: Annotated[Path | None, typer.Option(metavar="FILE", help="The rule file.")] = None,
     frames: Annotated[int, typer.Option(min=1, help="The most frames to play.")] = 600,
 ) -> None:
     with ExitStack() as stack:
-        showing = Showing(playback, stack, playback.rules(rules))
-        stages, began = stages_of(showing.player), time.perf_counter()
-        times = [at for at, played in islice(showing.frames(), frames) if played]
+        session = ReplaySession(config, stack, config.rules(rules))
+        stages, began = stages_of(session.player), time.perf_counter()
+        times = [at for at, played in islice(session.frames(), frames) if played]
         seconds = time.perf_counter() - began
     if not times:
         raise NoveltyError(f"none of the first {frames} frames could be used")
-    backbone = showing.player.examiner.backbone
+    backbone = session.player.engine.backbone
     print(*stages.table(len(times)), sep="\n")
     print(
         f"\n{len(times) / seconds:.1f} frames a second on {backbone.device}, {backbone.precision}"
@@ -38,14 +38,14 @@ def bench(
     print(f"{times[-1] / seconds:.2f} times the recording's pace; peak memory {peak_memory()}")
 
 
-def stages_of(player: "Player") -> Stages:
-    stages = Stages()
-    stages.watch("follow the boxes", player.perceiver, "step")
-    if player.examiner.detector:
-        stages.watch("find objects", player.examiner.detector, "find_all")
-    stages.watch("embed", player.examiner.backbone, "views_of")
-    stages.watch("take that in", player.perceiver, "absorb")
-    stages.watch("name and locate", player.perceiver, "scene")
+def stages_of(player: "Player") -> StageTimer:
+    stages = StageTimer()
+    stages.watch("follow the boxes", player.pipeline, "step")
+    if player.engine.detector:
+        stages.watch("find objects", player.engine.detector, "find_all")
+    stages.watch("embed", player.engine.backbone, "views_of")
+    stages.watch("take that in", player.pipeline, "complete")
+    stages.watch("name and locate", player.pipeline, "scene")
     stages.watch("check the rules", player.monitor, "check")
     stages.watch("all, with decoding", player, "play")
     return stages

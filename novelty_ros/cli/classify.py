@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from novelty_ros.cli.folders import pictures_at
 from novelty_ros.cli.options import (
     BackboneOption,
     DeviceOption,
@@ -14,17 +13,11 @@ from novelty_ros.cli.options import (
     RateOption,
     ScorerOption,
     StoreOption,
-    open_examiner,
+    open_engine,
     open_for_reading,
 )
 from novelty_ros.cli.terminal import Skipped, say, with_progress
-from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
-from novelty_ros.learning.learner import Learner
-from novelty_ros.learning.model import recognise
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.replay.report import object_json
-from novelty_ros.scene import Box, Recognition, SceneObject
-from novelty_ros.settings import (
+from novelty_ros.config.settings import (
     DEFAULT_BACKBONE,
     DEFAULT_FALSE_ALARM_RATE,
     Kernel,
@@ -32,6 +25,14 @@ from novelty_ros.settings import (
     PerceptionSettings,
     Scoring,
 )
+from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.io.datasets import pictures_at
+from novelty_ros.io.decoding import decode_file
+from novelty_ros.learning.learner import Learner
+from novelty_ros.learning.model import recognise
+from novelty_ros.replay.scene_json import object_json
+from novelty_ros.types.box import Box
+from novelty_ros.types.scene import Recognition, SceneObject
 
 
 def classify(
@@ -52,12 +53,14 @@ def classify(
         {"false_alarm_rate": false_alarm_rate, "scorer": scorer, "kernel": kernel}
     )
     with open_for_reading(store) as lessons:
-        examiner, model = open_examiner(settings, lessons), Learner(lessons, learning).model
+        engine, model = open_engine(settings, lessons), Learner(lessons, learning).model
     skipped = Skipped()
-    for number, path in enumerate(with_progress(pictures, "Classifying", len(pictures)), start=1):
+    for number, path in enumerate(
+        with_progress(pictures, "ClassifyService", len(pictures)), start=1
+    ):
         try:
             image = decode_file(path)
-            recognition = recognise(model, examiner.backbone.embed_whole(image))
+            recognition = recognise(model, engine.backbone.embed_whole(image))
         except BrokenFrameError as error:
             skipped.add(error)
             continue

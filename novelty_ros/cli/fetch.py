@@ -2,7 +2,7 @@
 
 from novelty_ros.cli.options import BackboneOption, DetectorOption
 from novelty_ros.cli.terminal import say
-from novelty_ros.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
+from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
 
 
 def fetch(
@@ -13,7 +13,7 @@ def fetch(
     )
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    from novelty_ros.perception.examiner import Examiner
+    from novelty_ros.models.engine import InferenceEngine
 
-    Examiner.load(settings)  # As perception will, so that whatever that needs is here.
+    InferenceEngine.load(settings)  # As perception will, so that whatever that needs is here.
     say(f"{backbone} and {detector} now load with no network; the cache is {HF_HUB_CACHE}")

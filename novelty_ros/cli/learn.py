@@ -9,20 +9,20 @@ from typing import Annotated
 
 import typer
 
-from novelty_ros.cli.folders import labelled_pictures
 from novelty_ros.cli.options import (
     BackboneOption,
     DetectorOption,
     DeviceOption,
     StoreOption,
-    open_examiner,
+    open_engine,
 )
 from novelty_ros.cli.terminal import Skipped, numbered, say, with_progress
+from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
 from novelty_ros.errors import BrokenFrameError, NoveltyError
-from novelty_ros.labels import label_key
-from novelty_ros.perception.decoding import decode_file
-from novelty_ros.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
+from novelty_ros.io.datasets import labelled_pictures
+from novelty_ros.io.decoding import decode_file
 from novelty_ros.store.lessons import Store
+from novelty_ros.types.labels import label_key
 
 
 class Example(str, Enum):
@@ -46,10 +46,10 @@ def learn(
     )
     added, skipped, labels = [], Skipped(), set()
     with closing(Store(store)) as lessons:
-        examiner = open_examiner(settings, lessons)
+        engine = open_engine(settings, lessons)
         for path, label in with_progress(examples.items(), "Learning", len(examples)):
             try:
-                views = examiner.examples(decode_file(path))
+                views = engine.examples(decode_file(path))
             except BrokenFrameError as error:
                 skipped.add(error)
                 continue
@@ -57,7 +57,7 @@ def learn(
                 skipped.add(f"{path}: no object was found in it; learn it with --regions frame")
                 continue
             source = os.fsencode(path.absolute())
-            lesson = lessons.add(label, views, examiner.backbone.space, time.time(), source=source)
+            lesson = lessons.add(label, views, engine.backbone.space, time.time(), source=source)
             if lesson.added:
                 added.append(lesson.id)
             labels.add(label_key(label))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from novelty_ros.cli.terminal import say
+from novelty_ros.config.settings import Kernel, LearnerSettings, PerceptionSettings, Scoring
 from novelty_ros.errors import NoveltyError
-from novelty_ros.settings import Kernel, LearnerSettings, PerceptionSettings, Scoring
 from novelty_ros.store.lessons import Store
 
 if TYPE_CHECKING:
-    from novelty_ros.perception.examiner import Examiner
+    from novelty_ros.models.engine import InferenceEngine
 
 FIELDS = PerceptionSettings.model_fields | LearnerSettings.model_fields
 HELP = {name: field.description for name, field in FIELDS.items()}
@@ -26,13 +26,13 @@ ScorerOption = Annotated[Scoring, typer.Option(help=HELP["scorer"])]
 KernelOption = Annotated[Kernel, typer.Option(help=HELP["kernel"])]
 
 
-def open_examiner(settings: PerceptionSettings, store: Store) -> "Examiner":
+def open_engine(settings: PerceptionSettings, store: Store) -> "InferenceEngine":
     """The networks, once they are sure to suit the store."""
-    from novelty_ros.perception.examiner import Examiner
+    from novelty_ros.models.engine import InferenceEngine
 
-    examiner = Examiner.load(settings)
-    store.check_space(examiner.backbone.space)
-    return examiner
+    engine = InferenceEngine.load(settings)
+    store.check_space(engine.backbone.space)
+    return engine
 
 
 def open_for_reading(store: Path) -> closing[Store]:

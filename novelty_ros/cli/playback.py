@@ -11,12 +11,9 @@ import typer
 
 from novelty_ros.cli.options import HELP
 from novelty_ros.cli.terminal import say
-from novelty_ros.documents import typed_path
-from novelty_ros.errors import NoveltyError
-from novelty_ros.replay.params import Params, load_params
-from novelty_ros.rules.rule import Rule, load_rules
-from novelty_ros.scene import Regions
-from novelty_ros.settings import (
+from novelty_ros.config.documents import expand_path
+from novelty_ros.config.parameter_file import Params, load_params
+from novelty_ros.config.settings import (
     Kernel,
     LearnerSettings,
     MonitorSettings,
@@ -24,6 +21,9 @@ from novelty_ros.settings import (
     S,
     Scoring,
 )
+from novelty_ros.errors import NoveltyError
+from novelty_ros.rules.rule import Rule, load_rules
+from novelty_ros.types.scene import Regions
 
 
 def _parameter(name: str, metavar: str | None = None) -> Any:
@@ -35,7 +35,7 @@ def _input(metavar: str | None, words: str) -> Any:
 
 
 @dataclass
-class Playback:
+class ReplayConfig:
     source: Annotated[
         Path, typer.Argument(metavar="INPUT", help="A bag, a video or a folder of frames.")
     ]
@@ -73,7 +73,7 @@ class Playback:
     device: Annotated[str | None, _parameter("device", "NAME")] = None
 
     @cached_property
-    def perceiving(self) -> PerceptionSettings:
+    def perception(self) -> PerceptionSettings:
         regions = self.regions or (Regions.DETECTIONS if self.detections else None)
         if self.detections and regions != Regions.DETECTIONS:
             raise NoveltyError("--detections goes with --regions detections, and only with that")
@@ -82,12 +82,12 @@ class Playback:
         return self._settings(PerceptionSettings, given)
 
     @cached_property
-    def learning(self) -> LearnerSettings:
+    def learner(self) -> LearnerSettings:
         return self._settings(LearnerSettings, vars(self) | {"store": None})
 
     @cached_property
-    def monitoring(self) -> MonitorSettings:
-        settings = self._settings(MonitorSettings, {"cameras": self.perceiving.cameras or None})
+    def monitor(self) -> MonitorSettings:
+        settings = self._settings(MonitorSettings, {"cameras": self.perception.cameras or None})
         if settings.detections:
             raise NoveltyError(
                 f"{self.params} has the monitor judge {settings.detections} with no perception, "
@@ -97,13 +97,13 @@ class Playback:
 
     def rules(self, file: Path | None) -> list[Rule]:
         """That file's, or else those of the one that the parameters name."""
-        named = self.monitoring.rules
-        return load_rules(file or typed_path(named)) if file or named else []
+        named = self.monitor.rules
+        return load_rules(file or expand_path(named)) if file or named else []
 
     @property
     def store_path(self) -> Path | None:
         """Never the nodes' default, or a test would depend on who runs it."""
-        return self.store or (typed_path(self.learning.store) if self.learning.store else None)
+        return self.store or (expand_path(self.learner.store) if self.learner.store else None)
 
     @cached_property
     def _from_file(self) -> Params:
@@ -116,13 +116,13 @@ class Playback:
         return settings
 
 
-def with_playback(command: Callable[..., None]) -> Callable[..., None]:
+def with_replay_config(command: Callable[..., None]) -> Callable[..., None]:
     """Show typer the options of a Playback, in place of the command's first parameter."""
-    shared, (_, *own) = signature(Playback).parameters, signature(command).parameters.values()
+    shared, (_, *own) = signature(ReplayConfig).parameters, signature(command).parameters.values()
 
     @wraps(command)
     def run(**options: Any) -> None:
-        command(Playback(**{name: options.pop(name) for name in shared}), **options)
+        command(ReplayConfig(**{name: options.pop(name) for name in shared}), **options)
 
     every = [option.replace(kind=Parameter.KEYWORD_ONLY) for option in (*own, *shared.values())]
     run.__signature__ = Signature(every)  # type: ignore[attr-defined]

@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from novelty_ros.cli.options import open_for_reading
-from novelty_ros.cli.playback import Playback, with_playback
-from novelty_ros.cli.showing import Showing
+from novelty_ros.cli.playback import ReplayConfig, with_replay_config
 from novelty_ros.cli.terminal import say
 from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.replay.session import ReplaySession
 from novelty_ros.rules.kind import Loading
-from novelty_ros.rules.proposing import LEAST_SCENES, propose, written
+from novelty_ros.rules.mining import LEAST_SCENES, propose, written
 from novelty_ros.rules.rule import load_rules
 
 rules = typer.Typer(no_args_is_help=True)
@@ -36,9 +36,9 @@ def check(
 
 
 @rules.command()
-@with_playback
+@with_replay_config
 def learn(
-    playback: Playback,
+    config: ReplayConfig,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A new file. By default, standard output.")
     ] = None,
@@ -47,10 +47,10 @@ def learn(
     if out and out.exists():
         raise NoveltyError(f"{out} exists, and may have been edited; name a new file")
     with ExitStack() as stack:
-        showing = Showing(playback, stack)
+        session = ReplaySession(config, stack)
         if out:
             out.parent.mkdir(parents=True, exist_ok=True)
-        scenes = [played.scene for _, played in showing.frames() if played]
+        scenes = [played.scene for _, played in session.frames() if played]
     if len(scenes) < LEAST_SCENES:
         raise NoveltyError(
             f"it takes {LEAST_SCENES} frames to learn rules; there are {len(scenes)}"
@@ -61,4 +61,4 @@ def learn(
             file.write(written(proposals, scenes))
     else:
         print(written(proposals, scenes), end="")
-    say(f"rules drafted from {len(scenes)} frames: {len(proposals)}{showing.skipped}")
+    say(f"rules drafted from {len(scenes)} frames: {len(proposals)}{session.skipped}")

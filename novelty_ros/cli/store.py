@@ -20,10 +20,10 @@ from novelty_ros.cli.options import (
     open_for_reading,
 )
 from novelty_ros.cli.terminal import Skipped, numbered, say, with_progress
+from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.perception.decoding import decode_compressed
-from novelty_ros.settings import DEFAULT_BACKBONE
-from novelty_ros.store import aside, erasing, history, moving
+from novelty_ros.io.decoding import decode_compressed
+from novelty_ros.store import erasure, exclusions, history, transfer
 from novelty_ros.store.lessons import Store
 
 store = typer.Typer(no_args_is_help=True)
@@ -42,7 +42,7 @@ def list_(
     """Show the labels, and the latest lessons that can be undone."""
     with open_for_reading(store) as opened:
         labels, forgotten, latest = opened.labels(), opened.forgotten(), opened.latest(lessons)
-        guessed, idle = Counter(g.label for g in opened.guesses()), aside.lying_aside(opened)
+        guessed, idle = Counter(g.label for g in opened.guesses()), exclusions.lying_aside(opened)
     if as_json:
         keys = "id", "time", "act", "label", "new_label"
         listed = [{key: getattr(entry, key) for key in keys} for entry in latest]
@@ -112,7 +112,7 @@ def merge(
     """Teach the store all that other stores know."""
     for other in others:
         with open_existing(other, read_only=True) as theirs, closing(Store(store)) as ours:
-            lessons = with_progress(moving.merge(ours, theirs), "Merging", None)
+            lessons = with_progress(transfer.merge(ours, theirs), "Merging", None)
             new = [lesson for lesson in lessons if lesson.added]
         added = sum(lesson.added for lesson in new)
         say(f"examples merged from {other}: {added}{numbered([lesson.id for lesson in new])}")
@@ -124,13 +124,13 @@ def reembed(
 ) -> None:
     """Move the store over to another backbone, by embedding its pictures again."""
     with open_existing(store) as opened:
-        from novelty_ros.perception.backbone import Backbone
+        from novelty_ros.models.backbone import Backbone
 
         network = Backbone(backbone, device)
         if opened.space() == network.space:
             say(f"{store} is already for {network.space}")
             return
-        count = moving.reembed(
+        count = transfer.reembed(
             opened,
             network.space,
             lambda jpeg: network.embed_whole(decode_compressed(jpeg)),
@@ -148,7 +148,7 @@ def export(
     """Write the examples' pictures as the folders that `novelty learn` reads."""
     check_exists(store)
     written, skipped = 0, Skipped()
-    for outcome in with_progress(moving.export(store, folder), "Exporting", None):
+    for outcome in with_progress(transfer.export(store, folder), "Exporting", None):
         if isinstance(outcome, NoveltyError):
             skipped.add(str(outcome))
         written += isinstance(outcome, Path)
@@ -168,7 +168,7 @@ def erase(
     with open_existing(store) as opened:
         if not yes:
             typer.confirm(printable(f"Erase {label!r} for good?"), abort=True, err=True)
-        erased, keepers = erasing.erase(opened, label, time.time())
+        erased, keepers = erasure.erase(opened, label, time.time())
     stay = f"; those also taught as {', '.join(map(repr, keepers))} stay" if keepers else ""
     say(f"pictures of {label!r} erased: {erased}{stay}")
 

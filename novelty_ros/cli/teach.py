@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.labels import checked_label
-from novelty_ros.learning.recent import Target
-from novelty_ros.scene import SECOND
+from novelty_ros.learning.recent_views import Target
+from novelty_ros.types.labels import checked_label
+from novelty_ros.types.time import SECOND
 
 
 def teach(
@@ -46,7 +46,7 @@ def teach(
     frame = None if stamp is None else _nanoseconds(stamp)
     target = Target(object_id, frame, camera, everything, group)
     try:
-        from novelty_ros.nodes.client import call_teach
+        from novelty_ros.ros.teach_client import call_teach
     except ImportError as error:
         raise NoveltyError(
             f"`teach` needs ROS 2 and this package's messages; source your workspace ({error})"

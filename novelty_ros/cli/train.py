@@ -7,24 +7,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from novelty_ros.cli.folders import labelled_pictures
 from novelty_ros.cli.options import DeviceOption, open_existing
 from novelty_ros.cli.terminal import Skipped, say, with_progress
 from novelty_ros.errors import BrokenFrameError, NoveltyError
-from novelty_ros.labels import is_a_class, label_key
-from novelty_ros.replay.recording import pictures_in
-from novelty_ros.training.recipe import Recipe
-from novelty_ros.training.specimens import Specimen, in_store, of_file
+from novelty_ros.io.datasets import labelled_pictures, pictures_in
+from novelty_ros.training.config import TrainConfig
+from novelty_ros.training.samples import Sample, in_store, of_file
+from novelty_ros.types.labels import is_a_class, label_key
 
 if TYPE_CHECKING:
-    from novelty_ros.training.course import Outcome
+    from novelty_ros.training.finetune import Outcome
 
-USUAL = Recipe()
+USUAL = TrainConfig()
 NOTICEABLE = 0.005
 
 
 def _option(name: str, metavar: str | None = None) -> Any:
-    return typer.Option(metavar=metavar, help=Recipe.model_fields[name].description)
+    return typer.Option(metavar=metavar, help=TrainConfig.model_fields[name].description)
 
 
 def train(
@@ -53,7 +52,9 @@ def train(
     seed: Annotated[int, _option("seed")] = USUAL.seed,
     device: DeviceOption = "auto",
 ) -> None:
-    recipe = Recipe.checked({k: v for k, v in locals().items() if k in Recipe.model_fields})
+    config = TrainConfig.checked(
+        {k: v for k, v in locals().items() if k in TrainConfig.model_fields}
+    )
     if bool(unlabelled) != bool(sentry or vat):
         raise NoveltyError("--unlabelled FOLDER goes with --sentry or --vat, such as --sentry 1")
     others = _read(dict.fromkeys(pictures_in(unlabelled), "")) if unlabelled else []
@@ -66,16 +67,16 @@ def train(
             found = in_store(stack.enter_context(open_existing(store, read_only=True)))
         else:
             raise NoveltyError("give either a folder of pictures or --store FILE")
-        specimens = [specimen for specimen in found if is_a_class(specimen.label)]
+        samples = [sample for sample in found if is_a_class(sample.label)]
 
         import torch
 
-        from novelty_ros.perception.device import choose_device
-        from novelty_ros.training import course
+        from novelty_ros.models.device import choose_device
+        from novelty_ros.training import finetune
 
         place = choose_device(device)
         try:
-            outcome = course.train(specimens, recipe, out, place, with_progress, say, others)
+            outcome = finetune.train(samples, config, out, place, with_progress, say, others)
         except torch.cuda.OutOfMemoryError as error:
             raise NoveltyError(
                 "the GPU is out of memory; give fewer --blocks, or a smaller --size"
@@ -83,19 +84,19 @@ def train(
     _report(outcome, out, store)
 
 
-def _read(pictures: dict[Path, str]) -> list[Specimen]:
+def _read(pictures: dict[Path, str]) -> list[Sample]:
     skipped = Skipped()
     spellings = {label_key(label): label for label in pictures.values()}
-    specimens = {}
+    samples = {}
     for path, label in with_progress(pictures.items(), "Reading", len(pictures)):
         try:
-            specimen = of_file(path, spellings[label_key(label)])
-            specimens[specimen.label, specimen.picture] = specimen
+            sample = of_file(path, spellings[label_key(label)])
+            samples[sample.label, sample.picture] = sample
         except BrokenFrameError as error:
             skipped.add(error)
     if skipped.count:
-        say(f"pictures to train on: {len(specimens)}{skipped}")
-    return list(specimens.values())
+        say(f"pictures to train on: {len(samples)}{skipped}")
+    return list(samples.values())
 
 
 def _report(outcome: "Outcome", out: Path, store: Path | None) -> None:

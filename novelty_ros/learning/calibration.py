@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, ndtri
 
-from novelty_ros.learning.held_out import HeldOut
+from novelty_ros.learning.cross_validation import HeldOutScores
 from novelty_ros.learning.slda import StreamingLDA
-from novelty_ros.scene import Doubles
+from novelty_ros.types.arrays import Doubles
 
 PRIOR_RATE = 0.05
 """The share of one object's views that lie over a radius apart."""
@@ -41,14 +41,14 @@ class Limits(NamedTuple):
     """How far each rests on held-out lessons and not on the prior, in 0..1."""
 
 
-def limits(lda: StreamingLDA, held_out: HeldOut, radius: float, rate: float) -> Limits:
+def limits(lda: StreamingLDA, held_out: HeldOutScores, radius: float, rate: float) -> Limits:
     prior = _prior_limits(lda, radius, rate)
     lessons = held_out.lessons.total()
     if (lessons + 1) * rate < 1:
         return Limits(prior, np.zeros_like(prior))
-    distance, strangeness = (
+    distance, ood_score = (
         min(_quantile(scores, held_out.weights, (1 - rate) * (1 + 1 / lessons)), WIDEST * radius**2)
-        for scores in (held_out.distances, held_out.strangeness)
+        for scores in (held_out.distances, held_out.ood_score)
     )
     # Lessons tend to share a place and a light, so a few can show that the prior is too narrow,
     # but it takes many to show that it is too wide.
@@ -58,10 +58,10 @@ def limits(lda: StreamingLDA, held_out: HeldOut, radius: float, rate: float) -> 
         1 / (1 + (half / alarms) ** 2) for half in (ALARMS_TO_WIDEN, ALARMS_TO_NARROW)
     )
     trust = np.where(distance > prior, to_widen, to_narrow * np.minimum(own / LESSONS_TO_SHARE, 1))
-    return Limits(prior ** (1 - trust) * strangeness**trust, trust)
+    return Limits(prior ** (1 - trust) * ood_score**trust, trust)
 
 
-def temperature(held_out: HeldOut, radius: float) -> float:
+def temperature(held_out: HeldOutScores, radius: float) -> float:
     """Of the softmax over strangeness: the likeliest, under a log-normal prior."""
     prior = np.log(PRIOR_TEMPERATURE * radius**2)
     gaps = np.pad(held_out.gaps, ((0, 0), (0, 1)))

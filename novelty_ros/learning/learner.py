@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from novelty_ros.config.settings import LearnerSettings
 from novelty_ros.errors import NoveltyError
-from novelty_ros.labels import BACKGROUND, split_attribute
-from novelty_ros.learning.deriving import derive
-from novelty_ros.learning.evidence import Evidence
-from novelty_ros.learning.held_out import HeldOut, hold_out
+from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
+from novelty_ros.learning.fit import fit_model
 from novelty_ros.learning.model import Model, recognise
 from novelty_ros.learning.scorers import new_fitter
-from novelty_ros.settings import LearnerSettings
+from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.store import history
 from novelty_ros.store.lessons import Lesson, Store
-from novelty_ros.views import EmbeddingSpace, View
+from novelty_ros.types.embeddings import EmbeddingSpace, View
+from novelty_ros.types.labels import BACKGROUND, split_attribute
 
 RIVAL = 0.4
 """The probability from which another label is in the way of a lesson."""
@@ -29,14 +29,14 @@ class Learner:
 
     def __init__(self, store: Store, settings: LearnerSettings | None = None) -> None:
         self.store, self.settings = store, settings or LearnerSettings()
-        self.evidence: Evidence | None = None
+        self.statistics: ClassStatistics | None = None
         self.model: Model | None = None
         """None until something has been taught. It is replaced, never changed."""
         self.wipes = 0
         """Rises when the store's pictures have been erased, or embedded anew."""
-        self._held_out = HeldOut()
+        self._held_out = HeldOutScores()
         self._fitted_to = 0
-        self._calibrated_on: Evidence | None = None
+        self._calibrated_on: ClassStatistics | None = None
         self._last: history.Entry | None = None
         self.catch_up()
 
@@ -63,16 +63,18 @@ class Learner:
             if (last := history.latest(db)) == self._last:
                 return
             acts = history.acts_since(db, self._last)
-            evidence, after = (
-                (self.evidence, self._last) if acts <= set(history.LESSONS) else (None, None)
+            statistics, after = (
+                (self.statistics, self._last) if acts <= set(history.LESSONS) else (None, None)
             )
             if space := self.store.space():
-                evidence = evidence or Evidence(space, new_fitter(self.settings, space.radius))
+                statistics = statistics or ClassStatistics(
+                    space, new_fitter(self.settings, space.radius)
+                )
                 for examples in self.store.examples(after.id if after else 0):
-                    evidence = evidence.learn(examples)
-                guesses = [g for g in self.store.guesses() if g.label in evidence.sample]
-                evidence = replace(evidence, guesses=guesses)
-        self.evidence, self._last = evidence, last
+                    statistics = statistics.learn(examples)
+                guesses = [g for g in self.store.guesses() if g.label in statistics.sample]
+                statistics = replace(statistics, guesses=guesses)
+        self.statistics, self._last = statistics, last
         self.wipes += bool(acts & {"erase", "reembed"})
         if after is None:
             self.calibrate()
@@ -80,18 +82,18 @@ class Learner:
             self._derive(quickly=True)
 
     def calibrate(self) -> None:
-        evidence = self.evidence
-        self.adopt(evidence, hold_out(evidence) if evidence else HeldOut())
+        statistics = self.statistics
+        self.adopt(statistics, cross_validate(statistics) if statistics else HeldOutScores())
 
     @property
-    def uncalibrated(self) -> Evidence | None:
+    def uncalibrated(self) -> ClassStatistics | None:
         """What is yet to be held out."""
-        return None if self._calibrated_on is self.evidence else self.evidence
+        return None if self._calibrated_on is self.statistics else self.statistics
 
-    def adopt(self, evidence: Evidence | None, held_out: HeldOut) -> None:
+    def adopt(self, statistics: ClassStatistics | None, held_out: HeldOutScores) -> None:
         """Take a calibration, unless the store has moved on since it began."""
-        if evidence is self.evidence:
-            self._calibrated_on, self._held_out = evidence, held_out
+        if statistics is self.statistics:
+            self._calibrated_on, self._held_out = statistics, held_out
             self._derive()
 
     def rival(self, lesson: Lesson, view: View) -> str | None:
@@ -107,13 +109,15 @@ class Learner:
 
     @property
     def examples(self) -> int:
-        return self.evidence.examples if self.evidence else 0
+        return self.statistics.examples if self.statistics else 0
 
     def _derive(self, *, quickly: bool = False) -> None:
         """A few examples hardly move a covariance that rests on many, so that may wait."""
-        examples = self.evidence.lda.counts.total() if self.evidence else 0
+        examples = self.statistics.lda.counts.total() if self.statistics else 0
         quickly &= examples - self._fitted_to < LITTLE * self._fitted_to
         before = self.model.classifier if quickly and self.model else None
         self._fitted_to = self._fitted_to if before else examples
-        evidence = self.evidence
-        self.model = derive(evidence, self.settings, self._held_out, before) if evidence else None
+        statistics = self.statistics
+        self.model = (
+            fit_model(statistics, self.settings, self._held_out, before) if statistics else None
+        )

@@ -11,8 +11,8 @@ from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
 from novelty_ros.learning.slda import StreamingLDA
-from novelty_ros.scene import Doubles, Floats
-from novelty_ros.views import COLOUR_DIMENSIONS
+from novelty_ros.types.arrays import Doubles, Floats
+from novelty_ros.types.embeddings import COLOUR_DIMENSIONS
 
 SCATTER_WEIGHT = 6
 """Of the scatter, against the round prior that keeps near copies from making it narrow."""

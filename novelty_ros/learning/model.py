@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from novelty_ros.labels import BACKGROUND, label_key, split_attribute
 from novelty_ros.learning.mahalanobis import Mahalanobis
-from novelty_ros.learning.scorers.contract import Scorer
-from novelty_ros.scene import Candidate, Doubles, Floats, Recognition, State
-from novelty_ros.views import EmbeddingSpace, squared_apart
+from novelty_ros.learning.scorers.base import Scorer
+from novelty_ros.types.arrays import Doubles, Floats
+from novelty_ros.types.embeddings import EmbeddingSpace, squared_distance
+from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
+from novelty_ros.types.scene import Candidate, Recognition, State
 
 CANDIDATES = 3
 STEEPNESS = 4
@@ -25,7 +26,7 @@ class Scores(NamedTuple):
     """Each is (views, labels)."""
 
     distances: Floats
-    strangeness: Floats
+    ood_score: Floats
     ratios: Doubles
     """Of score to limit. Past 1, a view is not of that label."""
 
@@ -43,29 +44,29 @@ class Classifier:
 
     def recognise(self, views: Floats) -> Recognition:
         """Scores are averaged over (views, dimensions), so that more views leave the limit be."""
-        distances, strangeness = self._pooled(views)
-        ranked = np.argsort(strangeness, kind="stable")[:CANDIDATES]
-        probabilities = softmax(-strangeness / self.temperature)
+        distances, ood_score = self._pooled(views)
+        ranked = np.argsort(ood_score, kind="stable")[:CANDIDATES]
+        probabilities = softmax(-ood_score / self.temperature)
         candidates = tuple(Candidate(self.labels[i], float(probabilities[i])) for i in ranked)
 
         best, trust = ranked[0], self.trust[ranked[0]]
-        score = distances[best] ** (1 - trust) * strangeness[best] ** trust
+        score = distances[best] ** (1 - trust) * ood_score[best] ** trust
         odds = float(score / self.limits[best]) ** STEEPNESS
         if odds > 1:
             return Recognition(State.UNKNOWN, None, odds / (1 + odds), candidates)
         return Recognition(State.KNOWN, self.labels[best], odds / (1 + odds), candidates)
 
     def scores(self, views: Floats) -> Scores:
-        distances, strangeness = self._measured(views)
-        ratios = distances ** (1 - self.trust) * strangeness**self.trust / self.limits
-        return Scores(distances, strangeness, np.asarray(ratios))
+        distances, ood_score = self._measured(views)
+        ratios = distances ** (1 - self.trust) * ood_score**self.trust / self.limits
+        return Scores(distances, ood_score, np.asarray(ratios))
 
     def but_for_colour(self, views: Floats) -> Candidate | None:
         """The label that they would have, if colour did not count."""
-        distances, strangeness = self._pooled(views)
+        distances, ood_score = self._pooled(views)
         blind = self.metric.distances_without_colour(views).mean(axis=0)
         best = int(blind.argmin())
-        score = blind[best] * (strangeness[best] / distances[best]) ** self.trust[best]
+        score = blind[best] * (ood_score[best] / distances[best]) ** self.trust[best]
         odds = float(score / self.limits[best]) ** STEEPNESS
         return Candidate(self.labels[best], 1 / (1 + odds)) if odds < 1 else None
 
@@ -75,7 +76,7 @@ class Classifier:
 
     def _measured(self, views: Floats) -> tuple[Floats, Floats]:
         distances = self.metric.distances(views)
-        return distances, self.scorer.strangeness(views, distances)
+        return distances, self.scorer.ood_score(views, distances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +122,7 @@ class Model:
 
 def like_background(views: Floats, background: Floats, space: EmbeddingSpace) -> NDArray[np.bool_]:
     """For each view and each view of the background, (views, background)."""
-    return squared_apart(views, background) < (LIKE_BACKGROUND * space.radius) ** 2
+    return squared_distance(views, background) < (LIKE_BACKGROUND * space.radius) ** 2
 
 
 def recognise(model: Model | None, embeddings: Floats) -> Recognition:

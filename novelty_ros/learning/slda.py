@@ -15,7 +15,7 @@ from functools import cached_property
 
 import numpy as np
 
-from novelty_ros.scene import Doubles, Floats
+from novelty_ros.types.arrays import Doubles, Floats
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novelty_ros.replay.report import Played
-from novelty_ros.scene import Doubles, RuleState
+from novelty_ros.replay.scene_json import FrameResult
+from novelty_ros.types.arrays import Doubles
+from novelty_ros.types.verdict import RuleState
 
 
-class Glimpse(NamedTuple):
+class FrameSummary(NamedTuple):
     """Of one frame. Most are like many others, and are kept once."""
 
     counts: frozenset[tuple[str, int]] = frozenset()
@@ -23,9 +24,9 @@ class Glimpse(NamedTuple):
 class Trace:
     def __init__(self) -> None:
         self._times, self._novelty, self._frames = array("d"), array("d"), array("q")
-        self._glimpses: dict[Glimpse, int] = {}
+        self._glimpses: dict[FrameSummary, int] = {}
 
-    def add(self, time: float, played: Played | None) -> None:
+    def add(self, time: float, played: FrameResult | None) -> None:
         """None is for a broken frame."""
         broken = played is None or bool(played.scene.blind)
         seen = (
@@ -33,7 +34,7 @@ class Trace:
         )
         counts = Counter(map(str, seen)).items()
         states = [(verdict.rule, verdict.state) for verdict in played.verdicts] if played else []
-        glimpse = Glimpse(frozenset(counts), frozenset(states), broken)
+        glimpse = FrameSummary(frozenset(counts), frozenset(states), broken)
         self._times.append(time)
         self._novelty.append(
             max((r.novelty for r in seen if r.novelty is not None), default=math.nan)

@@ -5,8 +5,8 @@ Labels are given by their keys here.
 
 from collections.abc import Sequence
 
-from novelty_ros.labels import label_key
-from novelty_ros.scene import Recognition, SceneObject, State
+from novelty_ros.types.labels import label_key
+from novelty_ros.types.scene import Recognition, SceneObject, State
 
 BENEFIT_AN_OBJECT, MOST_BENEFIT = 0.5, 7
 SHARPNESS = 4

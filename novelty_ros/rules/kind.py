@@ -10,13 +10,13 @@ from typing import Annotated, NamedTuple, TypeVar
 
 from pydantic import AfterValidator, ValidationInfo, model_validator
 
-from novelty_ros.documents import Part
+from novelty_ros.config.documents import DocumentModel
 from novelty_ros.errors import NoveltyError
-from novelty_ros.labels import BACKGROUND, checked_label, label_key, split_attribute
 from novelty_ros.rules.belief import Belief
-from novelty_ros.rules.survey import Survey, never_taught
+from novelty_ros.rules.survey import SceneContext, never_taught
 from novelty_ros.rules.wording import number
-from novelty_ros.scene import Scene
+from novelty_ros.types.labels import BACKGROUND, checked_label, label_key, split_attribute
+from novelty_ros.types.scene import Scene
 
 Value = TypeVar("Value")
 
@@ -32,11 +32,11 @@ class Finding(NamedTuple):
     """The score that it takes, for a reading that does not hold to break the rule."""
 
 
-class Kind(Part):
+class Kind(DocumentModel):
     """A kind's fields are its keys in the rule file."""
 
     @abstractmethod
-    def check(self, survey: Survey) -> Finding:
+    def check(self, context: SceneContext) -> Finding:
         """Judge one scene, or raise CannotJudgeError."""
 
     def rests_on_examination(self, scene: Scene) -> bool:
@@ -97,7 +97,7 @@ ByLabel = Annotated[
 ]
 
 
-class Bounds(Part):
+class Bounds(DocumentModel):
     """The values that a number may take, ends included."""
 
     min: float | None = None

@@ -7,10 +7,12 @@ stamps may be an hour off, or zero.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from novelty_ros.rules.course import Course, judge
+from novelty_ros.rules.debouncer import RuleDebouncer, judge
 from novelty_ros.rules.rule import Rule
-from novelty_ros.rules.survey import Survey
-from novelty_ros.scene import MAX_CAMERAS, SECOND, RuleState, Scene, Verdict
+from novelty_ros.rules.survey import SceneContext
+from novelty_ros.types.scene import MAX_CAMERAS, Scene
+from novelty_ros.types.time import SECOND
+from novelty_ros.types.verdict import RuleState, Verdict
 
 ALONE_AFTER = 3 * SECOND // 4
 """A scene that comes this long after the last is a still of its own, as from a triggered camera."""
@@ -22,7 +24,7 @@ class _Camera:
     judged: int
     """The arrival of its last scene that was not blind."""
     stamp: int
-    courses: dict[str, Course] = field(default_factory=dict)
+    courses: dict[str, RuleDebouncer] = field(default_factory=dict)
 
 
 class Monitor:
@@ -57,21 +59,21 @@ class Monitor:
         alone = (stamped or now - camera.judged) >= ALONE_AFTER
         camera.judged, camera.stamp = now, scene.stamp
 
-        survey, verdicts = Survey(scene), []
+        context, verdicts = SceneContext(scene), []
         for rule in self._rules_of(scene.camera):
             if rule.name not in camera.courses:
-                camera.courses[rule.name] = Course(rule)
+                camera.courses[rule.name] = RuleDebouncer(rule)
             course = camera.courses[rule.name]
-            verdicts.append(course.follow(survey, now, alone=alone, patience=patience))
+            verdicts.append(course.follow(context, now, alone=alone, patience=patience))
         return verdicts + self._for_no_camera()
 
     def check_alone(self, scene: Scene) -> list[Verdict]:
         """Whatever came before it, and as if no rule had a `for`. This changes no state."""
         if scene.blind:
             return self.no_data(scene.camera, scene.blind) + self._for_no_camera()
-        survey = Survey(scene)
+        context = SceneContext(scene)
         return [
-            judge(rule, survey) for rule in self._rules_of(scene.camera)
+            judge(rule, context) for rule in self._rules_of(scene.camera)
         ] + self._for_no_camera()
 
     def silent(self, now: int) -> dict[str, str]:

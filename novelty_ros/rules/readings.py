@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from novelty_ros.scene import Doubles
+from novelty_ros.types.arrays import Doubles
 
 READINGS = 512
 """If there are more, a fixed sample of this many stands for them, to within about 0.02."""

@@ -16,11 +16,11 @@ from pydantic import (
     model_validator,
 )
 
-from novelty_ros.documents import BoxInPixels, Part, Text, load_document
+from novelty_ros.config.documents import BoxInPixels, DocumentModel, Text, load_document
 from novelty_ros.rules.kind import Finding, Kind, Loading
 from novelty_ros.rules.kinds import all_kinds
-from novelty_ros.rules.survey import DoesNotApplyError, Survey, Zone
-from novelty_ros.scene import Box
+from novelty_ros.rules.survey import DoesNotApplyError, SceneContext, Zone
+from novelty_ros.types.box import Box
 
 MAX_RULES = 1000
 
@@ -34,7 +34,7 @@ def _zone(given: object) -> Zone:
         raise ValueError("a zone is a name, or [left, top, width, height] in pixels") from error
 
 
-class Condition(Part):
+class Condition(DocumentModel):
     """Exactly one kind. `rule_file` gives it a field for each."""
 
     zone: Annotated[Zone, PlainValidator(_zone, json_schema_input_type=Any)] | None = None
@@ -50,8 +50,8 @@ class Condition(Part):
     def kind(self) -> Kind:
         return next(value for _, value in self if isinstance(value, Kind))
 
-    def check(self, survey: Survey) -> Finding:
-        return self.kind.check(survey if self.zone is None else survey.within(self.zone))
+    def check(self, context: SceneContext) -> Finding:
+        return self.kind.check(context if self.zone is None else context.within(self.zone))
 
 
 class Rule(Condition):
@@ -70,13 +70,13 @@ class Rule(Condition):
         loading.names.add(name)
         return name
 
-    def check(self, survey: Survey) -> Finding:
-        if self.when and not (condition := self.when.check(survey)).holds:
+    def check(self, context: SceneContext) -> Finding:
+        if self.when and not (condition := self.when.check(context)).holds:
             raise DoesNotApplyError(f"its `when` does not hold: {condition.why}")
-        return super().check(survey)
+        return super().check(context)
 
 
-class RuleFile(Part):
+class RuleFile(DocumentModel):
     rules: list[Rule]
 
 

@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import model_validator
 
-from novelty_ros.documents import Part, Text
-from novelty_ros.labels import label_key
+from novelty_ros.config.documents import DocumentModel, Text
 from novelty_ros.rules.belief import Belief, chance_of_state
 from novelty_ros.rules.kind import Label
-from novelty_ros.rules.survey import CannotJudgeError, Survey
-from novelty_ros.scene import Regions, State
+from novelty_ros.rules.survey import CannotJudgeError, SceneContext
+from novelty_ros.types.labels import label_key
+from novelty_ros.types.scene import Regions, State
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Picked:
         return [0.0] * sure + spread
 
 
-class Selector(Part):
+class Selector(DocumentModel):
     """Picks the objects that match every key given. With none, it picks all."""
 
     label: Label | None = None
@@ -51,8 +51,8 @@ class Selector(Part):
             raise ValueError("an unknown object has no label, so this matches nothing")
         return self
 
-    def pick(self, survey: Survey) -> Picked:
-        return survey.once((self.label, self.detected, self.state), self._pick)
+    def pick(self, context: SceneContext) -> Picked:
+        return context.once((self.label, self.detected, self.state), self._pick)
 
     @property
     def needs_recognition(self) -> bool:
@@ -63,25 +63,25 @@ class Selector(Part):
         """What is picked, for sentences: "unknown person"."""
         return " ".join(filter(None, [self.state, self.label or self.detected or "objects"]))
 
-    def among(self, survey: Survey) -> list[Belief]:
+    def among(self, context: SceneContext) -> list[Belief]:
         """The objects of the detector's class, if one is given."""
         if not self.detected:
-            return survey.objects
-        if not survey.scene.regions.move:
+            return context.objects
+        if not context.scene.regions.move:
             raise CannotJudgeError("`detected` needs a detector, and the boxes here are fixed")
-        classes = [belief.found.detected for belief in survey.objects]
-        if survey.scene.regions is Regions.DETECTIONS and not all(classes):
+        classes = [belief.found.detected for belief in context.objects]
+        if context.scene.regions is Regions.DETECTIONS and not all(classes):
             raise CannotJudgeError("`detected` needs a class, and the detector gave none")
         wanted = label_key(self.detected)
-        return [b for b in survey.objects if label_key(b.found.detected or "") == wanted]
+        return [b for b in context.objects if label_key(b.found.detected or "") == wanted]
 
-    def _pick(self, survey: Survey) -> Picked:
-        objects = self.among(survey)
+    def _pick(self, context: SceneContext) -> Picked:
+        objects = self.among(context)
         if not self.needs_recognition:
-            pending = [b for b in objects if b.pending] if survey.scene.has_background else []
+            pending = [b for b in objects if b.pending] if context.scene.has_background else []
             sure = [belief for belief in objects if not belief.pending] if pending else objects
             return Picked(sure, dict.fromkeys(sure, 1.0), pending)
-        survey.require_taught((self.label,) if self.label else ())
+        context.require_taught((self.label,) if self.label else ())
         if self.label:
             key = label_key(self.label)
             likely = [belief for belief in objects if belief.label == key]

@@ -6,11 +6,12 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from novelty_ros.labels import label_key
 from novelty_ros.rules.belief import Belief, beliefs
 from novelty_ros.rules.readings import NO_LABEL, Readings
 from novelty_ros.rules.wording import names
-from novelty_ros.scene import Box, Regions, Scene
+from novelty_ros.types.box import Box
+from novelty_ros.types.labels import label_key
+from novelty_ros.types.scene import Regions, Scene
 
 MOST_ODDS = 6
 
@@ -27,10 +28,10 @@ class DoesNotApplyError(CannotJudgeError):
     """The rule's `when` does not hold."""
 
 
-class Survey:
-    def __init__(self, scene: Scene, zone_of: "tuple[Survey, Zone] | None" = None) -> None:
+class SceneContext:
+    def __init__(self, scene: Scene, zone_of: "tuple[SceneContext, Zone] | None" = None) -> None:
         self.scene = scene
-        self.everywhere: Survey = zone_of[0] if zone_of else self
+        self.everywhere: SceneContext = zone_of[0] if zone_of else self
         """Of the whole picture, where this one is of a zone."""
         self.objects: list[Belief] = (
             self.everywhere._objects_in(zone_of[1]) if zone_of else beliefs(scene.objects)
@@ -40,15 +41,15 @@ class Survey:
         """Those that clearly are."""
         self._results: dict[Hashable, Any] = {}
 
-    def once(self, key: Hashable, work: Callable[["Survey"], Result]) -> Result:
+    def once(self, key: Hashable, work: Callable[["SceneContext"], Result]) -> Result:
         """For work that other rules may ask for under the same key."""
         if key not in self._results:
             self._results[key] = work(self)
         result: Result = self._results[key]
         return result
 
-    def within(self, zone: Zone) -> "Survey":
-        return self.once(("zone", zone), lambda _: Survey(self.scene, (self, zone)))
+    def within(self, zone: Zone) -> "SceneContext":
+        return self.once(("zone", zone), lambda _: SceneContext(self.scene, (self, zone)))
 
     @cached_property
     def readings(self) -> Readings:

@@ -11,7 +11,7 @@ from sqlite3 import Connection, DatabaseError
 from typing import NamedTuple
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.labels import checked_label, label_key
+from novelty_ros.types.labels import checked_label, label_key
 
 UNDOABLE = "act IN ('teach', 'adapt', 'forget', 'rename')"
 LESSONS = "teach", "adapt"

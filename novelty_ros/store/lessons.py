@@ -7,11 +7,11 @@ from sqlite3 import Connection, DatabaseError
 from typing import Literal, NamedTuple
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.labels import checked_label, label_key
-from novelty_ros.scene import Floats
 from novelty_ros.store import history, pictures
 from novelty_ros.store.database import Database
-from novelty_ros.views import EmbeddingSpace, View
+from novelty_ros.types.arrays import Floats
+from novelty_ros.types.embeddings import EmbeddingSpace, View
+from novelty_ros.types.labels import checked_label, label_key
 
 BATCH = 2000
 

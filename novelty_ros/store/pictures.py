@@ -10,8 +10,8 @@ from sqlite3 import Connection, DatabaseError
 import numpy as np
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.scene import Floats
-from novelty_ros.views import EmbeddingSpace, View
+from novelty_ros.types.arrays import Floats
+from novelty_ros.types.embeddings import EmbeddingSpace, View
 
 
 def crop_hash(jpeg: bytes) -> bytes:

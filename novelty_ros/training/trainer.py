@@ -13,12 +13,12 @@ from torch.nn.functional import cross_entropy
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.progress import Progress
-from novelty_ros.training.frozen import Frozen, Rows
+from novelty_ros.training.config import TrainConfig
+from novelty_ros.training.feature_cache import FeatureCache, Rows
 from novelty_ros.training.losses import terms_of
-from novelty_ros.training.losses.term import Batch
-from novelty_ros.training.recipe import Recipe
-from novelty_ros.training.specimens import Specimen
-from novelty_ros.training.student import BATCH, Student
+from novelty_ros.training.losses.base import Batch
+from novelty_ros.training.model import BATCH, FineTuneModel
+from novelty_ros.training.samples import Sample
 
 WARM_UP = 0.1
 """The share of the steps over which the learning rate rises. Then it falls, as a cosine."""
@@ -29,25 +29,25 @@ SHORTEST_EPOCH = 1024
 class Trainer:
     def __init__(
         self,
-        student: Student,
-        frozen: Frozen,
+        model: FineTuneModel,
+        frozen: FeatureCache,
         rows: Rows,
-        recipe: Recipe,
-        unlabelled: Sequence[Specimen] = (),
+        config: TrainConfig,
+        unlabelled: Sequence[Sample] = (),
     ) -> None:
-        self._student, self._frozen, self._rows, self._recipe = student, frozen, rows, recipe
-        labels = [frozen.specimens[row].label for row in rows]
+        self._model, self._frozen, self._rows, self._config = model, frozen, rows, config
+        labels = [frozen.samples[row].label for row in rows]
         self._labels: Rows = np.unique(labels, return_inverse=True)[1]
-        student.begin(frozen, rows, self._labels)
-        terms = terms_of(recipe, student, frozen.specimens, unlabelled)
-        self._terms = nn.ModuleList(terms).to(student.device)
-        self._everything = nn.ModuleList([student, self._terms])
+        model.begin(frozen, rows, self._labels)
+        terms = terms_of(config, model, frozen.samples, unlabelled)
+        self._terms = nn.ModuleList(terms).to(model.device)
+        self._everything = nn.ModuleList([model, self._terms])
         self._optimiser = torch.optim.Adam(self._everything.parameters(), fused=True)
 
     def run(self, checkpoint: Path, progress: Progress, doing: str) -> None:
-        self._student.network = replace(self._student.network, weights_hash="", reach=0)
+        self._model.network = replace(self._model.network, weights_hash="", reach=0)
         first = self._load(checkpoint) if checkpoint.exists() else 0
-        epochs, each = self._recipe.epochs, len(self._batches(0))
+        epochs, each = self._config.epochs, len(self._batches(0))
         steps = range(first * each, epochs * each)
         for step in progress(steps, doing, len(steps)):
             epoch, number = divmod(step, each)
@@ -59,7 +59,7 @@ class Trainer:
 
     def _batches(self, epoch: int) -> list[Rows]:
         """Places in the rows. Every label comes as often as any other."""
-        random = np.random.default_rng([self._recipe.seed, epoch])
+        random = np.random.default_rng([self._config.seed, epoch])
         torch.manual_seed(int(random.integers(2**63)))
         classes = [np.flatnonzero(self._labels == n) for n in range(self._labels.max() + 1)]
         share = math.ceil(max(len(self._rows), SHORTEST_EPOCH) / len(classes))
@@ -68,12 +68,12 @@ class Trainer:
 
     def _step(self, epoch: int, places: Rows, done: float) -> None:
         pace = min(done / WARM_UP, 1) * (1 + math.cos(math.pi * done)) / 2
-        self._optimiser.param_groups[0]["lr"] = pace * self._recipe.learning_rate
-        student, rows = self._student, self._rows[places]
-        labels = torch.tensor(self._labels[places], device=student.device)
-        batch = Batch(epoch, rows, labels, student(self._frozen.activations(rows)))
-        loss = cross_entropy(student.classifier(batch.features), labels)
-        loss = loss + sum(term(student, batch) for term in self._terms)
+        self._optimiser.param_groups[0]["lr"] = pace * self._config.learning_rate
+        model, rows = self._model, self._rows[places]
+        labels = torch.tensor(self._labels[places], device=model.device)
+        batch = Batch(epoch, rows, labels, model(self._frozen.activations(rows)))
+        loss = cross_entropy(model.classifier(batch.features), labels)
+        loss = loss + sum(term(model, batch) for term in self._terms)
         if not loss.isfinite():
             raise NoveltyError("the training has run away; give a lower --learning-rate")
         self._optimiser.zero_grad()

@@ -7,9 +7,9 @@ either sign, and the bins add up to one. Then Σ min(a, b) = 1 - ‖a - b‖₁ 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from novelty_ros.scene import Doubles, Floats
-from novelty_ros.settings import Kernel
-from novelty_ros.views import squared_apart
+from novelty_ros.config.settings import Kernel
+from novelty_ros.types.arrays import Doubles, Floats
+from novelty_ros.types.embeddings import squared_distance
 
 WIDTH = 2.0
 """Of the Gaussian, in squared radii."""
@@ -18,7 +18,7 @@ WIDTH = 2.0
 def likeness(kernel: str, ones: Floats, others: Floats, radius: float) -> Doubles:
     """For each pair of unit-length rows, (ones, others)."""
     if Kernel(kernel) is Kernel.GAUSSIAN:
-        squared = squared_apart(ones.astype(np.float64), others)
+        squared = squared_distance(ones.astype(np.float64), others)
         return np.asarray(np.exp(-squared / (WIDTH * radius**2)))
     apart = cdist(_histograms(ones), _histograms(others), "cityblock")
     return np.asarray(1 - apart / 2 if kernel == Kernel.INTERSECTION else np.exp(-apart))

@@ -16,11 +16,11 @@ import numpy as np
 from scipy.linalg import cho_solve, solve_triangular
 
 from novelty_ros.learning.mahalanobis import squared_distances
-from novelty_ros.learning.scorers.contract import Sample, Scorer
+from novelty_ros.learning.scorers.base import ExampleSample, Scorer
 from novelty_ros.learning.scorers.kernels import likeness
 from novelty_ros.learning.slda import StreamingLDA
-from novelty_ros.scene import Doubles, Floats
 from novelty_ros.store.lessons import Example
+from novelty_ros.types.arrays import Doubles, Floats
 
 MOST_EXAMPLES = 2048
 """The labels share them equally, and each has at least one."""
@@ -31,7 +31,7 @@ ORIGIN = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class NullSpace:
+class KNFSTScorer:
     kernel: str
     radius: Floats
     examples: Floats
@@ -41,7 +41,7 @@ class NullSpace:
     points: Floats
     """(labels, directions)"""
 
-    def strangeness(self, views: Floats, distances: Floats) -> Floats:
+    def ood_score(self, views: Floats, distances: Floats) -> Floats:
         alike = likeness(self.kernel, views, self.examples, float(self.radius))
         scores = squared_distances(alike.astype(np.float32) @ self.projection, self.points)
         # What is like nothing lands between the labels' points, no farther off than an odd view.
@@ -58,7 +58,7 @@ class StreamingKNFST:
     root: Doubles = field(default_factory=lambda: np.zeros((0, 0)))
     """Its lower Cholesky factor."""
 
-    def keeping(self, sample: Sample) -> "StreamingKNFST":
+    def keeping(self, sample: ExampleSample) -> "StreamingKNFST":
         room = max(MOST_EXAMPLES // max(len(sample), 1), 1)
         wanted = {(e.label, e.picture): e for ours in sample.values() for e in ours[:room]}
         staying = [row for row, e in enumerate(self.kept) if wanted.pop((e.label, e.picture), None)]
@@ -90,7 +90,7 @@ class StreamingKNFST:
         points[np.isin(lda.labels, present)] = corners
         rows = np.stack([example.embedding for example in self.kept])
         arrays = np.array(radius), rows, weights @ corners, points
-        return NullSpace(self.kernel, *(array.astype(np.float32) for array in arrays))
+        return KNFSTScorer(self.kernel, *(array.astype(np.float32) for array in arrays))
 
 
 def _grown(root: Doubles, gram: Doubles) -> Doubles:

@@ -5,13 +5,13 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
-from novelty_ros.labels import label_key, split_attribute
 from novelty_ros.rules.belief import Belief, chance_of_state
 from novelty_ros.rules.kind import Finding, Kind, ids, once_each, teachable
 from novelty_ros.rules.selector import Picked, Selector
-from novelty_ros.rules.survey import CannotJudgeError, Survey, never_taught, not_examined
+from novelty_ros.rules.survey import CannotJudgeError, SceneContext, never_taught, not_examined
 from novelty_ros.rules.wording import listed, names
-from novelty_ros.scene import Recognition, State
+from novelty_ros.types.labels import label_key, split_attribute
+from novelty_ros.types.scene import Recognition, State
 
 
 class Value(NamedTuple):
@@ -34,13 +34,13 @@ class Attribute(Kind, Selector):
             teachable(label, info.context)
         return has
 
-    def check(self, survey: Survey) -> Finding:
-        if why := never_taught(self._labels, survey.scene.attributes):
+    def check(self, context: SceneContext) -> Finding:
+        if why := never_taught(self._labels, context.scene.attributes):
             raise CannotJudgeError(why)
-        picked = survey.once(
+        picked = context.once(
             (Attribute, self.label, self.detected, self.state), self._in_any_colour
         )
-        values, wanted = survey.once(Attribute, _values), self._wanted
+        values, wanted = context.once(Attribute, _values), self._wanted
         holds = 1.0
         for belief, chance in picked.chances.items():
             has_all = 1.0
@@ -58,14 +58,14 @@ class Attribute(Kind, Selector):
         why = f"{names(picked.likely)}: {self._as_wanted}"
         return Finding(True, 1 - holds, why, ids(picked.likely))
 
-    def _in_any_colour(self, survey: Survey) -> Picked:
+    def _in_any_colour(self, context: SceneContext) -> Picked:
         """A blue stop sign is unknown if only red ones were taught, yet it is the one to catch."""
-        picked = self.pick(survey)
+        picked = self.pick(context)
         if not self.label:
             return picked
         recoloured = {
             belief: max(guess.probability, picked.chances.get(belief, 0))
-            for belief in self.among(survey)
+            for belief in self.among(context)
             if (guess := belief.found.recognition.but_for_colour)
             and label_key(guess.label) == label_key(self.label)
         }
@@ -94,10 +94,10 @@ class Attribute(Kind, Selector):
         return ", ".join(f"{name} is {value}" for name, value in self.has.items())
 
 
-def _values(survey: Survey) -> dict[Belief, dict[str, Value]]:
+def _values(context: SceneContext) -> dict[Belief, dict[str, Value]]:
     """By the attribute's key."""
-    taught = {label_key(label.partition("=")[0]) for label in survey.scene.attributes}
-    values = {belief: dict.fromkeys(taught, Value({})) for belief in survey.objects}
+    taught = {label_key(label.partition("=")[0]) for label in context.scene.attributes}
+    values = {belief: dict.fromkeys(taught, Value({})) for belief in context.objects}
     for belief, ours in values.items():
         for name, seen in belief.found.recognition.attributes.items():
             ours[label_key(name)] = _value(seen)

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from novelty_ros.rules.combination import Combination, Counts, contents
 from novelty_ros.rules.kind import Finding, Kind, ids
-from novelty_ros.rules.survey import Survey
+from novelty_ros.rules.survey import SceneContext
 
 
 class Contains(Kind):
@@ -23,15 +23,17 @@ class Contains(Kind):
             )
         return {"counts": counts} if isinstance(counts, dict) else counts
 
-    def check(self, survey: Survey) -> Finding:
-        survey.require_taught(tuple(self.counts))
-        survey.require_examined()
+    def check(self, context: SceneContext) -> Finding:
+        context.require_taught(tuple(self.counts))
+        context.require_examined()
         wanted = self._combination
-        score = 1 - survey.readings.chance_of_any(frozenset([wanted.fingerprint]))
-        if survey.tally == wanted.counts:
-            return Finding(True, score, f"complete: {survey.once(contents, contents)}", survey.ids)
-        why, objects = wanted.differences(survey)
-        return Finding(False, score, why, ids(objects), survey.threshold)
+        score = 1 - context.readings.chance_of_any(frozenset([wanted.fingerprint]))
+        if context.tally == wanted.counts:
+            return Finding(
+                True, score, f"complete: {context.once(contents, contents)}", context.ids
+            )
+        why, objects = wanted.differences(context)
+        return Finding(False, score, why, ids(objects), context.threshold)
 
     @cached_property
     def _combination(self) -> Combination:

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, ValidationInfo, model_validator
 
-from novelty_ros.documents import Part, Text, load_document, typed_path
+from novelty_ros.config.documents import DocumentModel, Text, expand_path, load_document
 from novelty_ros.rules.combination import Combination, Counts, contents
 from novelty_ros.rules.kind import Finding, Kind, Loading, ids
 from novelty_ros.rules.readings import fingerprint
-from novelty_ros.rules.survey import Survey
+from novelty_ros.rules.survey import SceneContext
 
 
-class MemoryFile(Part):
+class MemoryFile(DocumentModel):
     seen: list[Counts] = Field(min_length=1)
 
 
@@ -29,23 +29,23 @@ class Memory(Kind):
         if not self.file:
             return self
         loading = info.context or Loading()
-        if (path := loading.folder / typed_path(self.file)) not in loading.files:
+        if (path := loading.folder / expand_path(self.file)) not in loading.files:
             loading.files[path] = None  # A bad one is watched too.
             loading.files[path] = load_document(path, MemoryFile, "memory file", loading).seen
         return self.model_copy(update={"seen": loading.files[path]})
 
-    def check(self, survey: Survey) -> Finding:
-        survey.require_taught(self._labels)
-        survey.require_examined()
-        score = 1 - survey.readings.chance_of_any(self._fingerprints)
-        shown = survey.once(contents, contents)
-        if fingerprint(survey.tally) in self._fingerprints:
-            return Finding(True, score, f"seen before: {shown}", survey.ids)
+    def check(self, context: SceneContext) -> Finding:
+        context.require_taught(self._labels)
+        context.require_examined()
+        score = 1 - context.readings.chance_of_any(self._fingerprints)
+        shown = context.once(contents, contents)
+        if fingerprint(context.tally) in self._fingerprints:
+            return Finding(True, score, f"seen before: {shown}", context.ids)
         columns, table = self._table
-        distances = np.abs(table - [survey.tally.get(label, 0) for label in columns]).sum(axis=1)
-        why, objects = self._combinations[distances.argmin()].differences(survey)
+        distances = np.abs(table - [context.tally.get(label, 0) for label in columns]).sum(axis=1)
+        why, objects = self._combinations[distances.argmin()].differences(context)
         why = f"never seen: {shown}; against the nearest that was, {why}"
-        return Finding(False, score, why, ids(objects), survey.threshold)
+        return Finding(False, score, why, ids(objects), context.threshold)
 
     @cached_property
     def _combinations(self) -> list[Combination]:

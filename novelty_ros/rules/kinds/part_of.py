@@ -7,7 +7,7 @@ import numpy as np
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.kind import Finding, Kind, ids
 from novelty_ros.rules.selector import Selector
-from novelty_ros.rules.survey import CannotJudgeError, Survey, not_examined
+from novelty_ros.rules.survey import CannotJudgeError, SceneContext, not_examined
 from novelty_ros.rules.wording import listed, names
 
 WITHIN = 0.6, 0.9
@@ -18,11 +18,11 @@ class PartOf(Kind):
     part: Selector
     whole: Selector
 
-    def check(self, survey: Survey) -> Finding:
-        if not survey.scene.regions.move:
+    def check(self, context: SceneContext) -> Finding:
+        if not context.scene.regions.move:
             raise CannotJudgeError("`part_of` needs objects' own boxes; use `regions: objects`")
-        parts, wholes = self.part.pick(survey), self.whole.pick(survey.everywhere)
-        around, may_be = survey.everywhere.once(PartOf, enclosing), wholes.chances
+        parts, wholes = self.part.pick(context), self.whole.pick(context.everywhere)
+        around, may_be = context.everywhere.once(PartOf, enclosing), wholes.chances
         alone = {
             part: prod([1 - p * may_be[o] for o, p in around[part].items() if o in may_be])
             for part in parts.chances
@@ -45,9 +45,9 @@ class PartOf(Kind):
         return Finding(True, score, why, ids(homes))
 
 
-def enclosing(survey: Survey) -> dict[Belief, dict[Belief, float]]:
+def enclosing(context: SceneContext) -> dict[Belief, dict[Belief, float]]:
     """For each object, the larger ones that it may lie within, with the chance that it does."""
-    boxes = np.array([belief.found.box for belief in survey.objects]).reshape(-1, 4)
+    boxes = np.array([belief.found.box for belief in context.objects]).reshape(-1, 4)
     (left, top), (right, bottom) = boxes.T[:2], boxes.T[:2] + boxes.T[2:]
     width = np.minimum.outer(right, right) - np.maximum.outer(left, left)
     height = np.minimum.outer(bottom, bottom) - np.maximum.outer(top, top)
@@ -55,7 +55,7 @@ def enclosing(survey: Survey) -> dict[Belief, dict[Belief, float]]:
     shares = width.clip(0) * height.clip(0) / np.maximum(areas[:, None], 1e-12)
     chances = np.interp(shares, WITHIN, (0, 1)) * np.less.outer(areas, areas)
 
-    around: dict[Belief, dict[Belief, float]] = {belief: {} for belief in survey.objects}
+    around: dict[Belief, dict[Belief, float]] = {belief: {} for belief in context.objects}
     for part, whole in np.argwhere(chances).tolist():
-        around[survey.objects[part]][survey.objects[whole]] = float(chances[part, whole])
+        around[context.objects[part]][context.objects[whole]] = float(chances[part, whole])
     return around

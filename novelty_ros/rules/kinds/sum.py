@@ -5,10 +5,10 @@ from functools import cached_property
 
 from pydantic import Field, field_validator
 
-from novelty_ros.labels import label_key
 from novelty_ros.rules.kind import Bounds, ByLabel, Finding, Kind, ids
-from novelty_ros.rules.survey import Survey
+from novelty_ros.rules.survey import SceneContext
 from novelty_ros.rules.wording import listed, number, on_unknowns
+from novelty_ros.types.labels import label_key
 
 
 class Sum(Kind, Bounds):
@@ -21,20 +21,20 @@ class Sum(Kind, Bounds):
             raise ValueError("a value over 1e15 cannot be added up exactly")
         return values
 
-    def check(self, survey: Survey) -> Finding:
-        survey.require_taught(tuple(self.values))
-        survey.require_examined()
+    def check(self, context: SceneContext) -> Finding:
+        context.require_taught(tuple(self.values))
+        context.require_examined()
         worth, written, (low, high) = self._worth, self._written, self.span
-        totals = survey.readings.totals(worth)
-        score = survey.readings.weights @ ((totals < low) | (totals > high))
+        totals = context.readings.totals(worth)
+        score = context.readings.weights @ ((totals < low) | (totals > high))
 
-        counted = [belief for belief in survey.objects if belief.label in worth]
-        total = math.fsum([worth.get(label, 0) * n for label, n in survey.tally.items()])
+        counted = [belief for belief in context.objects if belief.label in worth]
+        total = math.fsum([worth.get(label, 0) * n for label, n in context.tally.items()])
         terms = listed([written[b.label] for b in counted if b.label], " + ").replace("+ -", "- ")
         why = f"sum is {number(total)}{f' ({terms})' * (len(counted) > 1)}, {self.expected}"
-        why += on_unknowns(counted, survey.unknown)
-        objects = ids(counted + survey.unknown)
-        return Finding(self.allows(total), float(score), why, objects, survey.threshold)
+        why += on_unknowns(counted, context.unknown)
+        objects = ids(counted + context.unknown)
+        return Finding(self.allows(total), float(score), why, objects, context.threshold)
 
     @cached_property
     def _worth(self) -> dict[str, float]:

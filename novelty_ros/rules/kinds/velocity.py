@@ -8,9 +8,9 @@ from pydantic import NonNegativeFloat
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.kind import Finding, Kind, ids
 from novelty_ros.rules.selector import Selector
-from novelty_ros.rules.survey import CannotJudgeError, Survey, not_examined
+from novelty_ros.rules.survey import CannotJudgeError, SceneContext, not_examined
 from novelty_ros.rules.wording import listed
-from novelty_ros.scene import Scene, SceneObject
+from novelty_ros.types.scene import Scene, SceneObject
 
 Unit = Literal["px/s", "m/s"]
 CLEARLY = 1.645
@@ -35,11 +35,11 @@ class Velocity(Kind, Selector):
     max: NonNegativeFloat
     unit: Unit
 
-    def check(self, survey: Survey) -> Finding:
-        if not survey.scene.regions.move:
+    def check(self, context: SceneContext) -> Finding:
+        if not context.scene.regions.move:
             raise CannotJudgeError("a zone or a whole frame has no speed; use `regions: objects`")
-        picked, limit, unit = self.pick(survey), self.max, self.unit
-        speeds = survey.once(unit, lambda _: speeds_in(unit, survey))
+        picked, limit, unit = self.pick(context), self.max, self.unit
+        speeds = context.once(unit, lambda _: speeds_in(unit, context))
         holds = 1.0
         for belief, chance in picked.chances.items():
             if (speed := speeds.get(belief)) and speed.value + 6 * speed.error > limit:
@@ -51,7 +51,7 @@ class Velocity(Kind, Selector):
             moving = listed([self._moving(belief, speeds[belief]) for belief in fast])
             return Finding(False, 1 - holds, f"{moving}; {allowed}", ids(fast))
         if unmeasured := [b for b in picked.likely + picked.pending if b not in speeds]:
-            reason = self._why_unmeasured(unmeasured[0].found, survey.scene)
+            reason = self._why_unmeasured(unmeasured[0].found, context.scene)
             raise CannotJudgeError(f"no speed for {unmeasured[0].name}: {reason}")
         if suspects := [belief for belief in picked.pending if speeds[belief].value > limit]:
             raise not_examined(suspects)
@@ -76,9 +76,9 @@ class Velocity(Kind, Selector):
         return reason or "it is too new, or cut off by the edge of the picture"
 
 
-def speeds_in(unit: Unit, survey: Survey) -> dict[Belief, Speed]:
+def speeds_in(unit: Unit, context: SceneContext) -> dict[Belief, Speed]:
     """Of the objects that have one."""
-    return {belief: speed for belief in survey.objects if (speed := _speed(belief.found, unit))}
+    return {belief: speed for belief in context.objects if (speed := _speed(belief.found, unit))}
 
 
 def _speed(found: SceneObject, unit: Unit) -> Speed | None:

@@ -2,29 +2,31 @@
 
 from collections.abc import Sequence
 
-from novelty_ros.training.losses.adversarial import Adversarial
-from novelty_ros.training.losses.gaussianity import Gaussianity
-from novelty_ros.training.losses.sentry import Sentry
-from novelty_ros.training.losses.smoothness import Smoothness
-from novelty_ros.training.losses.term import Term
-from novelty_ros.training.pictures import Pictures
-from novelty_ros.training.recipe import Recipe
-from novelty_ros.training.specimens import Specimen
-from novelty_ros.training.student import Student
+from novelty_ros.training.config import TrainConfig
+from novelty_ros.training.image_loader import Pictures
+from novelty_ros.training.losses.adversarial import AdversarialLoss
+from novelty_ros.training.losses.base import LossTerm
+from novelty_ros.training.losses.gaussianity import GaussianityLoss
+from novelty_ros.training.losses.sentry import SentryLoss
+from novelty_ros.training.losses.vat import VATLoss
+from novelty_ros.training.model import FineTuneModel
+from novelty_ros.training.samples import Sample
 
 
 def terms_of(
-    recipe: Recipe, student: Student, labelled: Sequence[Specimen], unlabelled: Sequence[Specimen]
-) -> list[Term]:
+    config: TrainConfig,
+    model: FineTuneModel,
+    labelled: Sequence[Sample],
+    unlabelled: Sequence[Sample],
+) -> list[LossTerm]:
     ours, others = (
-        Pictures(some, student.network.input_size, student.device)
-        for some in (labelled, unlabelled)
+        Pictures(some, model.network.input_size, model.device) for some in (labelled, unlabelled)
     )
-    terms: list[Term] = [Gaussianity(recipe.gaussianity, student.stages.width)]
-    if recipe.sentry:
-        terms.append(Sentry(recipe.sentry, others, student.classifier.out_features))
-    if recipe.vat:
-        terms.append(Smoothness(recipe.vat, others))
-    if recipe.adversarial:
-        terms.append(Adversarial(recipe.adversarial, ours))
+    terms: list[LossTerm] = [GaussianityLoss(config.gaussianity, model.stages.width)]
+    if config.sentry:
+        terms.append(SentryLoss(config.sentry, others, model.classifier.out_features))
+    if config.vat:
+        terms.append(VATLoss(config.vat, others))
+    if config.adversarial:
+        terms.append(AdversarialLoss(config.adversarial, ours))
     return terms

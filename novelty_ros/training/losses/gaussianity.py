@@ -10,19 +10,19 @@ w give the means, μ = Σw. The features v are drawn to their mean, and the Gaus
 import torch
 from torch import Tensor, nn
 
-from novelty_ros.training.losses.term import Batch, Term
-from novelty_ros.training.student import Student
+from novelty_ros.training.losses.base import Batch, LossTerm
+from novelty_ros.training.model import FineTuneModel
 
 
-class Gaussianity(Term):
+class GaussianityLoss(LossTerm):
     def __init__(self, weight: float, dimensions: int) -> None:
         super().__init__()
         self._weight = weight
         self.log_variances = nn.Parameter(torch.zeros(dimensions))
 
-    def forward(self, student: Student, batch: Batch) -> Tensor:
+    def forward(self, model: FineTuneModel, batch: Batch) -> Tensor:
         variances = self.log_variances.exp()
-        means = variances * student.classifier.weight[batch.labels]
+        means = variances * model.classifier.weight[batch.labels]
         distance = ((batch.features - means).square() / variances.detach()).sum(1).mean()
         surprise = (batch.features.detach() - means).square() / variances + self.log_variances
         return self._weight * (distance + surprise.mean()) / 2

@@ -9,10 +9,10 @@ pulls towards the labels that were seldom predicted lately.
 import torch
 from torch import Tensor
 
-from novelty_ros.perception.committee import MEMBERS
-from novelty_ros.training.losses.term import Batch, Term
-from novelty_ros.training.pictures import Pictures
-from novelty_ros.training.student import Student
+from novelty_ros.learning.augmentation import MEMBERS
+from novelty_ros.training.image_loader import Pictures
+from novelty_ros.training.losses.base import Batch, LossTerm
+from novelty_ros.training.model import FineTuneModel
 
 DIVERSITY, RECENT = 0.1, 256
 
@@ -21,7 +21,7 @@ def entropy(logits: Tensor) -> Tensor:
     return -(logits.softmax(1) * logits.log_softmax(1)).sum(1)
 
 
-class Sentry(Term):
+class SentryLoss(LossTerm):
     predicted: Tensor
     recent: Tensor
 
@@ -32,10 +32,10 @@ class Sentry(Term):
         self.register_buffer("predicted", torch.full([len(unlabelled)], labels))
         self.register_buffer("recent", torch.arange(RECENT) % labels)
 
-    def forward(self, student: Student, batch: Batch) -> Tensor:
+    def forward(self, model: FineTuneModel, batch: Batch) -> Tensor:
         rarity = 1 / self.predicted.bincount()[self.predicted]
         rows = torch.multinomial(rarity.cpu(), len(batch.rows), replacement=True)
-        plain = student.logits_of(self._unlabelled.pixels(rows))
+        plain = model.logits_of(self._unlabelled.pixels(rows))
         self.predicted[rows] = guesses = plain.argmax(1)
         self.recent = torch.cat([self.recent, guesses])[-RECENT:]
         shares = (self.recent.bincount(minlength=self._labels) + 1) / (RECENT + self._labels)
@@ -43,9 +43,9 @@ class Sentry(Term):
 
         copies = torch.stack([self._unlabelled.altered(rows) for _ in range(MEMBERS)])
         with torch.no_grad():
-            agree = torch.stack([student.logits_of(copy).argmax(1) == guesses for copy in copies])
+            agree = torch.stack([model.logits_of(copy).argmax(1) == guesses for copy in copies])
         consistent = 2 * agree.sum(0) > MEMBERS
         last = MEMBERS - 1 - (agree == consistent).flip(0).int().argmax(0)
-        entropies = entropy(student.logits_of(copies[last, range(len(rows))]))
+        entropies = entropy(model.logits_of(copies[last, range(len(rows))]))
         selective = torch.where(consistent, entropies, -entropies).mean()
         return self._weight * (selective + DIVERSITY * sameness)

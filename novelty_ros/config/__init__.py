@@ -1,0 +1,1 @@
+"""Settings that users choose, tuning values that they do not, and YAML loading."""

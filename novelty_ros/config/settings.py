@@ -1,0 +1,233 @@
+"""Each part's settings, described and checked once. The nodes declare them as parameters."""
+
+import re
+from collections.abc import Iterable
+from difflib import get_close_matches
+from enum import Enum
+from typing import Annotated, Any, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainSerializer,
+    ValidationError,
+)
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.types.scene import MAX_CAMERAS, Regions
+
+DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
+DEVICES = "^(auto|cpu|cuda|cuda:[0-9])$"
+DEFAULT_DETECTOR = "facebook/detr-resnet-50"
+DEFAULT_FIXED_FRAME = "odom"
+DEFAULT_FALSE_ALARM_RATE = 0.05
+
+C = TypeVar("C", bound="ValidatedModel")
+S = TypeVar("S", bound="Settings")
+
+
+def _split(names: object) -> object:
+    """ROS cannot read an empty list from a parameter file, so a list may be given as text too."""
+    return names.split(",") if isinstance(names, str) else names
+
+
+def _tidied(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, names)))
+
+
+def _topic_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    if len(set(names)) < len(names) or len(names) > MAX_CAMERAS:
+        raise ValueError(f"give up to {MAX_CAMERAS} names, each once")
+    if not all(re.fullmatch("[A-Za-z](_?[A-Za-z0-9])*", name) for name in names):
+        raise ValueError("a name must be fit for a topic, as front_left is")
+    return names
+
+
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(_split), AfterValidator(_tidied), PlainSerializer(", ".join)
+]
+CameraNames = Annotated[Names, AfterValidator(_topic_names)]
+
+
+class Scoring(str, Enum):
+    RELATIVE = "relative"
+    MAHALANOBIS = "mahalanobis"
+    KNFST = "knfst"
+
+
+class Kernel(str, Enum):
+    GAUSSIAN = "gaussian"
+    INTERSECTION = "intersection"
+    EXPONENTIAL = "exponential"
+
+
+class ValidatedModel(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls: type[C], values: dict[str, Any]) -> C:
+        """Each value by itself. What they must be together is for `check_together`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            name, problem = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
+            raise NoveltyError(
+                f"the parameter {name} cannot be {error['input']!r}: {problem}. "
+                f"{cls.model_fields[name].description}"
+            ) from invalid
+
+
+class Settings(ValidatedModel):
+    autostart: bool = Field(
+        default=True,
+        description="Configure and activate at start, with no lifecycle manager.",
+    )
+
+    @classmethod
+    def refuse_misspelt(cls, given: str, unset: Iterable[str]) -> None:
+        """For a name that is no parameter, but a slip of the fingers for one that was not set."""
+        near = sorted(name for name in unset if abs(len(name) - len(given)) <= 1)
+        if meant := get_close_matches(given, near, n=1, cutoff=0.8):
+            raise NoveltyError(f"there is no parameter {given!r}; did you mean {meant[0]!r}?")
+
+    def check_together(self) -> None:
+        """Apart from `checked`, so that a node's parameters can be put right one at a time."""
+
+
+class PerceptionSettings(Settings):
+    backbone: str = Field(
+        default=DEFAULT_BACKBONE,
+        min_length=1,
+        description="A timm model's name, or a folder with config.json and model.safetensors.",
+    )
+    device: str = Field(
+        default="auto",
+        pattern=DEVICES,
+        description="Where the networks run: auto (CUDA when present), cpu, cuda or cuda:N.",
+    )
+    regions: Regions = Field(
+        default=Regions.OBJECTS,
+        description="Where to look: at objects, zones, the whole frame, or given detections.",
+    )
+    detector: str = Field(
+        default=DEFAULT_DETECTOR,
+        min_length=1,
+        description="What finds objects: a Hugging Face detector's name, or its folder.",
+    )
+    zones: str = Field(
+        default="",
+        description="The zone file. Objects outside its zones are left out.",
+    )
+    min_depth: float = Field(
+        default=0.0, ge=0, description="Objects nearer than this many metres are left out."
+    )
+    max_depth: float = Field(
+        default=0.0,
+        ge=0,
+        description="Objects farther than this many metres are left out. 0 means no limit.",
+    )
+    fixed_frame: str = Field(
+        default=DEFAULT_FIXED_FRAME,
+        min_length=1,
+        description="The frame of positions and velocities.",
+    )
+    on_ground: Names = Field(
+        default=(),
+        description="Labels or detector's classes to locate by where they meet the ground.",
+    )
+    ground_height: float = Field(
+        default=0.0, description="The ground's z in the fixed frame, in metres."
+    )
+    cameras: CameraNames = Field(
+        default=(),
+        description="The cameras' names. Empty means one camera, named after its topic.",
+    )
+    hub: str = Field(
+        default="",
+        pattern="^(/|(/[A-Za-z_][A-Za-z0-9_]*)*)$",
+        description="For one of several perception nodes: the learner's and monitor's namespace.",
+    )
+    frozen_after: float = Field(
+        default=5.0,
+        ge=0,
+        description="Seconds of one unchanged picture until a camera is frozen. 0 means never.",
+    )
+    compressed_overlay_rate: float = Field(
+        default=5.0,
+        ge=0.01,
+        le=1000,
+        description="The most pictures a second on novelty/overlay/compressed.",
+    )
+
+    def check_together(self) -> None:
+        if self.regions is Regions.ZONES and not self.zones:
+            raise NoveltyError("regions is zones, so `zones` must name a zone file")
+        if self.regions is Regions.FRAME and self.zones:
+            raise NoveltyError("a whole frame has no zones; set regions to zones or objects")
+        if (self.min_depth or self.max_depth) and not self.regions.move:
+            raise NoveltyError("a depth range picks among objects; set regions to objects")
+        if self.hub and not self.cameras:
+            raise NoveltyError("with a hub, `cameras` must give this node's cameras their names")
+        if 0 < self.max_depth <= self.min_depth:
+            raise NoveltyError("max_depth must be more than min_depth")
+
+
+class LearnerSettings(Settings):
+    store: str = Field(
+        default="",
+        description="The file of lessons. Empty means $ROS_HOME/novelty/NAMESPACE/store.db.",
+    )
+    false_alarm_rate: float = Field(
+        default=DEFAULT_FALSE_ALARM_RATE,
+        ge=0.001,
+        le=0.5,
+        description="The share of views of taught things that may be called unknown, 0.001 to 0.5.",
+    )
+    scorer: Scoring = Field(
+        default=Scoring.RELATIVE,
+        description="What says how strange a view is: relative, mahalanobis or knfst.",
+    )
+    kernel: Kernel = Field(
+        default=Kernel.GAUSSIAN,
+        description="For knfst: gaussian, histogram intersection, or the exponential of that.",
+    )
+    self_training: bool = Field(
+        default=False,
+        description="Learn unlabelled views of taught things by itself, where it is sure.",
+    )
+    max_unknowns: int = Field(
+        default=100,
+        ge=1,
+        le=1000,
+        description="How many groups of unknowns may wait for a name, up to 1000.",
+    )
+    teachable_for: float = Field(
+        default=300.0,
+        gt=0,
+        le=3600,
+        description="Seconds that an id or a frame stays teachable after it was last seen.",
+    )
+
+
+class MonitorSettings(Settings):
+    rules: str = Field(
+        default="", description="The rule file. It may be changed while running. Empty means none."
+    )
+    detections: str = Field(
+        default="",
+        description="A detector's Detection2DArray topic, to judge in place of our own scenes.",
+    )
+    cameras: CameraNames = Field(
+        default=(),
+        description="Cameras whose rules are no_data even if they never send a scene.",
+    )
+    timeout: float = Field(
+        default=2.0,
+        gt=0,
+        le=3600,
+        description="Seconds without a scene after which a camera's rules are no_data.",
+    )

@@ -1,0 +1,1 @@
+"""Input and output: image decoding, sensor synchronisation, bags, video and messages."""

@@ -1,0 +1,33 @@
+"""The one path from a camera's bytes to RGB pixels, live and in replay alike."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+
+from novelty_ros.io.decoding.compressed import decode_compressed, decode_file
+from novelty_ros.io.decoding.depth import decode_depth, is_depth
+from novelty_ros.io.decoding.pixel_formats import BitDepth, as_rgb
+from novelty_ros.io.decoding.raw import decode_raw
+from novelty_ros.types.arrays import Pixels
+
+__all__ = [
+    "BitDepth",
+    "decode_compressed",
+    "decode_depth",
+    "decode_file",
+    "decode_message",
+    "is_depth",
+]
+
+
+def decode_message(message: Any, bits: BitDepth | None = None) -> Pixels:
+    """Of a sensor_msgs/Image or CompressedImage. Depth comes out as shades of grey.
+
+    A camera's frames should share one `bits`.
+    """
+    raw, bits = hasattr(message, "encoding"), bits or BitDepth()
+    if message.encoding == "32FC1" if raw else "compressedDepth" in message.format:
+        millimetres = np.nan_to_num(1000 * decode_depth(message)).round().clip(0, 2**16 - 1)
+        return as_rgb(millimetres.astype(np.uint16), cv2.COLOR_GRAY2RGB, bits)
+    return decode_raw(message, bits) if raw else decode_compressed(bytes(message.data), bits)

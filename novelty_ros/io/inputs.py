@@ -1,0 +1,32 @@
+"""Open whatever the user wants replayed."""
+
+from pathlib import Path
+
+from novelty_ros.config.settings import DEFAULT_FIXED_FRAME
+from novelty_ros.errors import NoveltyError
+from novelty_ros.io.bags.frames import open_bag
+from novelty_ros.io.bags.reader import is_bag
+from novelty_ros.io.bags.topic_selection import Topics
+from novelty_ros.io.recording import Recording, open_folder, open_video
+
+
+def open_recording(
+    path: Path,
+    topics: Topics | None = None,
+    fps: float | None = None,
+    fixed_frame: str = DEFAULT_FIXED_FRAME,
+) -> Recording:
+    """A bag, a folder of frames or a video."""
+    if not path.exists():
+        raise NoveltyError(f"{path} does not exist")
+    if is_bag(path):
+        if fps is not None:
+            raise NoveltyError(f"{path} is a bag, which has its own stamps; leave out --fps")
+        return open_bag(path, topics or Topics(), fixed_frame)
+    if topics and topics != Topics():
+        raise NoveltyError(
+            f"{path} is not a bag, and has no topics; leave out --topic, --depth and --camera-info"
+        )
+    if fps is not None and not 0.001 <= fps <= 10_000:
+        raise NoveltyError(f"--fps is {fps:g}; give a rate between 0.001 and 10000")
+    return open_folder(path, fps) if path.is_dir() else open_video(path, fps)

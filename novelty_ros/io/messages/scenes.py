@@ -1,0 +1,178 @@
+"""Scenes and verdicts, as our own messages."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from novelty_ros.io.messages import Fields, header_fields, stamp_fields, vector_fields
+from novelty_ros.types.box import Box
+from novelty_ros.types.scene import (
+    Candidate,
+    Estimate,
+    Jump,
+    Location,
+    Recognition,
+    Regions,
+    Scene,
+    SceneObject,
+    State,
+)
+from novelty_ros.types.time import read_stamp
+from novelty_ros.types.verdict import RuleState, Verdict
+
+NO_ESTIMATE = Estimate((math.nan,) * 3, (math.nan,) * 9)
+
+
+def scene_fields(scene: Scene, header: Fields, age: float = 0.0) -> Fields:
+    return {
+        "header": header,
+        "camera": scene.camera,
+        "regions": scene.regions.value,
+        "objects": [_object_fields(found) for found in scene.objects],
+        "taught": scene.taught,
+        "zones": [name for name, _ in scene.zones],
+        "zone_boxes": [_box_fields(box) for _, box in scene.zones],
+        "fixed_frame": scene.fixed_frame,
+        "attributes": scene.attributes,
+        "examination": scene.examination,
+        "age": age,
+        "has_background": scene.has_background,
+        "blind": scene.blind or "",
+    }
+
+
+def read_scene(message: Any) -> Scene:
+    return Scene(
+        read_stamp(message.header.stamp),
+        message.camera,
+        Regions(message.regions),
+        tuple(map(_read_object, message.objects)),
+        tuple(message.taught),
+        tuple(zip(message.zones, map(_read_box, message.zone_boxes), strict=False)),
+        message.fixed_frame,
+        tuple(message.attributes),
+        message.examination,
+        message.has_background,
+        message.blind or None,
+    )
+
+
+def verdict_fields(verdict: Verdict, stamp: int) -> Fields:
+    return {
+        "rule": verdict.rule,
+        "stamp": stamp_fields(stamp),
+        "camera": verdict.camera,
+        "state": verdict.state.value,
+        "score": _or_nan(verdict.score),
+        "objects": verdict.objects,
+        "why": verdict.why,
+    }
+
+
+def verdicts_fields(verdicts: list[Verdict], stamp: int, frame_id: str = "") -> Fields:
+    listed = [verdict_fields(verdict, stamp) for verdict in verdicts]
+    return {"header": header_fields(stamp, frame_id), "verdicts": listed}
+
+
+def read_verdicts(message: Any) -> list[Verdict]:
+    return [
+        Verdict(v.rule, v.camera, RuleState(v.state), v.why, _or_none(v.score), tuple(v.objects))
+        for v in message.verdicts
+    ]
+
+
+def _object_fields(found: SceneObject) -> Fields:
+    recognition, location = found.recognition, found.location
+    position, velocity = location.position or NO_ESTIMATE, location.velocity or NO_ESTIMATE
+    return {
+        "id": found.id,
+        "box": _box_fields(found.box),
+        "state": recognition.state.value,
+        "label": recognition.label or "",
+        **_guesses(recognition),
+        "but_for_colour": vars(recognition.but_for_colour or Candidate("", 0.0)),
+        "attributes": [
+            {"name": name, "value": seen.label or "", **_guesses(seen)}
+            for name, seen in recognition.attributes.items()
+        ],
+        "detected": found.detected or "",
+        "pixel_velocity": found.pixel_velocity or (math.nan, math.nan),
+        "pixel_speed_error": found.pixel_speed_error,
+        "jump": [_or_nan(value) for value in found.jump or [None] * 3],
+        "examined": stamp_fields(found.examined or 0),
+        "zone": found.zone or "",
+        "position": vector_fields(position.value),
+        "position_covariance": position.covariance,
+        "velocity": vector_fields(velocity.value),
+        "velocity_covariance": velocity.covariance,
+        "size": location.size or (math.nan, math.nan),
+        "on_ground": location.on_ground,
+        "why_unmeasured": location.why_not or "",
+    }
+
+
+def _read_object(message: Any) -> SceneObject:
+    state = State(message.state)
+    guess, (seconds, pixels, metres) = message.but_for_colour, map(float, message.jump)
+    recognition = replace(
+        _read_recognition(state, message.label, message),
+        but_for_colour=Candidate(guess.label, guess.probability) if guess.label else None,
+        attributes={
+            a.name: _read_recognition(State.KNOWN if a.value else State.UNKNOWN, a.value, a)
+            for a in message.attributes
+        },
+    )
+    return SceneObject(
+        message.id,
+        _read_box(message.box),
+        recognition,
+        message.detected or None,
+        pixel_velocity=_read_pair(message.pixel_velocity),
+        pixel_speed_error=message.pixel_speed_error,
+        jump=Jump(seconds, pixels, _or_none(metres)) if seconds > 0 else None,
+        examined=None if state is State.PENDING else read_stamp(message.examined),
+        zone=message.zone or None,
+        location=Location(
+            _read_estimate(message.position, message.position_covariance),
+            _read_pair(message.size),
+            message.on_ground,
+            _read_estimate(message.velocity, message.velocity_covariance),
+            message.why_unmeasured or None,
+        ),
+    )
+
+
+def _read_box(box: Any) -> Box:
+    return Box(box.left, box.top, box.width, box.height)
+
+
+def _box_fields(box: Box) -> Fields:
+    return dict(zip(Box._fields, map(float, box), strict=True))
+
+
+def _guesses(recognition: Recognition) -> Fields:
+    candidates = [vars(candidate) for candidate in recognition.candidates]
+    return {"candidates": candidates, "novelty": _or_nan(recognition.novelty)}
+
+
+def _read_recognition(state: State, label: str, guesses: Any) -> Recognition:
+    candidates = tuple(Candidate(c.label, c.probability) for c in guesses.candidates)
+    return Recognition(state, label or None, _or_none(guesses.novelty), candidates)
+
+
+def _read_estimate(vector: Any, covariance: Any) -> Estimate | None:
+    value = (vector.x, vector.y, vector.z)
+    return None if math.isnan(sum(value)) else Estimate(value, tuple(map(float, covariance)))
+
+
+def _read_pair(values: Any) -> tuple[float, float] | None:
+    one, other = map(float, values)
+    return None if math.isnan(one + other) else (one, other)
+
+
+def _or_nan(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def _or_none(value: float) -> float | None:
+    return None if math.isnan(value) else value

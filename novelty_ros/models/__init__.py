@@ -1,0 +1,1 @@
+"""The neural networks, their weights, and the engine that runs them."""

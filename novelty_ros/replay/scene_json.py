@@ -1,0 +1,79 @@
+"""Objects, scenes and verdicts as the JSON that `classify` and `replay` write."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.embeddings import Announcement
+from novelty_ros.types.scene import Estimate, Recognition, Scene, SceneObject
+from novelty_ros.types.time import SECOND
+from novelty_ros.types.verdict import Verdict
+from novelty_ros.viz.overlay import draw_overlay
+
+
+@dataclass(frozen=True, eq=False)
+class FrameResult:
+    """All that came of one frame."""
+
+    scene: Scene
+    verdicts: list[Verdict]
+    events: list[Verdict]
+    unknowns: list[Announcement]
+    image: Pixels
+    frame_id: str = ""
+    arrival: int = 0
+
+    @cached_property
+    def overlay(self) -> Pixels:
+        return draw_overlay(self.image, self.scene, self.verdicts)
+
+
+def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
+    attributes = found.recognition.attributes
+    return {
+        "id": found.id,
+        "box": found.box,
+        **_recognition_json(found.recognition),
+        "camera": camera,
+        "detected": found.detected,
+        "attributes": {name: seen.label for name, seen in attributes.items()} or None,
+        "attribute_details": {name: _recognition_json(attributes[name]) for name in attributes}
+        or None,
+        "zone": found.zone,
+        **_estimate_json("position", found.location.position),
+        **_estimate_json("velocity", found.location.velocity),
+        "why_unmeasured": found.location.why_not,
+        "pixel_velocity": found.pixel_velocity,
+        "jump": found.jump and found.jump._asdict(),
+    }
+
+
+def frame_json(time: float, played: FrameResult) -> dict[str, Any]:
+    scene = played.scene
+    return {
+        "stamp": scene.stamp / SECOND,
+        "time": time,
+        "fixed_frame": scene.fixed_frame,
+        "blind": scene.blind,
+        "objects": [object_json(found, scene.camera) for found in scene.objects],
+        "verdicts": [asdict(verdict) for verdict in played.verdicts],
+        "events": [asdict(verdict) for verdict in played.events],
+        "unknowns": [{"group": new.group, "id": new.id} for new in played.unknowns],
+    }
+
+
+def _recognition_json(recognition: Recognition) -> dict[str, Any]:
+    return {
+        "state": recognition.state,
+        "label": recognition.label,
+        "novelty": recognition.novelty,
+        "candidates": [asdict(candidate) for candidate in recognition.candidates],
+    }
+
+
+def _estimate_json(name: str, estimate: Estimate | None) -> dict[str, Any]:
+    return {
+        name: estimate and estimate.value,
+        f"{name}_covariance": estimate and estimate.covariance,
+    }

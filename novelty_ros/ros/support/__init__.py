@@ -1,0 +1,1 @@
+"""The publishers, subscribers and services that the three nodes are built from."""

@@ -1,0 +1,43 @@
+"""A node as a process: it activates itself, spins, and ends quietly on a signal."""
+
+import gc
+import signal
+import sys
+from threading import Event
+from typing import Any
+
+import rclpy
+from rclpy.exceptions import ParameterException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.lifecycle import TransitionCallbackReturn
+from rclpy.signals import SignalHandlerOptions
+
+from novelty_ros.ros.support.lifecycle import NoveltyNode
+from novelty_ros.ros.support.transport import use_our_profile
+
+
+def spin(kind: type[NoveltyNode[Any]]) -> None:
+    use_our_profile()
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        node = kind()
+    except (RuntimeError, ParameterException) as error:
+        sys.exit(f"{kind.NAME}: bad ROS arguments or parameter file: {error}")
+    autostart = node.get_parameter("autostart").value is not False
+    if autostart and node.trigger_configure() == TransitionCallbackReturn.SUCCESS:
+        node.trigger_activate()
+    gc.enable()  # `run` put that off until all had loaded.
+
+    stopping = Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    while not stopping.is_set():
+        executor.spin_once()
+
+    for number in (signal.SIGINT, signal.SIGTERM):  # `ros2 launch` sends a second one.
+        signal.signal(number, signal.SIG_IGN)
+    node.on_shutdown(None)
+    node.destroy_node()
+    rclpy.shutdown()

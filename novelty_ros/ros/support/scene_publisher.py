@@ -1,0 +1,71 @@
+"""One camera's output: a scene, in each of the forms that it is published in."""
+
+import time
+from typing import Any
+
+from std_msgs.msg import Header
+
+from novelty_ros.io.messages import Fields, header_fields, vision
+from novelty_ros.io.messages.images import compressed_fields
+from novelty_ros.io.messages.markers import markers_fields
+from novelty_ros.io.messages.scenes import scene_fields
+from novelty_ros.ros import topics
+from novelty_ros.ros.support.lifecycle import NoveltyNode
+from novelty_ros.ros.support.messages import build, image_message, send
+from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.scene import Scene
+from novelty_ros.types.verdict import Verdict
+from novelty_ros.viz.overlay import draw_overlay
+
+VERDICTS_SHOWN_FOR = 2.0
+"""Seconds, so that a stopped monitor leaves nothing behind on the overlay."""
+
+
+class ScenePublisher:
+    """Lasts until the node is cleaned up."""
+
+    def __init__(
+        self, node: NoveltyNode[Any], hub: str, camera: str, compressed_rate: float
+    ) -> None:
+        """Its topics are in the namespace `hub`, and under `novelty/CAMERA` if that is named."""
+
+        def publisher(topic: topics.Topic) -> Any:
+            return node.publisher(topic.of(camera).under(hub))
+
+        self._scenes = [publisher(topics.SCENE)]
+        if camera:  # The monitor hears all cameras on one topic.
+            self._scenes.append(node.publisher(topics.SCENE.under(hub)))
+        self._detections = publisher(topics.DETECTIONS)
+        self._detections_3d = publisher(topics.DETECTIONS_3D)
+        self._markers = publisher(topics.MARKERS)
+        self._overlay = publisher(topics.OVERLAY)
+        self._compressed = publisher(topics.COMPRESSED_OVERLAY)
+        self._compressed_every, self._compressed_due = 1 / compressed_rate, 0.0
+        self._verdicts: list[Verdict] = []
+        self._verdicts_expire = 0.0
+
+    def show(self, verdicts: list[Verdict]) -> None:
+        self._verdicts, self._verdicts_expire = verdicts, time.monotonic() + VERDICTS_SHOWN_FOR
+
+    def publish(self, scene: Scene, image: Pixels, frame_id: str, age: float) -> None:
+        header = header_fields(scene.stamp, frame_id)
+        message = build(topics.SCENE.type, scene_fields(scene, header, age))
+        for publisher in self._scenes:
+            publisher.publish(message)
+        send(self._detections, vision.detections_fields(scene, header))
+        send(self._detections_3d, vision.detections_3d_fields(scene))
+        if self._markers.get_subscription_count():
+            send(self._markers, markers_fields(scene))
+        self._draw(scene, image, header)
+
+    def _draw(self, scene: Scene, image: Pixels, header: Fields) -> None:
+        now, raw = time.monotonic(), self._overlay.get_subscription_count()
+        compressed = now >= self._compressed_due and self._compressed.get_subscription_count()
+        if not (raw or compressed):
+            return
+        overlay = draw_overlay(image, scene, self._verdicts if now < self._verdicts_expire else [])
+        if raw:
+            self._overlay.publish(image_message(overlay, build(Header, header)))
+        if compressed:
+            self._compressed_due = now + self._compressed_every
+            send(self._compressed, compressed_fields(overlay, header))

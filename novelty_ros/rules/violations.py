@@ -1,0 +1,29 @@
+"""When violations start and end."""
+
+from collections.abc import Iterable, Sequence
+
+from novelty_ros.rules.rule import Rule
+from novelty_ros.types.verdict import RuleState, Verdict
+
+
+class ViolationTracker:
+    def __init__(self) -> None:
+        self.open: dict[tuple[str, str], Verdict] = {}
+        """The latest verdict of each violated rule, by rule and camera."""
+
+    def events(self, verdicts: Iterable[Verdict]) -> list[Verdict]:
+        """Those with which one starts or ends."""
+        events = []
+        for verdict in verdicts:
+            key, violated = (verdict.rule, verdict.camera), verdict.state is RuleState.VIOLATED
+            if violated != (self.open.pop(key, None) is not None):
+                events.append(verdict)
+            if violated:
+                self.open[key] = verdict
+        return events
+
+    def end(self, why: str, but: Sequence[Rule] = ()) -> list[Verdict]:
+        """The events for rules that will not be judged again."""
+        kept = {(rule.name, rule.camera) for rule in but}
+        ended = [key for key in self.open if not kept & {key, (key[0], None)}]
+        return self.events(Verdict(*key, RuleState.NO_DATA, why) for key in ended)

@@ -1,0 +1,40 @@
+"""The groups of unknowns that have been announced, so that they outlast the learner."""
+
+from collections.abc import Sequence
+from sqlite3 import Connection
+
+from novelty_ros.store import pictures
+from novelty_ros.store.lessons import Store
+from novelty_ros.types.embeddings import EmbeddingSpace, UnknownGroup
+
+
+def load(store: Store) -> tuple[list[UnknownGroup], EmbeddingSpace | None, int]:
+    """The groups, what embedded them, and the highest id that any group has ever had."""
+    with store.transaction() as db:
+        groups = [
+            UnknownGroup(
+                group, seen, tuple(pictures.get(db, one) for one in pictures_of(db, group))
+            )
+            for group, seen in db.execute("SELECT * FROM unknowns ORDER BY id").fetchall()
+        ]
+        highest = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'unknowns'").fetchone()
+        return groups, pictures.space(db), highest[0] if highest else 0
+
+
+def save(store: Store, groups: Sequence[UnknownGroup], space: EmbeddingSpace) -> None:
+    """In place of those that were there."""
+    with store.transaction(writes=True) as db:
+        store.adopt(space)
+        before = [picture for (picture,) in db.execute("SELECT picture FROM waiting")]
+        db.execute("DELETE FROM waiting")
+        db.execute("DELETE FROM unknowns")
+        for group in groups:
+            db.execute("INSERT INTO unknowns VALUES (?, ?)", (group.id, group.seen))
+            rows = [(group.id, pictures.put(db, view)) for view in group.views]
+            db.executemany("INSERT INTO waiting VALUES (?, ?)", rows)
+        pictures.drop_unused(db, before)
+
+
+def pictures_of(db: Connection, group: int) -> list[int]:
+    query = "SELECT picture FROM waiting WHERE unknown = ? ORDER BY rowid"
+    return [picture for (picture,) in db.execute(query, (group,))]

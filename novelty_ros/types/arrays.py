@@ -1,0 +1,13 @@
+"""Names for the NumPy array types."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+"""An RGB image, (height, width, 3)."""
+
+
+Floats = NDArray[np.float32]
+
+
+Doubles = NDArray[np.float64]

@@ -1,0 +1,207 @@
+import io
+import json
+import random
+import sqlite3
+from contextlib import closing, suppress
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import SMALL_BACKBONE, SPACE, assert_same_model, save, view
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.learning.learner import Learner
+from novelty_ros.store import transfer, unknown_groups
+from novelty_ros.store.erasure import sheet_path
+from novelty_ros.store.lessons import Store
+from novelty_ros.types.embeddings import View
+from novelty_ros.types.labels import checked_label, folder_name, label_of_folder
+
+
+def picture(thing, turned=0.0):
+    return View(view(thing, turned).embedding, f"<picture {thing} {turned}>".encode() * 900)
+
+
+@pytest.fixture
+def path(tmp_path):
+    with closing(Store(tmp_path / "store.db")) as store:
+        for thing, label in enumerate(["mug", "../up", "Bob"]):
+            store.add(label, [picture(thing)], SPACE, 0)
+    return store.path
+
+
+@pytest.fixture
+def store(novelty, path):
+    """Run `novelty store`, and give its exit status and all that it said."""
+
+    def run(*arguments):
+        status, out, error = novelty("store", *arguments, "--store", path)
+        return status, out + error
+
+    return run
+
+
+def labels(store):
+    return set(json.loads(store("list", "--json")[1])["labels"])
+
+
+def test_mistakes_can_be_taken_back(store):
+    assert store("rename", "MUG", "кружка") == (0, "renamed 'mug' to 'кружка' (lesson 4)\n")
+    assert store("forget", "bob") == (0, "forgot 'Bob' (lesson 5)\n")
+    listed = store("list")[1]
+    assert "кружка: 1 example\n" in listed
+    assert listed.index("lesson 5 (forget 'Bob')") < listed.index("lesson 1 (teach 'mug')")
+    assert store("undo") == (0, "undid lesson 5 (forget 'Bob')\n")
+    assert store("undo", "2-3", "99")[0] == store("undo", "two")[0] == store("undo", "2-0")[0] == 1
+    assert labels(store) == {"кружка", "../up", "Bob"}
+    assert store("undo", "2-3", "4")[0] == 0
+    assert labels(store) == {"mug"}
+
+
+def test_a_mistyped_store_is_not_made(novelty, path, tmp_path):
+    missing = tmp_path / "typo.db"
+    for arguments in (["undo"], ["forget", "mug"], ["export", tmp_path]):
+        assert "does not exist" in novelty("store", *arguments, "--store", missing)[2]
+    assert "does not exist" in novelty("store", "merge", missing, "--store", path)[2]
+    assert not missing.exists()
+
+
+def test_merging_names_the_lessons_and_leaves_the_other_store_alone(store, path, tmp_path):
+    with closing(Store(tmp_path / "other.db")) as other:
+        for label, thing in [("MUG", 0), ("MUG", 5), ("nut", 6)]:
+            other.add(label, [picture(thing)], SPACE, 0)
+    before = other.path.read_bytes()
+    assert store("merge", other.path)[1].endswith(": 2 (lessons 4-5)\n")
+    assert store("merge", path)[1].endswith(": 0\n")
+    assert (labels(store), other.path.read_bytes()) == ({"mug", "../up", "Bob", "nut"}, before)
+
+
+def test_erasing_leaves_no_trace_of_a_picture(store, path):
+    gone = [picture(2), picture(2, 0.5), picture(2, 1.2)]
+    with closing(Store(path)) as opened:
+        opened.undo(opened.add("bob", gone[1:2], SPACE, 0).id, 0)
+        opened.add("bob", [picture(0)], SPACE, 0)
+        opened.undo(opened.add("bbo", gone[:1], SPACE, 0).id, 0)
+        groups = [
+            unknown_groups.UnknownGroup(1, 3, (gone[2],)),
+            unknown_groups.UnknownGroup(2, 3, (picture(7),)),
+        ]
+        unknown_groups.save(opened, groups, SPACE)
+    sheet_path(path).touch()
+    store("rename", "bob", "Robert")
+    store("forget", "robert")
+    assert "Robert: not known, but its pictures are kept" in store("list")[1]
+    assert all(seen.jpeg[:40] in path.read_bytes() for seen in gone)
+    assert "erased: 2; those also taught as 'mug' stay" in store("erase", "robert", "--yes")[1]
+    for seen in gone:
+        assert seen.jpeg[:40] not in path.read_bytes()
+    assert gone[1].embedding.tobytes() not in path.read_bytes()
+    assert [file.name for file in path.parent.iterdir()] == [path.name]
+    assert (store("undo", "1-99")[0], picture(7).jpeg[:40] in path.read_bytes()) == (0, True)
+
+
+def test_erasing_asks_first(store, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
+    assert store("erase", "bob")[0] == 1
+    assert "Bob" in labels(store)
+
+
+def test_export_stays_in_its_folder_and_saves_what_damage_has_left(store, path, tmp_path):
+    path.write_bytes(path.read_bytes().replace(b"<picture 2", b"<picture ?", 1))
+    assert "`novelty store export`" in store("list")[1]
+    status, said = store("export", tmp_path / "out")
+    assert (status, "a damaged picture of 'Bob'" in said) == (1, True)
+    assert ": 2; 1 skipped as broken" in said
+    files = {f.parent.name: f.read_bytes() for f in (tmp_path / "out").rglob("*.jpg")}
+    assert files == {"mug": picture(0).jpeg, "%2E.%2Fup": picture(1).jpeg}
+
+
+def test_export_reads_a_store_that_was_cut_off(store, path, tmp_path):
+    path.write_bytes(path.read_bytes()[:-4096])
+    assert store("export", tmp_path / "out")[0] == 1
+    assert len(list(tmp_path.glob("out/*/*.jpg"))) == 2
+
+
+@pytest.mark.parametrize("written", [1, 3])
+def test_export_does_not_take_a_busy_store_for_a_damaged_one(written, path, tmp_path, monkeypatch):
+    monkeypatch.setattr("novelty_ros.store.database.PATIENCE", 0.01)
+    outcomes = transfer.export(path, tmp_path / "out")
+    assert all(file.exists() for file in islice(outcomes, written))
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(NoveltyError, match="another program is busy with it"):
+            list(outcomes)
+
+
+def test_a_flipped_bit_is_refused_or_changes_nothing(path, tmp_path):
+    sound, model = path.read_bytes(), Learner(Store(path)).model
+    sparse_pages = [
+        at for at in range(4096, 16 * 4096) if sound[at] and sound[at - at % 4096 + 2000] == 0
+    ]
+    for at in random.Random(0).sample(sparse_pages, 300):
+        path.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << at % 8]) + sound[at + 1 :])
+        with suppress(NoveltyError):
+            list(transfer.export(path, tmp_path / "out"))
+        with suppress(NoveltyError), closing(Store(path)) as store:
+            assert_same_model(Learner(store).model, model)
+
+
+@settings(derandomize=True, database=None)
+@given(st.text("./%25EF杯", min_size=1, max_size=100))
+def test_any_label_is_one_folder_and_comes_back(label):
+    name = folder_name(checked_label(label))
+    assert "/" not in name
+    assert not name.startswith(".")
+    assert len(name.encode()) <= 255
+    assert label_of_folder(name) == label or len(name.encode()) > 250
+
+
+def test_reembedding_takes_in_what_is_taught_meanwhile_and_is_all_or_nothing(path):
+    store, other = Store(path), replace(SPACE, weights_hash="cd")
+
+    def fail(jpeg):
+        if jpeg == picture(2).jpeg:
+            raise KeyboardInterrupt
+        return np.ones(2)
+
+    before = path.read_bytes()
+    with pytest.raises(KeyboardInterrupt):
+        transfer.reembed(Store(path), other, fail, 0)
+    assert path.read_bytes() == before
+
+    def embed(_):
+        store.add("late", [picture(9)], SPACE, 0)
+        return np.array([0.6, 0.8])
+
+    learner = Learner(store)
+    assert transfer.reembed(Store(path), other, embed, 0) == 4
+    learner.catch_up()
+    assert learner.model.space == other
+    assert learner.model.classifier.metric.centres.shape == (4, 2)
+
+
+def test_a_store_moves_to_another_backbone_and_out_to_folders(novelty, tmp_path, cup, box):
+    for label, clip in [("a%2Fb", cup), ("box", box)]:
+        save(tmp_path / f"lessons/{label}/1.png", clip[0])
+    later = [save(tmp_path / f"{n}.png", clip[20]) for n, clip in enumerate([cup, box])]
+    first, second = ["--store", tmp_path / "first.db"], ["--store", tmp_path / "second.db"]
+    novelty("learn", tmp_path / "lessons", *first, "--backbone", SMALL_BACKBONE)
+    assert "`novelty store reembed`" in novelty("classify", *later, *first)[2]
+    assert novelty("store", "reembed", *first)[0] == 0
+    novelty("store", "export", tmp_path / "out", *first)
+    novelty("learn", tmp_path / "out", *second)
+    for store in first, second:
+        lines = novelty("classify", *later, *store, "--json")[1].splitlines()
+        assert [json.loads(line)["label"] for line in lines] == ["a/b", "box"]
+
+
+def test_a_store_that_is_cut_off_anywhere_is_never_exported_as_if_whole(novelty, tmp_path):
+    with closing(Store(whole := tmp_path / "whole.db")) as store:
+        for thing in range(24):
+            store.add(f"thing {thing % 4}", [view(thing)], SPACE, 0)
+    for length in range(2000, whole.stat().st_size - 4096, 2000):
+        (cut := tmp_path / f"{length}.db").write_bytes(whole.read_bytes()[:length])
+        assert novelty("store", "export", tmp_path / "out", "--store", cut)[0] == 1, length

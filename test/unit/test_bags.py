@@ -1,0 +1,240 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
+import bags
+import numpy as np
+import pytest
+import zstandard
+from mcap.writer import CompressionType
+from mcap.writer import Writer as McapWriter
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from samples import encoded, ns
+
+from novelty_ros.errors import NoveltyError
+from novelty_ros.io.bags.topic_selection import ANY, Topics
+from novelty_ros.io.bags.typestore import ros2_types
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.io.messages import header_fields
+from novelty_ros.replay.output_bag import filled
+from novelty_ros.types.box import Box, Detection
+
+IMAGE, BOXES = "sensor_msgs/msg/Image", "vision_msgs/msg/Detection2DArray"
+FRAMES = np.random.default_rng(0).integers(0, 256, (40, 96, 128, 3), np.uint8)
+MCAP, SQLITE = rosbag2.StoragePlugin.MCAP, rosbag2.StoragePlugin.SQLITE3
+
+
+def serialized(number):
+    return bytes(bags.STORE.serialize_cdr(bags.image(number, FRAMES[number], "rgb8"), IMAGE))
+
+
+def ros2(storage, mode=None):
+    def write(path, numbers=range(40)):
+        writer = rosbag2.Writer(path, version=8, storage_plugin=storage)
+        if mode:
+            writer.set_compression(rosbag2.CompressionMode[mode], rosbag2.CompressionFormat.ZSTD)
+        with writer as bag:
+            camera = bag.add_connection("/cam", IMAGE, typestore=bags.STORE)
+            for number in numbers:
+                bag.write(camera, ns(number), serialized(number))
+        return path
+
+    return write
+
+
+def bare_mcap(**options):
+    """By MCAP's own writer, with no definition inside and no metadata beside it."""
+
+    def write(path):
+        with path.with_suffix(".mcap").open("wb") as file:
+            bag = McapWriter(file, chunk_size=50_000, **options)
+            bag.start("ros2")
+            camera = bag.register_channel("/cam", "cdr", bag.register_schema(IMAGE, "", b""))
+            for number in range(40):
+                bag.add_message(camera, ns(number), serialized(number), ns(number))
+            bag.finish()
+        return path.with_suffix(".mcap")
+
+    return write
+
+
+def humble_sqlite(path):
+    with closing(sqlite3.connect(next(ros2(SQLITE)(path).glob("*.db3")))) as db:
+        db.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version = 3")
+    return path
+
+
+def ros1(compression=None):
+    def write(path):
+        types, writer = get_typestore(Stores.ROS1_NOETIC), rosbag1.Writer(path.with_suffix(".bag"))
+        writer.chunk_threshold = 50_000
+        if compression:
+            writer.set_compression(writer.CompressionFormat[compression])
+        with writer as bag:
+            camera = bag.add_connection("/cam", IMAGE, typestore=types)
+            for number, frame in enumerate(FRAMES):
+                stamp = types.types["builtin_interfaces/msg/Time"](number, 0)
+                header = types.types["std_msgs/msg/Header"](number, stamp, "optical")
+                image = types.types[IMAGE](header, 96, 128, "rgb8", 0, 384, frame.ravel())
+                bag.write(camera, ns(number), types.serialize_ros1(image, IMAGE))
+        return path.with_suffix(".bag")
+
+    return write
+
+
+FORMATS = {
+    "mcap": ros2(MCAP),
+    "mcap, chunks compressed": ros2(MCAP, "STORAGE"),
+    "mcap, file compressed": ros2(MCAP, "FILE"),
+    "mcap, lz4": bare_mcap(compression=CompressionType.LZ4),
+    "mcap, no chunks": bare_mcap(use_chunking=False),
+    "sqlite": ros2(SQLITE),
+    "sqlite, from Humble": humble_sqlite,
+    "sqlite, file compressed": ros2(SQLITE, "FILE"),
+    "sqlite, messages compressed": ros2(SQLITE, "MESSAGE"),
+    "ROS 1": ros1(),
+    "ROS 1, lz4": ros1("LZ4"),
+    "ROS 1, bz2": ros1("BZ2"),
+}
+
+
+def played(path):
+    """The numbers of its frames, which must each be whole, and what was said of it."""
+    recording, numbers = open_recording(path), []
+    for recorded in recording.frames:
+        numbers.append(recorded.stamp // ns(1))
+        assert (recorded.decode() == FRAMES[numbers[-1]]).all()
+    return numbers, " ".join(recording.notes)
+
+
+@pytest.mark.parametrize("write", FORMATS.values(), ids=FORMATS)
+def test_a_bag_replays_whole_and_once_cut_off_as_far_as_it_goes(tmp_path, write):
+    bag = write(tmp_path / "bag")
+    (odd := tmp_path / "run #1? 100% 杯").mkdir()
+    bag = bag.rename(odd / bag.name)
+    files = sorted(odd.rglob("*"))
+    assert played(bag) == (list(range(40)), "")
+    assert sorted(odd.rglob("*")) == files
+
+    (file,) = [file for file in files if file.is_file() and file.suffix != ".yaml"]
+    file.write_bytes(file.read_bytes()[: file.stat().st_size * 9 // 10 // 4096 * 4096])
+    (odd / "bag/metadata.yaml").unlink(missing_ok=True)
+    numbers, said = played(bag)
+    assert numbers == list(range(len(numbers)))
+    assert 25 <= len(numbers) < 40
+    assert f"{file.name} is cut off" in said
+
+
+@pytest.mark.parametrize("storage", [MCAP, SQLITE])
+def test_a_split_bag_plays_in_order_and_past_a_missing_file(tmp_path, storage):
+    (bag := tmp_path / "bag").mkdir()
+    for part in range(12):
+        (file,) = ros2(storage)(tmp_path / f"{part}", [2 * part, 2 * part + 1]).glob(f"{part}*")
+        file.rename(bag / f"bag_{part}{file.suffix}")
+    names = [f"bag_{part}{file.suffix}" for part in range(12)]
+    # As a crash leaves it while it compresses a file.
+    (bag / f"{names[3]}.zstd").write_bytes(zstandard.compress((bag / names[3]).read_bytes())[:99])
+    numbers, said = played(bag)
+    assert (numbers, "no readable metadata.yaml" in said) == (list(range(24)), True)
+
+    listing = f"rosbag2_bagfile_information: {{relative_file_paths: {names}}}"
+    (bag / "metadata.yaml").write_text(listing)
+    assert played(bag) == (list(range(24)), "")
+    (bag / names[1]).unlink()
+    numbers, said = played(bag / "metadata.yaml")
+    assert (numbers[:4], f"{names[1]} is missing" in said) == ([0, 1, 4, 5], True)
+
+
+def test_what_a_crashed_recorder_left_in_its_log_is_replayed(tmp_path):
+    (file,) = ros2(SQLITE)(tmp_path / "live", [0]).glob("*.db3")
+    with closing(sqlite3.connect(file, isolation_level=None)) as db:
+        db.execute("PRAGMA journal_mode = WAL")
+        db.execute("INSERT INTO messages VALUES (2, 1, ?, ?)", (ns(1), serialized(1)))
+        shutil.copytree(tmp_path / "live", tmp_path / "crashed")
+    assert played(tmp_path / "crashed")[0] == [0, 1]
+
+
+def test_a_folder_of_unrelated_bags_is_not_taken_for_one(tmp_path):
+    for name in ("monday", "tuesday"):
+        ros1()(tmp_path / name)
+    with pytest.raises(NoveltyError, match=r"name one of monday\.bag, tuesday\.bag"):
+        open_recording(tmp_path)
+
+
+def picture(topic):
+    if "depth" in topic:
+        return bags.image(0, np.full((4, 4), 900, np.uint16), "16UC1")
+    if topic.endswith("compressed"):
+        data = np.frombuffer(encoded(FRAMES[0]), np.uint8)
+        return bags.make("sensor_msgs/CompressedImage", bags.header(0, "optical"), "png", data)
+    return bags.image(0, FRAMES[0], "rgb8")
+
+
+@pytest.mark.parametrize(
+    ("topics", "asked", "chosen"),
+    [
+        ("/cam /cam/compressed /depth /novelty/overlay /r1/novelty/contact_sheet", None, "/cam"),
+        ("/cam/compressed /rear", "cam", "/cam/compressed"),
+        ("/depth", None, "/depth"),
+        ("/cam /depth", "/depth", "/depth"),
+        ("/front /rear /depth", None, "choose one with --topic: /front, /rear$"),
+        ("/front /rear", "/left", "no images on /left; there are some on /front, /rear$"),
+    ],
+)
+def test_the_camera_is_found_or_the_choice_is_listed(tmp_path, topics, asked, chosen):
+    bags.write(tmp_path / "bag", [(0, topic, picture(topic)) for topic in topics.split()])
+    if " " in chosen:
+        with pytest.raises(NoveltyError, match=chosen):
+            open_recording(tmp_path / "bag", Topics(asked))
+    else:
+        recording = open_recording(tmp_path / "bag", Topics(asked))
+        assert (recording.camera, next(recording.frames).decode().any()) == (chosen, True)
+
+
+def test_a_bags_detections_find_their_images_and_a_broken_message_is_skipped(replay, tmp_path):
+    box = {"center": {"position": {"x": 50.0, "y": 40.0}}, "size_x": 20.0, "size_y": 40.0}
+    found = {"bbox": box, "results": [{"hypothesis": {"class_id": "cat", "score": 0.9}}]}
+    with rosbag2.Writer(tmp_path / "bag", version=8) as bag:
+        camera = bag.add_connection("/cam", IMAGE, typestore=bags.STORE)
+        detector = bag.add_connection("/yolo", BOXES, typestore=ros2_types())
+        for number in range(3):
+            bag.write(camera, ns(number), serialized(number))
+        for number in (0, 2):
+            boxes = filled(BOXES, {"header": header_fields(ns(number)), "detections": [found]})
+            bag.write(detector, ns(number + 1.5), ros2_types().serialize_cdr(boxes, BOXES))
+        bag.write(camera, ns(4), b"not a message")
+
+    frames, said = replay(tmp_path / "bag", "--regions", "detections")
+    seen = [(f["stamp"], o["box"], o["detected"]) for f in frames for o in f["objects"]]
+    assert seen == [(0, [40, 20, 20, 40], "cat"), (2, [40, 20, 20, 40], "cat")]
+    assert "1 of 4 images have no detections" in said
+    assert "1 skipped as broken" in said
+
+
+def test_ros_1_detections_have_numbers_for_classes(tmp_path):
+    types = get_typestore(Stores.ROS1_NOETIC)
+    for name, fields in {
+        "Guess": "int64 id\nfloat64 score",
+        "BoundingBox2D": "geometry_msgs/Pose2D center\nfloat64 size_x\nfloat64 size_y",
+        "Detection2D": "Guess[] results\nBoundingBox2D bbox",
+        "Detection2DArray": "std_msgs/Header header\nDetection2D[] detections",
+    }.items():
+        types.register(get_types_from_msg(fields, f"vision_msgs/msg/{name}"))
+
+    def make(kind, *fields):
+        return types.types[kind.replace("/", "/msg/")](*fields)
+
+    header = make("std_msgs/Header", 0, make("builtin_interfaces/Time", 1, 0), "optical")
+    box = make("vision_msgs/BoundingBox2D", make("geometry_msgs/Pose2D", 9, 9, 0), 4, 6)
+    found = make("vision_msgs/Detection2D", [make("vision_msgs/Guess", 17, 0.5)], box)
+    with rosbag1.Writer(tmp_path / "old.bag") as bag:
+        for message in (
+            make("sensor_msgs/Image", header, 96, 128, "rgb8", 0, 384, FRAMES[0].ravel()),
+            make("vision_msgs/Detection2DArray", header, [found]),
+        ):
+            kind = message.__msgtype__
+            topic = bag.add_connection(f"/{kind[:6]}", kind, typestore=types)
+            bag.write(topic, 0, types.serialize_ros1(message, kind))
+    (recorded,) = open_recording(tmp_path / "old.bag", Topics(detections=ANY)).frames
+    assert recorded.detections == (Detection(Box(7, 6, 4, 6), "17", 0.5),)

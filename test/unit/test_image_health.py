@@ -1,0 +1,137 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch
+from puppets import WALL, Puppet, Theatre, frame
+from samples import monitor_of, ns, scene
+
+from novelty_ros.detection.sources import MAX_BOXES
+from novelty_ros.errors import BrokenFrameError
+from novelty_ros.io.frame import Frame, RecordedFrame
+from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.models.request import InferenceResult
+from novelty_ros.pipeline.stream import Player
+from novelty_ros.types.box import Box, Detection
+from novelty_ros.types.verdict import RuleState
+
+RANDOM = np.random.default_rng(0)
+SHADING = np.linspace(-30, 30, 640)[None, :, None]
+
+
+def picture(level, noise=0.0, part=None):
+    image = level + RANDOM.normal(0, noise, (480, 640, 3))
+    if part is not None:
+        image[200:212, 300:312] = part
+    return image.clip(0, 255).astype(np.uint8)
+
+
+def seen(image, regions="frame", *detections):
+    pipeline = Theatre(regions=regions).pipeline
+    pipeline.step(Frame(0, image, detections))
+    return pipeline.scene()
+
+
+@pytest.mark.parametrize("regions", ["frame", "objects", "detections"])
+@pytest.mark.parametrize(
+    ("image", "why"),
+    [
+        (picture(0), "black"),
+        (picture(8, noise=8), "black"),
+        (picture(253, noise=3), "blown out"),
+        (picture(120), "featureless"),
+        (picture(120 + SHADING, noise=4), "featureless"),
+    ],
+)
+def test_a_picture_that_shows_nothing_is_marked_and_has_no_objects(image, why, regions):
+    blind = seen(image, regions, Detection(Box(9, 9, 50, 50)))
+    assert (blind.blind, blind.objects) == (f"the picture is {why}", ())
+
+
+def test_one_small_part_on_a_plain_surface_and_dim_footage_are_seen(cup):
+    parts = [picture(3, 2, part=150), picture(252, 2, part=150), picture(120, 3, part=90)]
+    assert [seen(image).blind for image in [*parts, cup[0] // 5]] == [None] * 4
+
+
+def test_too_many_boxes_are_marked_whether_given_or_found():
+    boxes = [Detection(Box(10, 10, 20, 20))] * (MAX_BOXES + 1)
+    assert "the limit is 300" in seen(WALL, "detections", *boxes).blind
+
+    theatre = Theatre(regions="objects")
+    theatre.show(0)
+    engine = InferenceEngine(
+        SimpleNamespace(views_of=list), SimpleNamespace(find_all=lambda _: [boxes])
+    )
+    shown, _ = theatre.pipeline.complete(
+        request := theatre.pipeline.request(), *engine.run([request])
+    )
+    assert "the limit is 300" in shown.blind
+    examine = theatre.show(0.1, Puppet(50))
+    assert theatre.pipeline.scene().blind == shown.blind
+    examine()
+    assert theatre.pipeline.scene().blind is None
+
+
+def test_after_a_blind_frame_an_unsearched_one_is_not_taken_for_empty():
+    theatre = Theatre(regions="objects")
+    theatre.play(0, Puppet(50))
+    late = theatre.show(0.1, Puppet(50))
+    theatre.pipeline.step(Frame(ns(0.2), np.zeros((200, 640, 3), np.uint8)))
+    examine = theatre.show(0.3, Puppet(50))
+    late()
+    assert theatre.pipeline.scene() is None
+    assert [found.id for found in examine()] == [1]
+
+
+@pytest.mark.parametrize(
+    ("live", "stirred", "settings", "frozen"),
+    [
+        (True, 0, {}, True),
+        (True, 0, {"frozen_after": 0}, False),
+        (False, 0, {}, False),
+        (False, 12, {}, True),
+    ],
+)
+def test_one_buffer_over_and_over_is_a_frozen_camera(live, stirred, settings, frozen):
+    def blind(at, left):
+        theatre.pipeline.step(replace(frame(0, [Puppet(left)]), arrival=ns(at), live=live))
+        request = theatre.pipeline.request()
+        shown, sighting = theatre.pipeline.complete(
+            request, InferenceResult([(request.followed[0].detection, Puppet(0).seen)])
+        )
+        assert bool(shown.blind) != bool(sighting.unknown)
+        return bool(shown.blind)
+
+    theatre = Theatre(**settings)
+    assert not any(blind(0, 50 + step) for step in range(stirred))
+    assert [blind(at, 99) for at in (1, 3, 5.9, 6, 7)] == [False] * 3 + [frozen] * 2
+    assert not blind(8, 100)
+
+
+def test_a_blind_scene_is_no_data_at_once_and_cannot_complete_a_violation():
+    monitor = monitor_of("{count: {max: 0}, for: 4}", "{name: b, count: {max: 0}}")
+    monitor.check(scene("mug"), 0)
+    for at in (0.1, 1.5, 3):
+        verdicts = monitor.check(scene(stamp=at, blind="it is black"), ns(at))
+        assert {(v.state, v.why) for v in verdicts} == {(RuleState.NO_DATA, "it is black")}
+    assert monitor.tick(ns(4)) == []
+    states = [v.state.value for v in monitor.check(scene("mug", stamp=4.5), ns(4.5))]
+    assert states == ["no_data", "violated"]
+
+
+@pytest.mark.parametrize("fault", ["memory", "nan"])
+def test_a_failed_pass_costs_one_frame(backbone, cup, monkeypatch, fault):
+    def failing(inputs):
+        if fault == "memory":
+            raise torch.cuda.OutOfMemoryError
+        return torch.full((len(inputs), 384), torch.nan)
+
+    player = Player(Theatre(regions="frame").pipeline, InferenceEngine(backbone), [])
+    with monkeypatch.context() as patch:
+        patch.setattr(backbone, "_module", failing)
+        with pytest.raises(BrokenFrameError, match=r"no memory|not a number"):
+            player.play(RecordedFrame(0, 0, cup[0].copy))
+    assert player.sighting is None
+    (found,) = player.play(RecordedFrame(ns(0.03), ns(0.03), cup[1].copy)).scene.objects
+    assert found.recognition.state.value == "untrained"

@@ -1,0 +1,105 @@
+"""Scores are probabilities. They are held to a sum over every way to label the objects."""
+
+from collections import Counter
+from itertools import product
+from math import prod
+
+import numpy as np
+import pytest
+from samples import monitor_of, scene, seen_as
+from scipy.stats import norm
+
+from novelty_ros.types.box import Box
+from novelty_ros.types.scene import Estimate, Location
+
+LABELS = "a", "b", "c"
+PREDICATES = {
+    "count: {label: a, min: 1, max: 2}": lambda n: 1 <= n["a"] <= 2,
+    "sum: {values: {a: 0.1, b: 0.2, c: -0.3}, max: 0.1}": lambda n: (
+        n["a"] + 2 * n["b"] - 3 * n["c"] <= 1
+    ),
+    "contains: {a: 2, b: 1}": lambda n: n == Counter(a=2, b=1),
+    "memory: {seen: [{a: 2, b: 1}, {c: 3}, {a: 2, b: 3, c: 3}, {c: 3}]}": lambda n: (
+        n in (Counter(a=2, b=1), Counter(c=3), Counter(a=2, b=3, c=3))
+    ),
+}
+
+
+def verdict(rule, *things, **more):
+    return monitor_of(rule).check(scene(*things, taught=LABELS, **more), 0)[0]
+
+
+@pytest.mark.parametrize("rule", PREDICATES)
+@pytest.mark.parametrize(("objects", "within"), [(3, 1e-9), (8, 0.04)])
+def test_a_score_is_the_chance_that_the_rule_is_broken(rule, objects, within):
+    random = np.random.default_rng(0)
+    for _ in range(5):
+        beliefs = [
+            dict(zip(LABELS, random.dirichlet([1] * 3), strict=True)) for _ in range(objects)
+        ]
+        broken = sum(
+            prod(map(dict.get, beliefs, labels))
+            for labels in product(LABELS, repeat=objects)
+            if not PREDICATES[rule](Counter(labels))
+        )
+        things = [seen_as(**dict(Counter(belief).most_common())) for belief in beliefs]
+        assert verdict(rule, *things).score == pytest.approx(broken, abs=within)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    ["count: {label: a, equals: 10}", "sum: {values: {a: 2}, equals: 20}", "contains: {a: 10}"],
+)
+def test_a_borderline_unknown_is_weighed_and_a_clear_one_is_not_counted(rule):
+    borderline, clear = (
+        verdict(rule, *[seen_as(a=1)] * 9, seen_as(novelty, a=1)) for novelty in (0.55, 0.95)
+    )
+    assert (borderline.state.value, 0 < borderline.score < 0.5) == ("ok", True)
+    assert "borderline but counted: object #10" in borderline.why
+    assert (clear.state.value, clear.score) == ("violated", 1)
+    assert clear.why.endswith(": object #10")
+
+
+def test_any_object_that_is_shown_as_unknown_is_one_to_a_rule_about_unknowns():
+    verdicts = [
+        verdict("count: {state: unknown, max: 0}", seen_as(n, a=1)) for n in (0.45, 0.55, 0.9)
+    ]
+    assert [v.state.value for v in verdicts] == ["ok", "violated", "violated"]
+    assert verdicts[0].score < 0.5 < verdicts[1].score < verdicts[2].score < 1
+
+
+def test_several_borderline_unknowns_do_not_add_up_to_a_known_object():
+    judged = verdict("count: {state: known, min: 1}", *[seen_as(0.55, a=1)] * 5)
+    assert (judged.state.value, judged.score < 0.5) == ("violated", True)
+
+
+@pytest.mark.parametrize(("others", "state"), [(1, "violated"), (11, "ok")])
+def test_a_near_call_between_look_alikes_is_forgiven_among_many_objects(others, state):
+    rule, near_call = f"contains: {{a: 1, c: {others}}}", seen_as(b=0.7, a=0.3)
+    judged = verdict(rule, near_call, *["c"] * others)
+    assert (judged.state.value, judged.score) == (state, pytest.approx(0.7))
+    assert verdict(rule, seen_as(b=0.95, a=0.05), *["c"] * others).state.value == "violated"
+
+
+def test_small_doubts_alone_break_no_rule():
+    doubtful = verdict("contains: {a: 20}", *[seen_as(a=0.95, b=0.05)] * 20)
+    assert doubtful.state.value == "ok"
+    assert doubtful.score == pytest.approx(1 - 0.95**20, abs=0.04)
+
+
+@pytest.mark.parametrize("speed", [1.8, 2.1, 3.0])
+def test_a_speed_is_weighed_by_its_uncertainty_along_the_motion(speed):
+    velocity = Estimate((0, speed, 0), (9, 0, 0, 0, 0.04, 0, 0, 0, 9))
+    thing = {"name": seen_as(a=0.9, b=0.1), "location": Location(velocity=velocity)}
+    judged = verdict("velocity: {label: a, max: 2, unit: m/s}", thing)
+    assert (judged.state.value == "violated") == (speed == 3)
+    assert judged.score == pytest.approx(0.9 * norm.sf(2, speed, 0.2))
+
+
+def test_an_attribute_and_a_part_are_weighed_by_each_doubt():
+    thing = {"name": seen_as(a=0.8, b=0.2), "has": {"x": seen_as(red=0.7, blue=0.3)}}
+    rule = "attribute: {label: a, has: {x: red}}"
+    assert verdict(rule, thing, attributes=("x=red",)).score == pytest.approx(0.8 * 0.3)
+    whole = {"name": seen_as(c=0.9, b=0.1), "box": Box(0, 0, 50, 50)}
+    rule = "part_of: {part: {label: a}, whole: {label: c}}"
+    assert verdict(rule, thing, whole).score == pytest.approx(0.8 * 0.1)

@@ -1,0 +1,142 @@
+from dataclasses import replace
+
+import pytest
+from samples import monitor_of, scene, seen_as
+
+from novelty_ros.rules.kinds import all_kinds
+from novelty_ros.types.box import Box
+from novelty_ros.types.scene import Candidate, Jump, Location, Regions
+
+
+def person(speed=None, name="unknown"):
+    velocity = None if speed is None else (0.6 * speed, -0.8 * speed)
+    return {"name": name, "detected": "person", "pixel_velocity": velocity}
+
+
+NO_MUGS = "count: {label: Mug, max: 0}"
+PEOPLE = "count: {detected: person, max: 1}"
+SUM = "sum: {values: {mug: 0.1, bolt: 0.2}, equals: 0.3}"
+PACE = "velocity: {detected: person, max: 100, unit: px/s}"
+METRES = PACE.replace("px/s", "m/s")
+SLOT = "{count: {label: mug, equals: 1}, zone: left}"
+KIT = "contains: {mug: 1, Bolt: 2}"
+MEMORY = "memory: {seen: [{mug: 1, bolt: 2}, {bolt: 4}, {}]}"
+RED = "attribute: {label: mug, has: {Colour: red}}"
+INSIDE = "part_of: {part: {label: bolt}, whole: {label: mug}}"
+LEFT = "{count: {equals: 1}, zone: [0, 0, 50, 50], when: {count: {min: 2}}}"
+WHEN = "{count: {min: 2}, when: {count: {label: mug, max: 0}}}"
+
+
+def coloured(name, value, novelty=0.0):
+    thing = {"name": name, "has": {"colour": seen_as(novelty, **{value: 1})}}
+    return scene(thing, attributes=("colour=blue", "colour=red"))
+
+
+def at(name, *box):
+    return {"name": name, "box": Box(*box)}
+
+
+BLUE_MUG = replace(seen_as(0.95, mug=1), but_for_colour=Candidate("mug", 1))
+ZONES = ("table", Box(0, 0, 640, 480)), ("Left", Box(0, 0, 50, 50))
+ROWS = [
+    (KIT, scene("bolt", "mug", "bolt"), "ok", "complete: 2 bolt, 1 mug"),
+    (KIT, scene("bolt", "mug"), "violated", "missing: 1 Bolt"),
+    (KIT, scene("bolt", "bolt", "bolt"), "violated", "1 mug; extra: 1 bolt (of bolt #1, "),
+    (KIT, scene("bolt", "mug", "bolt", "unknown"), "violated", "foreign: object #4"),
+    (KIT, scene("bolt", "mug", "bolt", "nut"), "violated", "extra: 1 nut (nut #4)"),
+    (KIT, scene("bolt", "pending"), "no_data", "not examined yet"),
+    (KIT, scene(taught=["mug", "bolts"]), "no_data", "Bolt; did you mean bolts?"),
+    ("contains: {}", scene(), "ok", "complete: nothing"),
+    ("contains: {counts: 1}", scene("counts", taught=["counts"]), "ok", "1 counts"),
+    (MEMORY, scene("bolt", "mug", "bolt"), "ok", "seen before: 2 bolt, 1 mug"),
+    (MEMORY, scene(), "ok", "seen before: nothing"),
+    (MEMORY, scene(*["bolt"] * 3), "violated", "never seen: 3 bolt; against the nearest"),
+    (MEMORY, scene(*["bolt"] * 4, "unknown"), "violated", "foreign: object #5"),
+    (RED, coloured("mug", "red"), "ok", "mug #1: Colour is red"),
+    (RED, coloured("mug", "blue"), "violated", "mug #1: Colour is blue, expected red"),
+    (RED, coloured("mug", "red", 1.0), "violated", "is like none that was taught"),
+    (RED, coloured(BLUE_MUG, "blue"), "violated", "object #1: Colour is blue"),
+    (RED, coloured("bolt", "blue"), "ok", "no mug in view"),
+    (RED, coloured("pending", "red"), "no_data", "not examined yet"),
+    (RED, scene("mug"), "no_data", "never taught: Colour=red"),
+    (INSIDE, scene(at("mug", 0, 0, 99, 99), "bolt"), "ok", "bolt #2 is within mug #1"),
+    (INSIDE, scene(at("mug", 5, 0, 99, 99), "bolt"), "violated", "within no mug: bolt #2"),
+    (INSIDE, scene("mug", at("bolt", 0, 0, 11, 11)), "violated", "within no mug"),
+    (INSIDE, scene(at("pending", 0, 0, 99, 99), "bolt"), "no_data", "examined yet: object #1"),
+    (INSIDE, scene(at("mug", 0, 0, 99, 99), "pending"), "ok", "is within"),
+    (INSIDE, scene(), "ok", "no bolt in view"),
+    (LEFT, scene("mug", at("mug", 45, 0, 20, 20)), "ok", "is 1 (mug #1)"),
+    (NO_MUGS, scene("unknown"), "ok", "unknown and not counted: object #1"),
+    ("sum: {values: {mug: 1, bolt: -1}, max: 0}", scene("mug", "bolt"), "ok", "0 (1 - 1)"),
+    (
+        PACE,
+        scene(person(50) | {"jump": Jump(0.1, 240)}),
+        "violated",
+        "person #1 jumped 240 px in 0.10 s, which is 2400.0 px/s",
+    ),
+    (NO_MUGS, scene("bolt", "unknown"), "ok", "count of Mug is 0, expected at most 0"),
+    (NO_MUGS, scene("bolt", "mug"), "violated", "is 1 (mug #2), expected at most 0"),
+    (NO_MUGS, scene("pending"), "no_data", "not examined yet: object #1"),
+    (NO_MUGS, scene("mug", "pending"), "violated", "is 1 (mug #1)"),
+    (NO_MUGS, scene(taught=["bolt"]), "no_data", "never taught: Mug"),
+    ("count: {min: 1, max: 2}", scene("pending", "mug"), "ok", "at least 1 and at most 2"),
+    ("count: {min: 1}", scene(), "violated", "count of objects is 0, expected at least 1"),
+    ("count: {state: unknown, max: 0}", scene("unknown"), "violated", "unknown objects is 1"),
+    ("count: {state: unknown, max: 0}", scene(taught=[]), "no_data", "nothing has been taught"),
+    (PEOPLE, scene(person(), person(), taught=[]), "violated", "2 (person #1, person #2)"),
+    (PEOPLE, scene(person(), {"name": "mug", "detected": "cup"}), "ok", "is 1"),
+    (PEOPLE, scene("mug", regions=Regions.FRAME), "no_data", "needs a detector"),
+    (PEOPLE, scene("mug"), "no_data", "the detector gave none"),
+    (SUM, scene("mug", "bolt"), "ok", "sum is 0.3 (0.1 + 0.2), expected 0.3"),
+    (SUM, scene("bolt", "bolt"), "violated", "sum is 0.4 (0.2 + 0.2), expected 0.3"),
+    (SUM, scene("mug", "unknown"), "violated", "unknown and not counted: object #2"),
+    (SUM, scene("mug", "bolt", "pending"), "no_data", "not examined yet"),
+    (SUM, scene("mug", taught=["mug"]), "no_data", "never taught: bolt"),
+    (PACE, scene(person(30), person(99)), "ok", "the fastest is person #2 at 99.0 px/s"),
+    (PACE, scene(person(), person(150)), "violated", "person #2 moves at 150.0 px/s"),
+    (PACE, scene(person(), person(30)), "no_data", "no speed for person #1: it is too new"),
+    (PACE, scene(), "ok", "no person in view"),
+    (PACE, scene("mug", regions=Regions.FRAME), "no_data", "a whole frame has no speed"),
+    (
+        METRES,
+        scene(person(0) | {"location": Location(why_not="no depth")}),
+        "no_data",
+        "#1: no depth",
+    ),
+    (PEOPLE, scene(person(), "mug", regions=Regions.OBJECTS), "ok", "is 1"),
+    (SLOT, scene({"name": "mug", "zone": "table"}, zones=ZONES), "ok", "count of mug is 1"),
+    (
+        SLOT,
+        scene({"name": "mug", "zone": "table"}, zones=ZONES, regions=Regions.ZONES),
+        "violated",
+        "is 0",
+    ),
+    (LEFT, scene("mug", "mug", regions=Regions.FRAME), "no_data", "a whole frame has no zones"),
+    (INSIDE + "\nzone: [0, 0, 20, 20]", scene(at("mug", 0, 0, 99, 99), "bolt"), "ok", "is within"),
+    (SLOT, scene("mug"), "no_data", "no zone called left"),
+    (
+        "velocity: {label: mug, max: 1, unit: px/s}",
+        scene(person(50, "pending")),
+        "no_data",
+        "not examined yet",
+    ),
+    (WHEN, scene("bolt"), "violated", "expected at least 2"),
+    (WHEN, scene("mug"), "no_data", "its `when` does not hold: count of mug is 1"),
+]
+
+
+@pytest.mark.parametrize(("rule", "seen", "state", "why"), ROWS)
+def test_a_verdict_and_its_sentence(rule, seen, state, why):
+    (verdict,) = monitor_of(rule).check(seen, 0)
+    assert (verdict.state.value, verdict.camera) == (state, "front")
+    assert verdict.score == {"ok": 0, "violated": 1, "no_data": None}[state]
+    assert why in verdict.why
+
+
+def test_a_verdict_names_its_objects():
+    assert monitor_of(NO_MUGS).check(scene("mug", "bolt", "mug"), 0)[0].objects == (1, 3)
+
+
+def test_every_kind_has_rows_above():
+    tried = {type(monitor_of(rule).rules[0].kind) for rule, *_ in ROWS}
+    assert tried == set(all_kinds(set()).values())
