@@ -1,14 +1,54 @@
-"""How long work says how far it has come, without knowing who is watching."""
+"""How long-running work reports progress and warnings, without knowing where they are shown."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Protocol, TypeVar
+
+from novelty_ros.errors import NoveltyError, printable
 
 Item = TypeVar("Item")
 
+MAX_NAMED_SKIPS = 10
+
 
 class Progress(Protocol):
+    """Yields the items that it is given, and shows how many of them have been handled."""
+
     def __call__(self, items: Iterable[Item], doing: str, total: int | None) -> Iterable[Item]: ...
 
 
 def no_progress(items: Iterable[Item], doing: str, total: int | None) -> Iterable[Item]:
+    """Return the items unchanged, and show nothing."""
     return items
+
+
+def log_warning(text: str) -> None:
+    """Send a warning to the `novelty_ros` logger."""
+    logging.getLogger("novelty_ros").warning("%s", printable(text))
+
+
+@dataclass(frozen=True)
+class Reporter:
+    """Where messages and progress go. By default, messages are logged and progress is not shown."""
+
+    say: Callable[[str], None] = log_warning
+    progress: Progress = no_progress
+
+
+class SkippedItems:
+    """Counts the frames or pictures that could not be used, and reports the first few."""
+
+    def __init__(self, reporter: Reporter) -> None:
+        self.count = 0
+        self._reporter = reporter
+
+    def add(self, cause: NoveltyError | str) -> None:
+        """Count one more item."""
+        self.count += 1
+        if self.count <= MAX_NAMED_SKIPS:
+            self._reporter.say(f"skipped {cause}")
+
+    def __str__(self) -> str:
+        """Return a clause for the end of a summary, which is empty if nothing was skipped."""
+        return f"; {self.count} skipped as broken" if self.count else ""

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 
-from novelty_ros.cli.options import check_exists, open_existing
 from novelty_ros.cli.playback import ReplayConfig, with_replay_config
 from novelty_ros.cli.terminal import numbered, say
 from novelty_ros.errors import NoveltyError
@@ -15,6 +14,7 @@ from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.learning import self_training
 from novelty_ros.learning.learner import Learner
 from novelty_ros.replay.session import ReplaySession
+from novelty_ros.store.opening import check_exists, open_existing
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.scene import Regions
 

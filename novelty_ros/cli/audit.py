@@ -9,13 +9,14 @@ from typing import Annotated
 
 import typer
 
-from novelty_ros.cli.options import StoreOption, open_existing
+from novelty_ros.cli.options import StoreOption
 from novelty_ros.cli.terminal import say
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.learning.audit import find_mislabelled
 from novelty_ros.store import exclusions
 from novelty_ros.store.erasure import audit_path
 from novelty_ros.store.exclusions import Place
+from novelty_ros.store.opening import open_existing
 from novelty_ros.viz.contact_sheet import draw_suspects, save_contact_sheet
 
 ON_THE_SHEET = 100

@@ -14,9 +14,8 @@ from novelty_ros.cli.options import (
     ScorerOption,
     StoreOption,
     open_engine,
-    open_for_reading,
 )
-from novelty_ros.cli.terminal import Skipped, say, with_progress
+from novelty_ros.cli.terminal import TERMINAL, say, with_progress
 from novelty_ros.config.settings import (
     DEFAULT_BACKBONE,
     DEFAULT_FALSE_ALARM_RATE,
@@ -30,7 +29,9 @@ from novelty_ros.io.datasets import pictures_at
 from novelty_ros.io.decoding import decode_file
 from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.model import recognise
+from novelty_ros.progress import SkippedItems
 from novelty_ros.replay.scene_json import object_json
+from novelty_ros.store.opening import open_for_reading
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Recognition, SceneObject
 
@@ -52,9 +53,9 @@ def classify(
     learning = LearnerSettings.checked(
         {"false_alarm_rate": false_alarm_rate, "scorer": scorer, "kernel": kernel}
     )
-    with open_for_reading(store) as lessons:
+    with open_for_reading(store, TERMINAL) as lessons:
         engine, model = open_engine(settings, lessons), Learner(lessons, learning).model
-    skipped = Skipped()
+    skipped = SkippedItems(TERMINAL)
     for number, path in enumerate(
         with_progress(pictures, "ClassifyService", len(pictures)), start=1
     ):

@@ -16,11 +16,12 @@ from novelty_ros.cli.options import (
     StoreOption,
     open_engine,
 )
-from novelty_ros.cli.terminal import Skipped, numbered, say, with_progress
+from novelty_ros.cli.terminal import TERMINAL, numbered, say, with_progress
 from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.io.datasets import labelled_pictures
 from novelty_ros.io.decoding import decode_file
+from novelty_ros.progress import SkippedItems
 from novelty_ros.store.lessons import Store
 from novelty_ros.types.labels import label_key
 
@@ -40,11 +41,11 @@ def learn(
     detector: DetectorOption = DEFAULT_DETECTOR,
     device: DeviceOption = "auto",
 ) -> None:
-    examples = labelled_pictures(folder)
+    examples = labelled_pictures(folder, TERMINAL)
     settings = PerceptionSettings.checked(
         {"backbone": backbone, "detector": detector, "device": device, "regions": regions.value}
     )
-    added, skipped, labels = [], Skipped(), set()
+    added, skipped, labels = [], SkippedItems(TERMINAL), set()
     with closing(Store(store)) as lessons:
         engine = open_engine(settings, lessons)
         for path, label in with_progress(examples.items(), "Learning", len(examples)):

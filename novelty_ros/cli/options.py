@@ -1,14 +1,11 @@
 """The options that several commands share, and what they open."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from novelty_ros.cli.terminal import say
 from novelty_ros.config.settings import Kernel, LearnerSettings, PerceptionSettings, Scoring
-from novelty_ros.errors import NoveltyError
 from novelty_ros.store.lessons import Store
 
 if TYPE_CHECKING:
@@ -33,19 +30,3 @@ def open_engine(settings: PerceptionSettings, store: Store) -> "InferenceEngine"
     engine = InferenceEngine.load(settings)
     store.check_space(engine.backbone.space)
     return engine
-
-
-def open_for_reading(store: Path) -> closing[Store]:
-    if not store.exists():
-        say(f"the store {store} does not exist yet, so nothing is known")
-    return closing(Store(store, read_only=True))
-
-
-def open_existing(store: Path, *, read_only: bool = False) -> closing[Store]:
-    check_exists(store)
-    return closing(Store(store, read_only=read_only))
-
-
-def check_exists(store: Path) -> None:
-    if not store.exists():
-        raise NoveltyError(f"the store {store} does not exist")

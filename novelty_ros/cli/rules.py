@@ -6,14 +6,14 @@ from typing import Annotated
 
 import typer
 
-from novelty_ros.cli.options import open_for_reading
 from novelty_ros.cli.playback import ReplayConfig, with_replay_config
-from novelty_ros.cli.terminal import say
+from novelty_ros.cli.terminal import TERMINAL, say
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.replay.session import ReplaySession
 from novelty_ros.rules.kind import Loading
 from novelty_ros.rules.mining import LEAST_SCENES, propose, written
 from novelty_ros.rules.rule import load_rules
+from novelty_ros.store.opening import open_for_reading
 
 rules = typer.Typer(no_args_is_help=True)
 
@@ -28,7 +28,7 @@ def check(
     """Find the mistakes in rule files."""
     taught = None
     if store:
-        with open_for_reading(store) as opened:
+        with open_for_reading(store, TERMINAL) as opened:
             taught = tuple(opened.labels())
     for file in files:
         count = len(load_rules(file, Loading(taught=taught)))

@@ -11,20 +11,15 @@ from typing import Annotated
 import typer
 
 from novelty_ros.cli.audit import audit, restore, set_aside
-from novelty_ros.cli.options import (
-    BackboneOption,
-    DeviceOption,
-    StoreOption,
-    check_exists,
-    open_existing,
-    open_for_reading,
-)
-from novelty_ros.cli.terminal import Skipped, numbered, say, with_progress
+from novelty_ros.cli.options import BackboneOption, DeviceOption, StoreOption
+from novelty_ros.cli.terminal import TERMINAL, numbered, say, with_progress
 from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.io.decoding import decode_compressed
+from novelty_ros.progress import SkippedItems
 from novelty_ros.store import erasure, exclusions, history, transfer
 from novelty_ros.store.lessons import Store
+from novelty_ros.store.opening import check_exists, open_existing, open_for_reading
 
 store = typer.Typer(no_args_is_help=True)
 for command in (audit, set_aside, restore):
@@ -40,7 +35,7 @@ def list_(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Show the labels, and the latest lessons that can be undone."""
-    with open_for_reading(store) as opened:
+    with open_for_reading(store, TERMINAL) as opened:
         labels, forgotten, latest = opened.labels(), opened.forgotten(), opened.latest(lessons)
         guessed, idle = Counter(g.label for g in opened.guesses()), exclusions.lying_aside(opened)
     if as_json:
@@ -147,7 +142,7 @@ def export(
 ) -> None:
     """Write the examples' pictures as the folders that `novelty learn` reads."""
     check_exists(store)
-    written, skipped = 0, Skipped()
+    written, skipped = 0, SkippedItems(TERMINAL)
     for outcome in with_progress(transfer.export(store, folder), "Exporting", None):
         if isinstance(outcome, NoveltyError):
             skipped.add(str(outcome))

@@ -8,7 +8,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from novelty_ros.errors import BrokenFrameError, printable
+from novelty_ros.errors import printable
+from novelty_ros.progress import Reporter
 
 Item = TypeVar("Item")
 
@@ -39,18 +40,4 @@ def with_progress(items: Iterable[Item], doing: str, total: int | None) -> Itera
         yield from progress.track(items, total, description=doing)
 
 
-class Skipped:
-    """Counts broken frames, and names the first few."""
-
-    NAMED = 10
-
-    def __init__(self) -> None:
-        self.count = 0
-
-    def add(self, cause: BrokenFrameError | str) -> None:
-        self.count += 1
-        if self.count <= self.NAMED:
-            say(f"skipped {cause}")
-
-    def __str__(self) -> str:
-        return f"; {self.count} skipped as broken" if self.count else ""
+TERMINAL = Reporter(say, with_progress)

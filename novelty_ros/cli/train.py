@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from novelty_ros.cli.options import DeviceOption, open_existing
-from novelty_ros.cli.terminal import Skipped, say, with_progress
+from novelty_ros.cli.options import DeviceOption
+from novelty_ros.cli.terminal import TERMINAL, say, with_progress
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.io.datasets import labelled_pictures, pictures_in
+from novelty_ros.progress import SkippedItems
+from novelty_ros.store.opening import open_existing
 from novelty_ros.training.config import TrainConfig
 from novelty_ros.training.samples import Sample, in_store, of_file
 from novelty_ros.types.labels import is_a_class, label_key
@@ -62,7 +64,7 @@ def train(
         raise NoveltyError(f"{unlabelled} is not a folder with pictures")
     with ExitStack() as stack:
         if folder and not store:
-            found = _read(labelled_pictures(folder))
+            found = _read(labelled_pictures(folder, TERMINAL))
         elif store and not folder:
             found = in_store(stack.enter_context(open_existing(store, read_only=True)))
         else:
@@ -85,7 +87,7 @@ def train(
 
 
 def _read(pictures: dict[Path, str]) -> list[Sample]:
-    skipped = Skipped()
+    skipped = SkippedItems(TERMINAL)
     spellings = {label_key(label): label for label in pictures.values()}
     samples = {}
     for path, label in with_progress(pictures.items(), "Reading", len(pictures)):

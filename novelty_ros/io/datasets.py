@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from novelty_ros.cli.terminal import say
 from novelty_ros.errors import NoveltyError
+from novelty_ros.progress import Reporter
 from novelty_ros.types.labels import label_of_folder
 
 
@@ -17,7 +17,7 @@ def pictures_at(path: Path) -> list[Path]:
     return pictures
 
 
-def labelled_pictures(folder: Path) -> dict[Path, str]:
+def labelled_pictures(folder: Path, reporter: Reporter) -> dict[Path, str]:
     """Checks every label first, so that a bad one changes nothing."""
     if not folder.is_dir():
         raise NoveltyError(f"{folder} is not a folder")
@@ -31,7 +31,9 @@ def labelled_pictures(folder: Path) -> dict[Path, str]:
     if not examples:
         raise NoveltyError(f"{folder} has no subfolder with pictures; use {folder}/LABEL/1.jpg")
     if loose := [path for path in pictures_in(folder) if path.parent == folder]:
-        say(f"left out {len(loose)} pictures that are in no label's subfolder, such as {loose[0]}")
+        reporter.say(
+            f"left out {len(loose)} pictures that are in no label's subfolder, such as {loose[0]}"
+        )
     return examples
 
 

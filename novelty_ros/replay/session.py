@@ -6,9 +6,9 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from novelty_ros.cli.options import open_engine, open_for_reading
+from novelty_ros.cli.options import open_engine
 from novelty_ros.cli.playback import ReplayConfig
-from novelty_ros.cli.terminal import Skipped, say, with_progress
+from novelty_ros.cli.terminal import TERMINAL, say, with_progress
 from novelty_ros.detection.zones import load_zones
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.io.bags.reader import is_bag
@@ -18,9 +18,11 @@ from novelty_ros.io.inputs import open_recording
 from novelty_ros.io.mot import with_detections
 from novelty_ros.io.recording import Recording
 from novelty_ros.learning.learner import Learner
+from novelty_ros.progress import SkippedItems
 from novelty_ros.replay.scene_json import FrameResult
 from novelty_ros.rules.rule import Rule
 from novelty_ros.store.lessons import Store
+from novelty_ros.store.opening import open_for_reading
 from novelty_ros.types.scene import Regions
 from novelty_ros.types.time import SECOND, MonotonicTime
 
@@ -39,7 +41,7 @@ class ReplaySession:
         """
         settings, monitoring = config.perception, config.monitor
         self._recording = _recording(config)
-        self.skipped = Skipped()
+        self.skipped = SkippedItems(TERMINAL)
         camera = config.camera_name or _camera_name(settings.cameras, self._recording.camera)
         zones = load_zones(settings.zones, [camera, *settings.cameras])[camera]
         store = _store(config.store_path, stack, teach)
@@ -99,10 +101,10 @@ def _camera_name(names: Sequence[str], topic: str) -> str:
 
 def _store(path: Path | None, stack: ExitStack, copy: bool) -> Store:
     if path and not copy:
-        return stack.enter_context(open_for_reading(path))
+        return stack.enter_context(open_for_reading(path, TERMINAL))
     scratch = Path(stack.enter_context(TemporaryDirectory(prefix="novelty-replay-")), "store.db")
     if path:
-        with open_for_reading(path) as original:
+        with open_for_reading(path, TERMINAL) as original:
             original.copy_to(scratch)
     elif not copy:
         say("no --store was given, so nothing is known")
