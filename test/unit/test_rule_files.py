@@ -132,7 +132,8 @@ def test_the_kind_in_the_docs_works_from_another_package(tmp_path):
     (info / "METADATA").write_text("Name: my_kinds\nVersion: 1")
     (info / "entry_points.txt").write_text("[novelty_ros.rules]\nwidth = my_kinds:Width")
     program = (
-        f"import sys; sys.path += [{str(tmp_path)!r}, {str(ROOT / 'test/support')!r}]; import samples;"
+        f"import sys; sys.path += [{str(tmp_path)!r}, {str(ROOT / 'test/support')!r}];"
+        "import samples;"
         "monitor = samples.monitor_of('{width: {label: mug, max: 5}, zone: [0, 0, 50, 50]}');"
         "print(monitor.check(samples.scene('bolt', 'mug'), 0))"
     )
