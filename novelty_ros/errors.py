@@ -1,8 +1,8 @@
-"""The errors that users are meant to read."""
+"""The errors whose messages are written for users."""
 
 
 class NoveltyError(Exception):
-    """Bad input. The message names the cause, and is shown with no traceback."""
+    """Bad input. The message names the cause, and is shown without a traceback."""
 
 
 class BrokenFrameError(NoveltyError):
@@ -10,17 +10,28 @@ class BrokenFrameError(NoveltyError):
 
 
 class TooManyBoxesError(BrokenFrameError):
-    """The frame is sound, but past the limit. Its scene goes out, marked as blind."""
+    """A frame has more boxes than the limit. Perception gives it a scene that is marked blind."""
+
+
+class BlindPictureError(NoveltyError):
+    """A single picture shows nothing that could be recognised, as when it is black."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"nothing can be recognised, since {self.reason}"
 
 
 class BusyStoreError(NoveltyError):
-    """Another program holds the store, which may well be sound."""
+    """Another program has locked the store. That does not mean that the store is damaged."""
 
 
 class CannotLocateError(NoveltyError):
-    """An object has no position or no speed in metres. The message goes out in its place."""
+    """An object has no position or speed in metres. The message is published in its place."""
 
 
 def printable(text: str) -> str:
-    """Escape whatever a terminal would obey instead of showing, line breaks included."""
+    """Escape the characters that a terminal would obey instead of showing, such as line breaks."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,58 +1,67 @@
-"""Teaching and recognition in a few lines of Python, with no ROS."""
+"""The Python API: teach, recognise and check rules, with no ROS."""
 
 import time
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
 from functools import cached_property
 from itertools import count
-from os import PathLike
+from os import PathLike, fspath
 from typing import Any
-from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from novelty_ros.config.documents import expand_path
-from novelty_ros.config.settings import LearnerSettings, PerceptionSettings
+from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
+from novelty_ros.detection.zones import load_zones
 from novelty_ros.errors import NoveltyError
-from novelty_ros.io.decoding import decode_file
-from novelty_ros.io.decoding.pixel_formats import MAX_PHOTO_PIXELS, check_size
-from novelty_ros.io.frame import Frame
-from novelty_ros.learning.learner import Learner
-from novelty_ros.learning.model import Model, recognise
-from novelty_ros.learning.validation import validate_views
+from novelty_ros.io.inputs import open_recording
+from novelty_ros.io.pictures import PictureLike, TimedPicture, read_picture, recording_of
+from novelty_ros.learning.model import Model
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.detector import Detector
 from novelty_ros.models.engine import InferenceEngine
 from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.inline import InlineRunner
+from novelty_ros.pipeline.monitoring import MonitoringService
+from novelty_ros.pipeline.single_picture import classify_whole, find_objects
+from novelty_ros.pipeline.stream import FrameResult, StreamProcessor
+from novelty_ros.pipeline.teaching import TeachingService
+from novelty_ros.progress import log_warning
+from novelty_ros.rules.rule import load_rules
 from novelty_ros.store.lessons import Store
-from novelty_ros.types.arrays import Pixels
-from novelty_ros.types.embeddings import View
+from novelty_ros.types.embeddings import Sighting, View
 from novelty_ros.types.labels import checked_label
-from novelty_ros.types.scene import Recognition, SceneObject
+from novelty_ros.types.scene import Recognition, Regions, Scene, SceneObject
 
-Picture = str | PathLike[str] | Pixels
-"""A file, or RGB pixels."""
+File = str | PathLike[str]
 
-OF_PERCEPTION = {"backbone", "detector", "device"}
-OF_LEARNER = {"false_alarm_rate", "scorer", "kernel"}
+PERCEPTION_PARAMETERS = {"backbone", "detector", "device"}
+LEARNER_PARAMETERS = {"false_alarm_rate", "scorer", "kernel"}
 
 
 class Recogniser:
-    """It shares its store with the nodes and the `novelty` command, even while they run.
+    """Learns and recognises objects in pictures and in streams of frames.
 
-    Bad input raises NoveltyError, and changes nothing.
+    It shares its store with the nodes and the `novelty` command, even while they run. Bad input
+    raises NoveltyError, and changes nothing.
     """
 
-    def __init__(self, store: str | PathLike[str], **parameters: Any) -> None:
-        """`parameters` are those of the nodes' that bear on a single picture."""
-        if strays := parameters.keys() - OF_PERCEPTION - OF_LEARNER:
-            known = ", ".join(sorted(OF_PERCEPTION | OF_LEARNER))
-            raise NoveltyError(f"there is no parameter {min(strays)!r} here, only {known}")
-        self._settings = PerceptionSettings.checked(_among(OF_PERCEPTION, parameters))
-        learning = LearnerSettings.checked(_among(OF_LEARNER, parameters))
-        self._backbone = Backbone(self._settings.backbone, self._settings.device)
-        self._learner = Learner(Store(expand_path(store)), learning)
-        self._learner.store.check_space(self._backbone.space)
+    def __init__(self, store: File, **parameters: Any) -> None:
+        """Open the store, or create it. `parameters` have the names and defaults of the nodes'."""
+        if unknown := parameters.keys() - PERCEPTION_PARAMETERS - LEARNER_PARAMETERS:
+            known = ", ".join(sorted(PERCEPTION_PARAMETERS | LEARNER_PARAMETERS))
+            raise NoveltyError(f"there is no parameter {min(unknown)!r} here, only {known}")
+        self._settings = PerceptionSettings.checked(_select(PERCEPTION_PARAMETERS, parameters))
+        learner = LearnerSettings.checked(_select(LEARNER_PARAMETERS, parameters))
+        self._engine = InferenceEngine(Backbone(self._settings.backbone, self._settings.device))
+        self._space = self._engine.backbone.space
+        with ExitStack() as stack:
+            self._store = stack.enter_context(closing(Store(expand_path(store))))
+            self._store.check_space(self._space)
+            self._teaching = TeachingService(self._store, learner, time.time)
+            stack.pop_all()
         self._ids = count(1)
-        self._found: WeakKeyDictionary[SceneObject, View] = WeakKeyDictionary()
+        # Keyed by identity, since equal objects of two frames may be dropped at different times.
+        self._views: dict[int, View] = {}
 
     def __enter__(self) -> "Recogniser":
         return self
@@ -61,64 +70,99 @@ class Recogniser:
         self.close()
 
     def close(self) -> None:
-        self._learner.store.close()
+        """Close the store."""
+        self._store.close()
 
-    def teach(self, label: str, example: Picture | SceneObject, *, force: bool = False) -> int:
-        """Learn a whole picture, or an object that `find` gave. Returns the lesson's number."""
-        label, space, view = checked_label(label), self._backbone.space, self._view_of(example)
-        self._learner.catch_up()
-        vetted = validate_views(label, [view], space, self._learner, force=force)
-        return self._learner.teach(label, vetted.views, space, time.time()).id
+    def teach(self, label: str, example: PictureLike | SceneObject, *, force: bool = False) -> int:
+        """Learn a picture, or an object from `find` or `stream`. Return the lesson's number."""
+        label, view = checked_label(label), self._view_of(example)
+        result = self._teaching.teach_views(label, [view], self._space, force=force)
+        if result.rival:
+            log_warning(result.message)
+        return result.lesson.id
 
-    def classify(self, picture: Picture) -> Recognition:
-        """Of the whole picture."""
-        return recognise(self._model(), self._backbone.embed_whole(_pixels(picture)))
+    def classify(self, picture: PictureLike) -> Recognition:
+        """Recognise the whole picture as one object."""
+        return classify_whole(read_picture(picture), self._engine, self._model())
 
-    def find(self, picture: Picture) -> list[SceneObject]:
-        """Each object that is not background. The first call loads the detector."""
-        pipeline = CameraPipeline("", self._settings, self._backbone.space, self._ids)
-        pipeline.model = self._model()
-        pipeline.step(Frame(0, _pixels(picture)))
-        request = pipeline.request()
-        scene, sighting = pipeline.complete(request, *self._engine.run([request]))
-        if scene.blind:
-            raise NoveltyError(f"nothing can be told, since {scene.blind}")
-        self._found.update({found: sighting.views[found.id] for found in scene.objects})
+    def find(self, picture: PictureLike) -> list[SceneObject]:
+        """Return each object that is not background. The first call loads the detector."""
+        image, model = read_picture(picture), self._model()
+        scene, sighting = find_objects(
+            image, self._detecting_engine, self._settings, model, self._ids
+        )
+        self._remember_views(scene, sighting)
         return list(scene.objects)
 
-    @cached_property
-    def _engine(self) -> InferenceEngine:
-        return InferenceEngine(
-            self._backbone, Detector(self._settings.detector, self._settings.device)
+    def stream(
+        self,
+        frames: Iterable[PictureLike | TimedPicture] | File,
+        *,
+        rules: File | None = None,
+        fps: float | None = None,
+        regions: str = Regions.OBJECTS,
+        zones: File | None = None,
+    ) -> Iterator[FrameResult]:
+        """Track the objects through one camera's frames, and yield each frame's scene and verdicts.
+
+        `frames` gives pictures at the rate `fps`, or pairs (seconds, picture). It may also be the
+        name of a video, a bag or a folder. A frame that cannot be used is logged and skipped.
+        """
+        settings = PerceptionSettings.checked(
+            self._settings.model_dump() | {"regions": regions, "zones": fspath(zones or "")}
         )
+        settings.check_together()
+        if settings.regions is Regions.DETECTIONS:
+            raise NoveltyError("a stream has no detections; use regions objects, zones or frame")
+        monitoring = MonitoringService(
+            load_rules(expand_path(rules)) if rules else [], MonitorSettings()
+        )
+        if isinstance(frames, str | PathLike):
+            recording = open_recording(expand_path(frames), fps=fps)
+        else:
+            recording = recording_of(frames, fps)
+        camera = recording.camera
+        camera_zones = load_zones(settings.zones, [camera])[camera]
+        pipeline = CameraPipeline(camera, settings, self._space, self._ids, camera_zones)
+        engine = self._detecting_engine if settings.regions is Regions.OBJECTS else self._engine
+        processor = StreamProcessor(InlineRunner(pipeline, engine), self._teaching, monitoring)
+
+        def results() -> Iterator[FrameResult]:
+            self._model()
+            for _, result in processor.play(recording):
+                if result:
+                    self._remember_views(result.scene, processor.sighting)
+                    yield result
+                self._model()
+
+        return results()
+
+    @cached_property
+    def _detecting_engine(self) -> InferenceEngine:
+        detector = Detector(self._settings.detector, self._settings.device)
+        return InferenceEngine(self._engine.backbone, detector)
 
     def _model(self) -> Model | None:
-        self._learner.catch_up()
-        self._learner.store.check_space(self._backbone.space)
-        if self._learner.uncalibrated:
-            self._learner.calibrate()
-        return self._learner.model
+        """Bring the model up to date with the store, and return it."""
+        self._teaching.refresh()
+        self._store.check_space(self._space)
+        self._teaching.calibrate()
+        return self._teaching.model
 
-    def _view_of(self, example: Picture | SceneObject) -> View:
+    def _remember_views(self, scene: Scene, sighting: Sighting | None) -> None:
+        """Keep each object's view for `teach`, for as long as the caller keeps the object."""
+        for found in scene.objects:
+            if sighting and (view := sighting.views.get(found.id)):
+                self._views[id(found)] = view
+                weakref.finalize(found, self._views.pop, id(found))
+
+    def _view_of(self, example: PictureLike | SceneObject) -> View:
         if not isinstance(example, SceneObject):
-            return InferenceEngine(self._backbone).examples(_pixels(example))[0]
-        if example not in self._found:
-            raise NoveltyError("that object was not found by this recogniser")
-        return self._found[example]
+            return self._engine.examples(read_picture(example))[0]
+        if id(example) not in self._views:
+            raise NoveltyError("that object was not found, or not yet examined, by this recogniser")
+        return self._views[id(example)]
 
 
-def _among(names: set[str], parameters: dict[str, Any]) -> dict[str, Any]:
+def _select(names: set[str], parameters: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in parameters.items() if name in names}
-
-
-def _pixels(picture: Picture) -> Pixels:
-    if isinstance(picture, str | PathLike):
-        return decode_file(expand_path(picture))
-    pixels = np.asarray(picture)
-    if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] != 3:
-        raise NoveltyError(
-            f"the picture is {pixels.dtype}, {pixels.shape}; give a file's name, "
-            "or RGB pixels as uint8, (height, width, 3)"
-        )
-    check_size(pixels.shape[1], pixels.shape[0], MAX_PHOTO_PIXELS)
-    return np.ascontiguousarray(pixels)

@@ -13,9 +13,8 @@ from novelty_ros.cli.options import (
     RateOption,
     ScorerOption,
     StoreOption,
-    open_engine,
 )
-from novelty_ros.cli.terminal import TERMINAL, say, with_progress
+from novelty_ros.cli.terminal import TERMINAL
 from novelty_ros.config.settings import (
     DEFAULT_BACKBONE,
     DEFAULT_FALSE_ALARM_RATE,
@@ -24,16 +23,11 @@ from novelty_ros.config.settings import (
     PerceptionSettings,
     Scoring,
 )
-from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.errors import printable
 from novelty_ros.io.datasets import pictures_at
-from novelty_ros.io.decoding import decode_file
-from novelty_ros.learning.learner import Learner
-from novelty_ros.learning.model import recognise
-from novelty_ros.progress import SkippedItems
+from novelty_ros.pipeline.photos import classify_photos
 from novelty_ros.replay.scene_json import object_json
-from novelty_ros.store.opening import open_for_reading
-from novelty_ros.types.box import Box
-from novelty_ros.types.scene import Recognition, SceneObject
+from novelty_ros.types.scene import Recognition
 
 
 def classify(
@@ -46,6 +40,7 @@ def classify(
     backbone: BackboneOption = DEFAULT_BACKBONE,
     device: DeviceOption = "auto",
 ) -> None:
+    """Print a line for each picture, with its label or state."""
     pictures = [picture for path in paths for picture in pictures_at(path)]
     settings = PerceptionSettings.checked(
         {"backbone": backbone, "device": device, "regions": "frame"}
@@ -53,30 +48,17 @@ def classify(
     learning = LearnerSettings.checked(
         {"false_alarm_rate": false_alarm_rate, "scorer": scorer, "kernel": kernel}
     )
-    with open_for_reading(store, TERMINAL) as lessons:
-        engine, model = open_engine(settings, lessons), Learner(lessons, learning).model
-    skipped = SkippedItems(TERMINAL)
-    for number, path in enumerate(
-        with_progress(pictures, "ClassifyService", len(pictures)), start=1
-    ):
-        try:
-            image = decode_file(path)
-            recognition = recognise(model, engine.backbone.embed_whole(image))
-        except BrokenFrameError as error:
-            skipped.add(error)
-            continue
+    for path, found, blind in classify_photos(pictures, store, settings, learning, TERMINAL):
         if as_json:
-            found = SceneObject(number, Box.around(image), recognition)
-            print(json.dumps({"path": str(path), **object_json(found, camera=None)}))
+            print(
+                json.dumps({"path": str(path), **object_json(found, camera=None), "blind": blind})
+            )
         else:
-            print(printable(f"{path}: {_in_words(recognition)}"))
-    if skipped.count == len(pictures):
-        raise NoveltyError("none of the pictures could be read")
-    if skipped.count:
-        say(f"classified {len(pictures) - skipped.count} pictures{skipped}")
+            answer = f"unknown, since {blind}" if blind else _summary(found.recognition)
+            print(printable(f"{path}: {answer}"))
 
 
-def _in_words(recognition: Recognition) -> str:
+def _summary(recognition: Recognition) -> str:
     novelty = "" if recognition.novelty is None else f" (novelty {recognition.novelty:.2f})"
     values = (f", {key}={seen.label or '?'}" for key, seen in recognition.attributes.items())
     return str(recognition) + novelty + "".join(values)

@@ -1,14 +1,14 @@
 """`novelty rules`"""
 
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from novelty_ros.cli.playback import ReplayConfig, with_replay_config
+from novelty_ros.cli.replay_options import with_replay_config
 from novelty_ros.cli.terminal import TERMINAL, say
 from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.replay.config import ReplayConfig
 from novelty_ros.replay.session import ReplaySession
 from novelty_ros.rules.kind import Loading
 from novelty_ros.rules.mining import LEAST_SCENES, propose, written
@@ -46,8 +46,7 @@ def learn(
     """Watch a recording of normal operation, and draft the rules that hold in it."""
     if out and out.exists():
         raise NoveltyError(f"{out} exists, and may have been edited; name a new file")
-    with ExitStack() as stack:
-        session = ReplaySession(config, stack)
+    with ReplaySession(config) as session:
         if out:
             out.parent.mkdir(parents=True, exist_ok=True)
         scenes = [played.scene for _, played in session.frames() if played]
@@ -61,4 +60,4 @@ def learn(
             file.write(written(proposals, scenes))
     else:
         print(written(proposals, scenes), end="")
-    say(f"rules drafted from {len(scenes)} frames: {len(proposals)}{session.skipped}")
+    say(f"rules drafted from {len(scenes)} frames: {len(proposals)}{session.stream.skipped}")

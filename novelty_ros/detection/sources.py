@@ -7,13 +7,11 @@ from statistics import median
 from typing import Protocol
 
 from novelty_ros.detection.cropping import check_box
+from novelty_ros.detection.limits import checked_external_boxes
 from novelty_ros.detection.zones import Zone
-from novelty_ros.errors import TooManyBoxesError
 from novelty_ros.io.frame import Frame
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.scene import Regions
-
-MAX_BOXES = 300
 
 
 class RegionSource(Protocol):
@@ -21,11 +19,6 @@ class RegionSource(Protocol):
 
     def boxes(self, frame: Frame, zones: Sequence[Zone]) -> list[Detection] | None:
         """None leaves the frame to the finder. Raises BrokenFrameError to skip it."""
-
-
-def check_count(detections: Sequence[Detection]) -> None:
-    if len(detections) > MAX_BOXES:
-        raise TooManyBoxesError(f"the frame has {len(detections)} boxes; the limit is {MAX_BOXES}")
 
 
 class DetectorSource:
@@ -55,8 +48,7 @@ class ExternalSource:
         self._scores: deque[float] = deque(maxlen=SCORES_KEPT)
 
     def boxes(self, frame: Frame, zones: Sequence[Zone]) -> list[Detection]:
-        boxes = [one for one in frame.detections if one.box[2:] != (0, 0)]  # Some pad the list.
-        check_count(boxes)
+        boxes = checked_external_boxes(frame.detections)
         for found in boxes:
             check_box(found.box, frame.image)
         self._scores.extend(found.score for found in boxes if found.score > 0)

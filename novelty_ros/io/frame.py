@@ -1,4 +1,4 @@
-"""What perception is given."""
+"""A camera frame with all that belongs to it, before and after decoding."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,26 +10,38 @@ from novelty_ros.types.box import Detection
 
 @dataclass(frozen=True, eq=False)
 class Frame:
+    """A decoded frame, which is the input of a `CameraPipeline`. Times are in nanoseconds."""
+
     stamp: int
     image: Pixels
     detections: tuple[Detection, ...] = ()
-    """Another detector's, if those are in use."""
+    """The boxes from an external detector, if one is in use."""
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     arrival: int | None = None
-    """On a clock that is the receiver's own. None if it came from no camera, as a video's frame."""
+    """The time on the receiver's clock. None if no camera sent it, as in a video file."""
     live: bool = False
-    """Whether the camera is sure to be a real one: not so in a bag, or under simulated time."""
+    """True if the camera is certainly real. False in a bag, and under simulated time."""
 
 
 @dataclass(frozen=True)
 class RecordedFrame:
-    """One frame, not yet decoded, so that a broken one does not end the recording."""
+    """A frame as it came from a topic or a file.
+
+    It is decoded only when it is used, so that a broken frame does not end its recording.
+    """
 
     stamp: int
     arrival: int
+    """The time on the receiver's clock, in nanoseconds."""
     decode: Callable[[], Pixels]
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
     detections: tuple[Detection, ...] = ()
     frame_id: str = ""
     from_camera: bool = False
-    """As in a bag. Equal pictures in a video or a folder are no sign of a frozen one."""
+    """False for a video or a folder, where identical pictures do not mean a frozen camera."""
+    live: bool = False
+
+    def decoded(self) -> Frame:
+        """Decode the image. Raises BrokenFrameError if that is impossible."""
+        arrival = self.arrival if self.from_camera else None
+        return Frame(self.stamp, self.decode(), self.detections, self.viewpoint, arrival, self.live)

@@ -7,7 +7,7 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.io.bags.frames import open_bag
 from novelty_ros.io.bags.reader import is_bag
 from novelty_ros.io.bags.topic_selection import Topics
-from novelty_ros.io.recording import Recording, open_folder, open_video
+from novelty_ros.io.recording import Recording, check_fps, open_folder, open_video
 
 
 def open_recording(
@@ -27,6 +27,5 @@ def open_recording(
         raise NoveltyError(
             f"{path} is not a bag, and has no topics; leave out --topic, --depth and --camera-info"
         )
-    if fps is not None and not 0.001 <= fps <= 10_000:
-        raise NoveltyError(f"--fps is {fps:g}; give a rate between 0.001 and 10000")
+    check_fps(fps)
     return open_folder(path, fps) if path.is_dir() else open_video(path, fps)

@@ -30,6 +30,12 @@ class Recording:
     """What the user should know of it. They are complete once the last shot has been taken."""
 
 
+def check_fps(fps: float | None) -> None:
+    """Raise NoveltyError for a frame rate that is out of range."""
+    if fps is not None and not 0.001 <= fps <= 10_000:
+        raise NoveltyError(f"--fps is {fps:g}; give a rate between 0.001 and 10000")
+
+
 def open_folder(folder: Path, fps: float | None) -> Recording:
     pictures = pictures_in(folder)
     if not pictures:

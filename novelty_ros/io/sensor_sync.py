@@ -1,100 +1,129 @@
-"""Bring each image together with its depth, calibration and pose, live and out of a bag alike."""
+"""Combine each image with its detections, depth, calibration and pose, live or from a bag."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
+from novelty_ros.config.tuning.io import SensorSyncTuning
 from novelty_ros.errors import BrokenFrameError, CannotLocateError
 from novelty_ros.geometry.camera_model import CameraModel
 from novelty_ros.geometry.tf_buffer import NotYetError, TfBuffer
 from novelty_ros.geometry.viewpoint import Missing, Viewpoint
-from novelty_ros.io.decoding import decode_depth
+from novelty_ros.io.decoding import BitDepth, decode_depth, decode_message
+from novelty_ros.io.exact_time_sync import ExactTimeSync, Pair
+from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.io.messages.vision import read_detections
 from novelty_ros.types.arrays import Doubles, Floats
-from novelty_ros.types.time import SECOND, read_stamp
+from novelty_ros.types.time import read_stamp
 
-Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-PATIENCE = SECOND // 2
-"""How long an image waits for depth or transforms that are on their way."""
-DEPTH_TOLERANCE = SECOND // 50
-DEPTHS_KEPT = 90
-"""As many as there are images that may wait for a detector."""
 
+class SensorSync:
+    """Turns the messages of one camera into frames, in the order of their images.
 
-@dataclass(frozen=True)
-class _Waiting(Generic[Item]):
-    item: Item
-    stamp: int
-    frame_id: str
-    arrival: int
+    The messages may come from rclpy or from a bag. Each `now` is the time on the receiver's clock,
+    in nanoseconds.
+    """
 
-
-class SensorSync(Generic[Item]):
-    """For one camera. An item is whatever stands for an image; they come out in their order."""
-
-    def __init__(self, image_topic: str, transforms: TfBuffer, fixed_frame: str) -> None:
+    def __init__(
+        self,
+        image_topic: str,
+        tf_buffer: TfBuffer,
+        fixed_frame: str,
+        *,
+        has_detector: bool = False,
+        tuning: SensorSyncTuning = SensorSyncTuning(),
+    ) -> None:
         self.expects_depth = False
-        self._topic, self._transforms, self._fixed_frame = image_topic, transforms, fixed_frame
-        self._lens: CameraModel | Missing = Missing("no CameraInfo has arrived")
-        self._depths: deque[tuple[int, Any]] = deque(maxlen=DEPTHS_KEPT)
-        self._waiting: deque[_Waiting[Item]] = deque()
+        """Whether an image waits for its depth image."""
+        self._topic, self._tf_buffer, self._fixed_frame = image_topic, tf_buffer, fixed_frame
+        self._tuning = tuning
+        self._pairs = ExactTimeSync(tuning.queue_size) if has_detector else None
+        self._bit_depth = BitDepth()
+        self._camera_model: CameraModel | Missing = Missing("no CameraInfo has arrived")
+        self._depths: deque[tuple[int, Any]] = deque(maxlen=tuning.queue_size)
+        self._waiting: deque[RecordedFrame] = deque()
 
     def add_info(self, info: Any) -> None:
-        self._lens = _or_missing(lambda: CameraModel.from_info(info, self._topic))
+        """Take in a sensor_msgs/CameraInfo."""
+        self._camera_model = _or_missing(lambda: CameraModel.from_info(info, self._topic))
 
-    def add_depth(self, message: Any) -> None:
-        self._depths.append((read_stamp(message.header.stamp), message))
+    def add_depth(self, depth: Any) -> None:
+        """Take in a depth image."""
+        self._depths.append((read_stamp(depth.header.stamp), depth))
         self.expects_depth = True
 
-    def add_image(self, item: Item, header: Any, now: int) -> None:
-        self._waiting.append(_Waiting(item, read_stamp(header.stamp), header.frame_id, now))
+    def add_image(self, image: Any, now: int) -> None:
+        """Take in a sensor_msgs/Image or CompressedImage."""
+        self._enqueue(self._pairs.add_image(image) if self._pairs else (image, None), now)
 
-    def ready(self, now: int) -> Iterator[tuple[Item, Viewpoint]]:
-        """The images that have all they are going to get."""
+    def add_detections(self, detections: Any, now: int) -> None:
+        """Take in a vision_msgs/Detection2DArray."""
+        self._enqueue(self._pairs.add_detections(detections) if self._pairs else None, now)
+
+    def ready(self, now: int) -> Iterator[RecordedFrame]:
+        """Yield the frames that are complete, or that have waited long enough."""
         while self._waiting:
-            image = self._waiting[0]
-            patient = now - image.arrival < PATIENCE
-            if self.expects_depth and self._depth_is_due(image):
-                if patient:
+            frame = self._waiting[0]
+            may_wait = now - frame.arrival < self._tuning.max_wait_ns
+            oldest_depth = frame.stamp - self._tuning.depth_tolerance_ns
+            if self.expects_depth and (not self._depths or self._depths[-1][0] < oldest_depth):
+                if may_wait:
                     return
                 self.expects_depth = False  # So that a dead depth camera delays no more frames.
             pose: Doubles | Missing
             try:
-                pose = self._transforms.pose(image.frame_id, self._fixed_frame, image.stamp)
+                pose = self._tf_buffer.pose(frame.frame_id, self._fixed_frame, frame.stamp)
             except CannotLocateError as error:
-                if patient and isinstance(error, NotYetError):
+                if may_wait and isinstance(error, NotYetError):
                     return
                 pose = Missing(str(error))
             self._waiting.popleft()
-            while len(self._depths) > 1 and self._depths[0][0] < image.stamp - DEPTH_TOLERANCE:
+            while len(self._depths) > 1 and self._depths[0][0] < oldest_depth:
                 self._depths.popleft()
-            yield image.item, Viewpoint(self._lens, pose, self._depth_or_missing(image))
+            yield replace(frame, viewpoint=Viewpoint(self._camera_model, pose, self._depth(frame)))
 
-    def _depth_is_due(self, image: _Waiting[Item]) -> bool:
-        return not self._depths or self._depths[-1][0] < image.stamp - DEPTH_TOLERANCE
+    def flush(self, now: int) -> Iterator[RecordedFrame]:
+        """Yield every waiting frame, complete or not."""
+        return self.ready(now + self._tuning.max_wait_ns)
 
-    def _depth_or_missing(self, image: _Waiting[Item]) -> Floats | Missing:
+    def _enqueue(self, pair: Pair | None, now: int) -> None:
+        if pair is None:
+            return
+        image, detections = pair
+        frame = RecordedFrame(
+            read_stamp(image.header.stamp),
+            now,
+            partial(decode_message, image, self._bit_depth),
+            detections=read_detections(detections) if detections else (),
+            frame_id=image.header.frame_id,
+            from_camera=True,
+        )
+        self._waiting.append(frame)
+
+    def _depth(self, frame: RecordedFrame) -> Floats | Missing:
         if not self._depths:
             return Missing("no depth image has arrived")
-        stamp, message = min(reversed(self._depths), key=lambda depth: abs(depth[0] - image.stamp))
-        if abs(stamp - image.stamp) > DEPTH_TOLERANCE:
+        stamp, message = min(reversed(self._depths), key=lambda depth: abs(depth[0] - frame.stamp))
+        if abs(stamp - frame.stamp) > self._tuning.depth_tolerance_ns:
             return Missing("no depth image has this frame's stamp")
-        if not self._is_aligned(message.header.frame_id, image):
+        if not self._is_aligned(message.header.frame_id, frame):
             return Missing(
                 f"the depth is in {message.header.frame_id!r} and the image in "
-                f"{image.frame_id!r}; use depth that is aligned to the image"
+                f"{frame.frame_id!r}; use depth that is aligned to the image"
             )
         return _or_missing(lambda: decode_depth(message))
 
-    def _is_aligned(self, depth_frame: str, image: _Waiting[Item]) -> bool:
-        between = _or_missing(
-            lambda: self._transforms.pose(depth_frame, image.frame_id, image.stamp)
+    def _is_aligned(self, depth_frame_id: str, frame: RecordedFrame) -> bool:
+        offset = _or_missing(
+            lambda: self._tf_buffer.pose(depth_frame_id, frame.frame_id, frame.stamp)
         )
-        return not isinstance(between, Missing) and np.allclose(between, np.eye(4), atol=1e-3)
+        return not isinstance(offset, Missing) and np.allclose(offset, np.eye(4), atol=1e-3)
 
 
 def _or_missing(get: Callable[[], Value]) -> Value | Missing:

@@ -1,4 +1,4 @@
-"""The slow work on frames: find their objects, and embed them. All cameras share one examiner."""
+"""The inference engine, which runs the detector and the backbone for all cameras."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,72 +6,71 @@ from dataclasses import dataclass
 import numpy as np
 
 from novelty_ros.config.settings import PerceptionSettings
+from novelty_ros.config.tuning.pipeline import EngineTuning
 from novelty_ros.detection.cutout import occluding_boxes, on_plain_grey
 from novelty_ros.detection.merge_tracked import PlannedBox, merge_tracked
 from novelty_ros.detection.postprocess import prominence
 from novelty_ros.errors import TooManyBoxesError
+from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.crops import Crop, Picture
 from novelty_ros.models.detector import Detector
 from novelty_ros.models.request import InferenceRequest, InferenceResult
-from novelty_ros.types.arrays import Pixels
-from novelty_ros.types.box import Box
+from novelty_ros.types.arrays import Floats, Pixels
+from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import View
 from novelty_ros.types.scene import Regions
-
-UNCHANGED = 0.35
-"""In radii. An overlooked object whose box looks as it did is still there."""
 
 
 @dataclass(frozen=True)
 class InferenceEngine:
+    """Finds and embeds the objects of frames. It keeps no state, so any one thread may run it."""
+
     backbone: Backbone
     detector: Detector | None = None
-    """Needed for `regions: objects` alone."""
+    """Only `regions: objects` needs one."""
+    tuning: EngineTuning = EngineTuning()
 
     @classmethod
     def load(cls, settings: PerceptionSettings) -> "InferenceEngine":
+        """Load the networks that the settings call for."""
         backbone = Backbone(settings.backbone, settings.device)
-        searches = settings.regions is Regions.OBJECTS
-        return cls(backbone, Detector(settings.detector, settings.device) if searches else None)
+        detects = settings.regions is Regions.OBJECTS
+        return cls(backbone, Detector(settings.detector, settings.device) if detects else None)
 
     def run(self, requests: Sequence[InferenceRequest]) -> list[InferenceResult]:
-        """In one batch for each network. Safe on another thread."""
+        """Return a result for each request. Each network runs once, on a batch of all of them."""
         pictures = [Picture(request.frame.image) for request in requests]
-        searched = [
-            picture for request, picture in zip(requests, pictures, strict=True) if request.searches
-        ]
+        searched = [p for request, p in zip(requests, pictures, strict=True) if request.detect]
         proposals = iter(self.detector.find_all(searched) if self.detector and searched else ())
         plans: list[list[PlannedBox]] = []
         refusals: dict[int, str] = {}
-        for number, request in enumerate(requests):
-            followed = [PlannedBox(one.detection, one.view) for one in request.followed]
+        for index, request in enumerate(requests):
             try:
-                plans.append(
-                    merge_tracked(request, next(proposals)) if request.searches else followed
-                )
+                plans.append(_plan(request, next(proposals) if request.detect else None))
             except TooManyBoxesError as error:
                 plans.append([])
-                refusals[number] = str(error)
-
+                refusals[index] = str(error)
         crops = [
-            self._crop(picture, one.detection.box, [other.detection.box for other in plan])
+            self._crop(picture, planned.detection.box, [other.detection.box for other in plan])
             for picture, plan in zip(pictures, plans, strict=True)
-            for one in plan
-            if not one.view
+            for planned in plan
+            if not planned.view
         ]
-        fresh = iter(self.backbone.views_of(crops))
-        seen = [[(one, one.view or next(fresh)) for one in plan] for plan in plans]
-        return [
-            InferenceResult(
-                [(one.detection, view) for one, view in pairs if self._is_there(one, view)],
-                refusals.get(number),
-            )
-            for number, pairs in enumerate(seen)
-        ]
+        new_views = iter(self.backbone.views_of(crops))
+        results = []
+        for index, plan in enumerate(plans):
+            views = [(planned, planned.view or next(new_views)) for planned in plan]
+            found = [(p.detection, view) for p, view in views if self._is_present(p, view)]
+            results.append(InferenceResult(found, refusals.get(index)))
+        return results
 
     def examples(self, photo: Pixels) -> list[View]:
-        """What a photograph teaches: its main object, if objects are searched for, or all of it."""
+        """Return the views that a photo teaches.
+
+        With a detector, those are of its main object, with and without the background. Otherwise
+        the one view is the whole photo.
+        """
         whole = Box.around(photo)
         if self.detector is None:
             return self.backbone.views(photo, [whole])
@@ -79,18 +78,28 @@ class InferenceEngine:
             return []
         subject = max(boxes, key=lambda box: prominence(box, whole))
         views = self.backbone.views_of([self._crop(Picture(photo), subject, boxes)])
-        if (alone := on_plain_grey(photo, subject)) is not None:
-            views += self.backbone.views(alone, [Box.around(alone)])
+        if (cutout := on_plain_grey(photo, subject)) is not None:
+            views += self.backbone.views(cutout, [Box.around(cutout)])
         return views
 
-    def _crop(self, picture: Picture, box: Box, others: list[Box]) -> Crop:
-        """The finder's boxes are painted out of each other."""
-        return Crop(
-            picture, box, occluding_boxes(box, others, picture.pixels) if self.detector else ()
-        )
+    def committee(self, view: View) -> Floats:
+        """Return the embeddings of a view's augmented copies, (members, dimensions)."""
+        return self.backbone.committee(decode_compressed(view.jpeg))
 
-    def _is_there(self, wanted: PlannedBox, view: View) -> bool:
-        if wanted.looked_like is None:
+    def _crop(self, picture: Picture, box: Box, others: list[Box]) -> Crop:
+        """Cut out a box. Our own detector's boxes are painted out of each other's crops."""
+        occluders = occluding_boxes(box, others, picture.pixels) if self.detector else ()
+        return Crop(picture, box, occluders)
+
+    def _is_present(self, planned: PlannedBox, view: View) -> bool:
+        """Keep an object that the detector missed only if its box still looks the same."""
+        if planned.looked_like is None:
             return True
-        distance = np.linalg.norm(view.embedding - wanted.looked_like)
-        return bool(distance < UNCHANGED * self.backbone.space.radius)
+        distance = np.linalg.norm(view.embedding - planned.looked_like)
+        return bool(distance < self.tuning.max_missed_distance * self.backbone.space.radius)
+
+
+def _plan(request: InferenceRequest, proposals: list[Detection] | None) -> list[PlannedBox]:
+    if proposals is None:
+        return [PlannedBox(tracked.detection, tracked.view) for tracked in request.tracked]
+    return merge_tracked(proposals, request.tracked, request.region_filter, request.frame)

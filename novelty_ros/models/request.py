@@ -1,49 +1,36 @@
-"""The slow work on a frame, as it goes to the examiner and comes back."""
+"""The input and the output of the inference engine for one frame."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from novelty_ros.detection.merge_tracked import TrackedBox
 from novelty_ros.detection.region_filter import RegionFilter
 from novelty_ros.io.frame import Frame
 from novelty_ros.tracking.tracker import FrameRecord
-from novelty_ros.types.arrays import Floats
-from novelty_ros.types.box import Box, Detection
+from novelty_ros.types.box import Detection
 from novelty_ros.types.embeddings import View
-
-SAME_FRAMING = 0.85
-
-
-@dataclass(frozen=True)
-class TrackedBox:
-    """An object that is in view, as far as the tracker knows."""
-
-    detection: Detection
-    embedding: Floats | None
-    """Its latest, if it may still be there though the finder should miss it."""
-    view: View | None
-    """Its latest, if that will still do."""
-    framing: Box | None
-    """The box of that view, if the object has held still since."""
-
-
-def is_reframed(framing: Box | None, found: Box) -> bool:
-    """A still object's box changes if a part of it was hidden, or missed, when it was embedded."""
-    return framing is not None and framing.iou(found) < SAME_FRAMING
 
 
 @dataclass(frozen=True)
 class InferenceRequest:
+    """The work that the networks have to do on one frame."""
+
     frame: Frame
-    record: FrameRecord
     region_filter: RegionFilter
-    followed: Sequence[TrackedBox]
-    searches: bool
-    """If not, its boxes are those that are followed."""
+    tracked: Sequence[TrackedBox]
+    """The objects that the tracker believes to be in view."""
+    detect: bool
+    """Whether to run the detector. If not, the frame's boxes are the tracked ones."""
+    record: FrameRecord
+    """The state to which the tracker rewinds when the result arrives. The engine ignores it."""
     blind: str | None
+    """Why the frame proves nothing, if that is so. The engine ignores it."""
 
 
 class InferenceResult(NamedTuple):
+    """The boxes of a frame, each with its embedding and crop."""
+
     found: list[tuple[Detection, View]]
     refusal: str | None = None
-    """Why it has nothing, if the frame is past the limit on boxes."""
+    """Why there are no boxes, if the frame has more of them than the limit."""

@@ -1,1 +1,1 @@
-"""Frames in, scenes out. The only part that loads neural networks."""
+"""The ROS-free services that every front end is built from: perception, teaching and monitoring."""

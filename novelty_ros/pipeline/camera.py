@@ -1,26 +1,23 @@
-"""One camera's perception: a fast step for every frame, and a slow job that may run elsewhere.
-
-perceiver.step(frame)                                  # fast: follow the boxes
-if perceiver.is_due():
-    job = perceiver.job()
-    perceiver.absorb(job, *examiner.examine([job]))    # slow, and safe on another thread
-scene = perceiver.scene()
-"""
+"""The perception pipeline of one camera: frames in, scenes and views out."""
 
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
 from novelty_ros.config.settings import PerceptionSettings
+from novelty_ros.config.tuning.pipeline import PipelineTuning
+from novelty_ros.detection.merge_tracked import TrackedBox
 from novelty_ros.detection.region_filter import RegionFilter
 from novelty_ros.detection.zones import Zone
-from novelty_ros.errors import TooManyBoxesError
-from novelty_ros.io.frame import Frame
+from novelty_ros.errors import BrokenFrameError, TooManyBoxesError
+from novelty_ros.io.frame import Frame, RecordedFrame
 from novelty_ros.learning.model import Model
-from novelty_ros.models.request import InferenceRequest, InferenceResult, TrackedBox
+from novelty_ros.models.request import InferenceRequest, InferenceResult
 from novelty_ros.pipeline.image_health import FreezeDetector, why_featureless
 from novelty_ros.pipeline.locator import Locator
+from novelty_ros.pipeline.track_classifier import TrackClassifier
 from novelty_ros.pipeline.unnamed import unnamed_ids
 from novelty_ros.tracking.association import match
 from novelty_ros.tracking.fixed_association import match_in_place
@@ -30,12 +27,32 @@ from novelty_ros.tracking.scheduling.thumbnail import coarse_image
 from novelty_ros.tracking.track import Track
 from novelty_ros.tracking.tracker import Tracker
 from novelty_ros.types.box import Box
-from novelty_ros.types.embeddings import EmbeddingSpace, Sighting
+from novelty_ros.types.embeddings import EmbeddingSpace, Sighting, View
 from novelty_ros.types.labels import BACKGROUND
 from novelty_ros.types.scene import Recognition, Regions, Scene, SceneObject, State
 
+InferenceOutcome = Callable[[], InferenceResult]
+"""Returns the result of a request, or raises the error that the engine raised."""
+
 
 class CameraPipeline:
+    """Tracks one camera's objects in every frame, and asks for inference when that is needed.
+
+    It runs no network itself. A runner drives it, inline or with a worker thread:
+
+        pipeline.receive(frame)  # Fast: decode the frame, and track its boxes.
+        if pipeline.needs_inference():
+            request = pipeline.request()
+            pipeline.complete(request, lambda: engine.run([request])[0])  # Slow.
+        scene = pipeline.scene()
+
+    The tracker, the scheduler and the classifier each own their state, and only this class
+    passes information between them.
+
+    There is one error policy. Whatever goes wrong with a frame, `receive` or `complete` raises
+    BrokenFrameError, and the pipeline is ready for the next frame.
+    """
+
     def __init__(
         self,
         camera: str,
@@ -43,59 +60,72 @@ class CameraPipeline:
         space: EmbeddingSpace,
         ids: Iterator[int],
         zones: Sequence[Zone] = (),
+        tuning: PipelineTuning = PipelineTuning(),
     ) -> None:
-        """`space` is the backbone's. Cameras that share `ids` never give out the same one."""
-        self.camera, self.run, self._space = camera, secrets.token_hex(8), space
-        self.examination = 0
+        """`space` is the backbone's. Cameras that share `ids` never give out the same id."""
+        self.camera = camera
+        self.run = secrets.token_hex(8)
+        """Tells this pipeline's ids from those of any other."""
+        self.last_examined = 0
         """The number of the latest frame that was examined, or that showed nothing new."""
-        self._settings = settings
-        self._locator = Locator(settings)
+        self._settings, self._space, self._tuning = settings, space, tuning
         self._region_filter = RegionFilter(settings, zones)
         self._counter = FrameCounter()
-        matcher = match if settings.regions.move else match_in_place
-        self._tracker = Tracker(ids, space.radius, matcher, self._locator.locate)
+        self._classifier = classifier = TrackClassifier(tuning.classifier)
+        locator = Locator(settings, lambda track: classifier.recognise(track.gallery).label)
+        associate = match if settings.regions.move else match_in_place
+        self._tracker = Tracker(ids, space.radius, associate, locator.locate)
         self._scheduler = InferenceScheduler(searches=settings.regions is Regions.OBJECTS)
-        self._freezing = FreezeDetector(settings.frozen_after)
-        self._unseeing: str | None = None
+        self._freeze_detector = FreezeDetector(settings.frozen_after, tuning.image_health)
+        # Three reasons why a scene may prove nothing. Each is a sentence, or None.
+        self._unusable: str | None = None
         self._frozen: str | None = None
-        self._overwhelmed: str | None = None
+        self._too_many_found: str | None = None
 
     @property
     def model(self) -> Model | None:
-        return self._locator.model
+        """The learner's model. A new one applies from the next scene on."""
+        return self._classifier.model
 
     @model.setter
     def model(self, model: Model | None) -> None:
-        self._locator.model = model
+        self._classifier.model = model
+
+    def receive(self, recorded: RecordedFrame) -> tuple[Frame, int]:
+        """Decode the next frame and move the tracks on to it. Return the frame and its number."""
+        with as_broken_frame():
+            frame = recorded.decoded()
+            return frame, self.step(frame)
 
     def step(self, frame: Frame) -> int:
-        """Move on to a frame, and return its number. Its objects stay as they were last found."""
-        cells = coarse_image(frame.image)
+        """Move the tracks on to a decoded frame, and return its number."""
+        coarse = coarse_image(frame.image)
         try:
-            boxes, self._unseeing = self._region_filter.boxes(frame), why_featureless(cells)
+            boxes = self._region_filter.boxes(frame)
+            self._unusable = why_featureless(coarse, self._tuning.image_health)
         except TooManyBoxesError as error:
-            boxes, self._unseeing = [], str(error)
-        self._frozen = self._freezing.why(frame)
+            boxes, self._unusable = [], str(error)
+        self._frozen = self._freeze_detector.update(frame)
         time = self._counter.next(frame.stamp, frame.image.shape)
         self._frame = frame
-        self._moment = self._tracker.step(frame, time, [] if self._unseeing else boxes)
+        self._record = self._tracker.step(frame, time, [] if self._unusable else boxes)
         self._scheduler.see(
-            frame.image, None if self._unseeing else cells, time, self._tracker.in_view
+            frame.image, None if self._unusable else coarse, time, self._tracker.in_view
         )
         if self._scheduler.is_clear():
-            self.examination = time.number
+            self.last_examined = time.number
         return time.number
 
-    def is_due(self) -> bool:
-        """Whether the latest frame is worth a job."""
+    def needs_inference(self) -> bool:
+        """Whether the networks should run on the latest frame."""
         return self._scheduler.is_due()
 
     def request(self) -> InferenceRequest:
-        """The slow work on the latest frame."""
-        followed = [
+        """Return the work that the networks have to do on the latest frame."""
+        tracked = [
             TrackedBox(
                 track.last.detection,
-                track.gallery.latest if self._may_be_overlooked(track) else None,
+                track.gallery.latest if self._may_survive_a_miss(track) else None,
                 self._scheduler.still_good(track),
                 self._scheduler.framing(track),
             )
@@ -103,84 +133,135 @@ class CameraPipeline:
         ]
         return InferenceRequest(
             self._frame,
-            self._moment,
             self._region_filter,
-            followed,
+            tracked,
             self._scheduler.must_search(),
-            self._unseeing or self._frozen,
+            self._record,
+            self._unusable or self._frozen,
         )
 
     def complete(
-        self, request: InferenceRequest, examination: InferenceResult
+        self, request: InferenceRequest, outcome: InferenceOutcome
     ) -> tuple[Scene, Sighting]:
-        """Take in a job's result, however late. Return its frame's scene and views."""
-        if request.searches:
-            self._overwhelmed = examination.refusal
-        if request.record.observations is None:
-            request.record.see(
-                request.frame,
-                [found for found, _ in examination.found],
-                carried=not request.searches,
-            )
-        views = [view for _, view in examination.found]
-        tracks = self._tracker.rewind(request.record, np.array([view.embedding for view in views]))
-        self._scheduler.examined(request, dict(zip(tracks, views, strict=True)), self.model)
-        if request.searches or self._settings.regions is not Regions.OBJECTS:
-            self.examination = max(self.examination, request.record.time.number)
-        scene = self._scene(request.frame, request.blind or self._overwhelmed)
-        by_id = {t.id: view for t, view in zip(tracks, views, strict=True) if t.confirmed}
-        self._tracker.catch_up(request.record)
-        self._scheduler.catch_up(self._frame.image, self._tracker.in_view)
-        number, unknown = request.record.time.number, unnamed_ids(scene, request.frame.image)
-        return scene, Sighting(
-            scene.stamp, self.camera, self.run, self._space, by_id, number, unknown
-        )
+        """Apply the result of a request, however late. Return the scene and views of its frame.
 
-    def reset(self) -> None:
-        """After a job has failed, nothing is taken to be what it once was."""
-        self._tracker.forget()
-        self._scheduler.forget(self._tracker.in_view)
+        If the inference has failed, every track ends, so that no object keeps a stale label.
+        """
+        try:
+            with as_broken_frame():
+                return self.apply(request, outcome())
+        except BrokenFrameError:
+            self._tracker.forget()
+            self._scheduler.forget(self._tracker.in_view)
+            raise
 
     def scene(self) -> Scene | None:
-        """The latest frame, under the latest model. None until its like has been searched."""
-        if self._moment.observations is None and not self._scheduler.has_searched():
-            return None
-        return self._scene(self._frame, self._unseeing or self._frozen or self._overwhelmed)
+        """Return the scene of the latest frame. None while the detector has yet to search it.
 
-    def _may_be_overlooked(self, track: Track) -> bool:
+        After a start, a gap or a blind frame there are no tracks, and an empty scene would be
+        wrong.
+        """
+        if self._record.observations is None and not self._scheduler.has_searched():
+            return None
+        return self._scene(self._frame, self._unusable or self._frozen or self._too_many_found)
+
+    def apply(self, request: InferenceRequest, result: InferenceResult) -> tuple[Scene, Sighting]:
+        """Rewind the tracks to a request's frame, add its result, and play them forward again."""
+        frame, record = request.frame, request.record
+        if request.detect:
+            self._too_many_found = result.refusal
+        if record.observations is None:
+            record.see(frame, [found for found, _ in result.found], carried=not request.detect)
+        embeddings = np.array([view.embedding for _, view in result.found])
+        tracks = self._tracker.rewind(record, embeddings)
+        views = {track: view for track, (_, view) in zip(tracks, result.found, strict=True)}
+        self._scheduler.record_inference(
+            frame.image,
+            record.time,
+            views,
+            reused={tracked.view for tracked in request.tracked if tracked.view},
+            uncertain=self._update_galleries(views, record.time.stamp),
+            searched=request.detect,
+        )
+        if request.detect or self._settings.regions is not Regions.OBJECTS:
+            self.last_examined = max(self.last_examined, record.time.number)
+        scene = self._scene(frame, request.blind or self._too_many_found)
+        sighting = Sighting(
+            scene.stamp,
+            self.camera,
+            self.run,
+            self._space,
+            {track.id: view for track, view in views.items() if track.confirmed},
+            record.time.number,
+            unnamed_ids(scene, Box.around(frame.image), self._tuning.min_unnamed_side),
+        )
+        self._tracker.catch_up(record)
+        self._scheduler.catch_up(self._frame.image, self._tracker.in_view)
+        return scene, sighting
+
+    def _update_galleries(self, views: Mapping[Track, View], stamp: int) -> set[Track]:
+        """Add the new embeddings to their tracks. Return the tracks whose label is uncertain."""
+        scheduler, uncertain = self._scheduler, set()
+        for track, view in views.items():
+            previous_view = scheduler.last_view(track)
+            if previous_view is view:
+                track.gallery.vouch(stamp, still=scheduler.is_still(track))
+                continue
+            previous_label = self._classifier.recognise(track.gallery).label
+            changed = scheduler.has_changed(track)
+            track.add_embedding(view.embedding, changed=changed)
+            relabelled = self._classifier.recognise(track.gallery).label != previous_label
+            unexplained = relabelled and previous_view is not None and not changed
+            if unexplained or self._classifier.is_ambiguous(track.gallery):
+                uncertain.add(track)
+        return uncertain
+
+    def _may_survive_a_miss(self, track: Track) -> bool:
         return track.found_lately and not self._scheduler.is_jolted(track)
 
     def _scene(self, frame: Frame, blind: str | None) -> Scene:
+        model = self.model
         objects = [self._object(track, frame) for track in self._tracker.in_view if track.confirmed]
         return Scene(
             frame.stamp,
             self.camera,
             self._settings.regions,
             tuple(found for found in objects if found.recognition.label != BACKGROUND),
-            taught=self.model.labels if self.model else (),
+            taught=model.labels if model else (),
             zones=tuple((zone.name, Box(*zone.box)) for zone in self._region_filter.zones),
             fixed_frame=self._settings.fixed_frame,
-            attributes=self.model.attribute_labels if self.model else (),
-            examination=self.examination,
-            has_background=bool(self.model and len(self.model.background)),
+            attributes=model.attribute_labels if model else (),
+            examination=self.last_examined,
+            has_background=bool(model and len(model.background)),
             blind=blind,
         )
 
     def _object(self, track: Track, frame: Frame) -> SceneObject:
-        detection, recognition = track.last.detection, track.gallery.recognition(self.model)
-        # So that what is swapped in does not wear the old label until the next examination.
-        changed = self._scheduler.is_jolted(track) and track.has_changed(frame.image)
+        detection = track.last.detection
+        # An object that was swapped in must not carry the old label until the next inference.
+        swapped = self._scheduler.is_jolted(track) and track.has_changed(frame.image)
         moves = self._settings.regions.move
-        velocity, error = track.pixel_velocity() if moves else (None, 0.0)
+        velocity, speed_error = track.pixel_velocity() if moves else (None, 0.0)
         return SceneObject(
             track.id,
             detection.box,
-            Recognition(State.PENDING) if changed else recognition,
+            Recognition(State.PENDING) if swapped else self._classifier.recognise(track.gallery),
             detection.detected,
             velocity,
-            examined=None if changed else track.gallery.stamp,
+            examined=None if swapped else track.gallery.stamp,
             zone=detection.zone,
             location=track.location(),
-            pixel_speed_error=error,
+            pixel_speed_error=speed_error,
             jump=track.jump() if moves else None,
         )
+
+
+@contextmanager
+def as_broken_frame() -> Iterator[None]:
+    """Turn any error, such as one from a GPU driver, into a BrokenFrameError."""
+    try:
+        yield
+    except BrokenFrameError:
+        raise
+    except Exception as error:
+        raise BrokenFrameError(repr(error)[:200]) from error

@@ -1,54 +1,65 @@
-"""Whether a camera can see. A covered lens must not pass for a scene with nothing wrong in it."""
+"""Detect a camera that cannot see, so that a covered lens does not pass for an empty scene."""
 
 import cv2
 import numpy as np
 
+from novelty_ros.config.tuning.pipeline import ImageHealthTuning
 from novelty_ros.io.frame import Frame
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.time import SECOND
 
-DARK, BRIGHT = 25, 235
-"""Grey levels."""
-GRAIN = 2.5
-"""A surface whose cells differ from their neighbours by more has a texture."""
-LEAST_FEATURE, OVER_GRAIN = 5, 6
-"""A feature stands out by so many grey levels, and by so many times the grain."""
-FROZEN_FRAMES, LIVELY_FRAMES = 3, 10
+STD_PER_MEAN_DEVIATION = 1.25
+"""For Gaussian noise, the standard deviation over the mean absolute deviation."""
 
 
-def why_featureless(cells: Pixels) -> str | None:
-    """One small part on a plain tray is a feature, and shading is not."""
-    levels = cells.astype(np.float32)
+def why_featureless(coarse: Pixels, tuning: ImageHealthTuning = ImageHealthTuning()) -> str | None:
+    """Return why a downscaled image shows nothing, or None if it has a feature.
+
+    One small part on a plain tray is a feature. Smooth shading is not.
+    """
+    levels = coarse.astype(np.float32)
     details = cv2.absdiff(levels, cv2.blur(levels, (5, 5), borderType=cv2.BORDER_REPLICATE))
-    grain = 1.25 * details.mean()
-    plain = grain <= GRAIN and details.max() < max(LEAST_FEATURE, OVER_GRAIN * grain)
-    if cells.max() < DARK or (plain and levels.mean() < DARK):
+    grain = STD_PER_MEAN_DEVIATION * details.mean()
+    min_contrast = max(tuning.min_feature_contrast, tuning.min_feature_over_grain * grain)
+    is_plain = grain <= tuning.max_plain_grain and details.max() < min_contrast
+    if coarse.max() < tuning.black_level or (is_plain and levels.mean() < tuning.black_level):
         return "the picture is black"
-    if cells.min() > BRIGHT or (plain and levels.mean() > BRIGHT):
+    if coarse.min() > tuning.white_level or (is_plain and levels.mean() > tuning.white_level):
         return "the picture is blown out"
-    return "the picture is featureless" if plain else None
+    return "the picture is featureless" if is_plain else None
 
 
 class FreezeDetector:
-    """A sensor's noise never repeats. A simulator has none, and is told by never having stirred."""
+    """Detects a camera that repeats one picture, which a real sensor's noise never does.
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds = seconds
+    A simulator has no noise. So a camera that may be simulated counts as frozen only if it has
+    sent changing pictures before.
+    """
+
+    def __init__(self, seconds: float, tuning: ImageHealthTuning = ImageHealthTuning()) -> None:
+        """`seconds` is how long a picture may repeat. Zero turns the check off."""
+        self._seconds, self._tuning = seconds, tuning
         self._image: Pixels | None = None
-        self._since = self._same = self._different = 0
-        self._has_been_lively = False
+        self._unchanged_since = self._identical_frames = self._changing_frames = 0
+        self._has_changed = False
 
-    def why(self, frame: Frame) -> str | None:
+    def update(self, frame: Frame) -> str | None:
+        """Take in the next frame. Return why the camera is frozen, or None if it is not."""
         if frame.arrival is None or not self._seconds:
             return None
-        before, self._image = self._image, frame.image
-        if before is None or frame.arrival < self._since or not _are_equal(before, frame.image):
-            self._since, self._same, self._different = frame.arrival, 1, self._different + 1
-            self._has_been_lively |= self._different > LIVELY_FRAMES
+        previous, self._image = self._image, frame.image
+        clock_jumped_back = frame.arrival < self._unchanged_since
+        if previous is None or clock_jumped_back or not _are_equal(previous, frame.image):
+            self._unchanged_since, self._identical_frames = frame.arrival, 1
+            self._changing_frames += 1
+            self._has_changed |= self._changing_frames > self._tuning.min_changing_frames
             return None
-        self._same, self._different = self._same + 1, 0
-        lasted = frame.arrival - self._since >= self._seconds * SECOND
-        if lasted and self._same >= FROZEN_FRAMES and (frame.live or self._has_been_lively):
+        self._identical_frames, self._changing_frames = self._identical_frames + 1, 0
+        if (
+            frame.arrival - self._unchanged_since >= self._seconds * SECOND
+            and self._identical_frames >= self._tuning.min_frozen_frames
+            and (frame.live or self._has_changed)
+        ):
             return (
                 f"the camera has sent the very same picture for {self._seconds:g} s; "
                 "if it is simulated, set frozen_after to 0"
@@ -57,4 +68,5 @@ class FreezeDetector:
 
 
 def _are_equal(one: Pixels, other: Pixels) -> bool:
+    # Nearly all frames differ, and a sample of the rows shows that at little cost.
     return np.array_equal(one[::16], other[::16]) and np.array_equal(one, other)

@@ -1,20 +1,26 @@
-"""Which way an object gets its place in the world: by depth, or by where it meets the ground."""
+"""Choose how an object is located: from depth, or from where it meets the ground."""
+
+from collections.abc import Callable
 
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.errors import CannotLocateError
 from novelty_ros.geometry.viewpoint import Missing, Place, Viewpoint
-from novelty_ros.learning.model import Model
 from novelty_ros.tracking.track import Track
 from novelty_ros.types.labels import label_key
 
 
 class Locator:
-    def __init__(self, settings: PerceptionSettings) -> None:
-        self.model: Model | None = None
-        """For the labels of what stands on the ground."""
-        self._settings, self._on_ground = settings, set(map(label_key, settings.on_ground))
+    """Gives a track's latest box a position in metres."""
+
+    def __init__(
+        self, settings: PerceptionSettings, label_of: Callable[[Track], str | None]
+    ) -> None:
+        """`label_of` is needed because the setting `on_ground` may name taught labels."""
+        self._settings, self._label_of = settings, label_of
+        self._on_ground = set(map(label_key, settings.on_ground))
 
     def locate(self, track: Track, viewpoint: Viewpoint) -> Place | Missing:
+        """Return the track's position, or the reason why it has none."""
         if not self._settings.regions.move:
             return Missing("a zone or a whole frame has no position")
         box, image = track.last.detection.box, track.last.image
@@ -28,5 +34,5 @@ class Locator:
     def _stands_on_ground(self, track: Track) -> bool:
         if not self._on_ground:
             return False
-        names = track.last.detection.detected, track.gallery.recognition(self.model).label
+        names = track.last.detection.detected, self._label_of(track)
         return any(label_key(name) in self._on_ground for name in names if name)

@@ -1,62 +1,114 @@
-"""The three parts wired to each other, as the nodes are wired through topics."""
+"""Perception, teaching and monitoring in one thread, wired as the nodes are through topics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 
-from novelty_ros.config.settings import LearnerSettings, MonitorSettings
-from novelty_ros.errors import BrokenFrameError
-from novelty_ros.io.frame import Frame, RecordedFrame
-from novelty_ros.learning.clustering import UnknownClusters
-from novelty_ros.models.engine import InferenceEngine
-from novelty_ros.pipeline.camera import CameraPipeline
-from novelty_ros.replay.scene_json import FrameResult
-from novelty_ros.rules.monitor import Monitor
-from novelty_ros.rules.rule import Rule
-from novelty_ros.rules.violations import ViolationTracker
+from novelty_ros.config.tuning.pipeline import CandidateTuning
+from novelty_ros.errors import BrokenFrameError, NoveltyError
+from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.io.recording import Recording
+from novelty_ros.pipeline.camera import as_broken_frame
+from novelty_ros.pipeline.inline import InlineRunner
+from novelty_ros.pipeline.monitoring import MonitoringService
+from novelty_ros.pipeline.self_training import CandidateSelector
+from novelty_ros.pipeline.teaching import TeachingService
+from novelty_ros.progress import Reporter, SkippedItems
+from novelty_ros.store.lessons import Lesson
+from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.embeddings import Announcement, Sighting
+from novelty_ros.types.scene import Scene
+from novelty_ros.types.time import SECOND, MonotonicTime
+from novelty_ros.types.verdict import Verdict
+from novelty_ros.viz.overlay import draw_overlay
 
 
-class Player:
-    """A frame that is due is examined before it is judged, so load changes nothing."""
+@dataclass(frozen=True, eq=False)
+class FrameResult:
+    """The scene of one frame, and what the rules say about it."""
+
+    scene: Scene
+    verdicts: list[Verdict]
+    events: list[Verdict]
+    """The verdicts with which a violation starts or ends."""
+    unknowns: list[Announcement]
+    """The groups of unknowns that were announced at this frame."""
+    image: Pixels
+    frame_id: str = ""
+    arrival: int = 0
+    """The frame's time on the receiver's clock, in nanoseconds."""
+
+    @cached_property
+    def overlay(self) -> Pixels:
+        """A copy of the image, with the objects and the violated rules drawn on it."""
+        return draw_overlay(self.image, self.scene, self.verdicts)
+
+
+class StreamProcessor:
+    """Takes one camera's frames in order, and gives a scene and verdicts for each."""
 
     def __init__(
         self,
-        pipeline: CameraPipeline,
-        engine: InferenceEngine,
-        rules: Sequence[Rule],
-        learning: LearnerSettings | None = None,
-        monitoring: MonitorSettings | None = None,
+        runner: InlineRunner,
+        teaching: TeachingService,
+        monitoring: MonitoringService,
+        reporter: Reporter = Reporter(),
+        tuning: CandidateTuning = CandidateTuning(),
     ) -> None:
-        self.pipeline, self.engine = pipeline, engine
-        monitoring = monitoring or MonitorSettings()
-        self.monitor = Monitor(rules, monitoring.timeout, monitoring.cameras)
-        self._violations = ViolationTracker()
-        self.unknowns = UnknownClusters((learning or LearnerSettings()).max_unknowns)
+        self.runner, self.teaching, self.monitoring = runner, teaching, monitoring
+        self.skipped = SkippedItems(reporter)
         self.sighting: Sighting | None = None
-        """Of the latest frame that was examined."""
+        """The views of the latest frame that the networks ran on."""
+        self.self_taught: list[Lesson] = []
+        self._reporter = reporter
+        self._selector = CandidateSelector(runner.engine.backbone.space.radius, tuning)
 
-    def play(self, recorded: RecordedFrame, *, force: bool = False) -> FrameResult:
-        """`examine` does that even if it is not due. Raises BrokenFrameError to skip the frame."""
-        arrival = recorded.arrival if recorded.from_camera else None
-        frame = Frame(
-            recorded.stamp, recorded.decode(), recorded.detections, recorded.viewpoint, arrival
-        )
-        self.pipeline.step(frame)
-        news = self._examine(recorded.arrival) if force or self.pipeline.is_due() else []
-        scene = self.pipeline.scene()
-        assert scene is not None
-        silence = self.monitor.tick(recorded.arrival)
-        verdicts = self.monitor.check(scene, recorded.arrival)
-        events = self._violations.events(silence + verdicts)
-        return FrameResult(
-            scene, verdicts, events, news, frame.image, recorded.frame_id, recorded.arrival
-        )
+    def process(self, frame: RecordedFrame, *, force: bool = False) -> FrameResult:
+        """Perceive and judge a frame. With `force`, it is examined even if it shows nothing new.
 
-    def _examine(self, arrival: int) -> list[Announcement]:
-        request = self.pipeline.request()
-        try:
-            _, self.sighting = self.pipeline.complete(request, *self.engine.run([request]))
-        except BrokenFrameError:
-            self.pipeline.reset()
-            raise
-        self.unknowns.review(self.pipeline.model)
-        return self.unknowns.add(self.sighting, arrival)
+        Raises BrokenFrameError if the frame has to be skipped.
+        """
+        self.runner.pipeline.model, now = self.teaching.model, frame.arrival
+        scene, sighting, image = self.runner.process(frame, force=force)
+        self.sighting = sighting or self.sighting
+        unknowns = self.teaching.observe(sighting, now) if sighting else []
+        if self.teaching.learner.settings.self_training and not scene.blind:
+            self._self_train(now)
+        silence = self.monitoring.judge_silence(now)
+        verdicts, events = self.monitoring.judge(scene, now)
+        events = silence.events + events
+        return FrameResult(scene, verdicts, events, unknowns, image, frame.frame_id, now)
+
+    def play(
+        self, recording: Recording, force_at: Callable[[float], bool] = lambda _: False
+    ) -> Iterator[tuple[float, FrameResult | None]]:
+        """Yield each frame's seconds since the first, and its result. A broken frame has None.
+
+        A frame is examined if it needs that, or if `force_at` is true for its time.
+        """
+        clock, count = MonotonicTime(), 0
+        frames = self._reporter.progress(recording.frames, "Replaying", recording.length)
+        for count, frame in enumerate(frames, start=1):
+            seconds = clock.elapsed(frame.arrival) / SECOND
+            try:
+                result = self.process(frame, force=force_at(seconds))
+            except BrokenFrameError as error:
+                result = None
+                self.skipped.add(f"frame {count}: {error}")
+            yield seconds, result
+        for note in recording.notes:
+            self._reporter.say(note)
+        if count == self.skipped.count:
+            raise NoveltyError(f"{recording.camera} has no frame that could be used")
+
+    def _self_train(self, now: int) -> None:
+        if not (self.sighting and (model := self.teaching.model)):
+            return
+        if candidate := self._selector.sample([self.sighting], model, now):
+            (view,) = candidate.views.values()
+            # As in the node, it is the next frame that reports a failing network.
+            with suppress(BrokenFrameError), as_broken_frame():
+                self.teaching.add_candidate(view, self.runner.engine.committee(view))
+        self.self_taught += self.teaching.self_train_inline(now)
+        self.teaching.calibrate()

@@ -13,7 +13,7 @@ from novelty_ros.io.messages.images import compressed_fields, unknown_fields
 from novelty_ros.io.messages.markers import markers_fields
 from novelty_ros.io.messages.scenes import scene_fields, verdict_fields, verdicts_fields
 from novelty_ros.io.messages.vision import detections_3d_fields, detections_fields
-from novelty_ros.replay.scene_json import FrameResult
+from novelty_ros.pipeline.stream import FrameResult
 
 TYPES = {
     "scene": "novelty_ros/msg/Scene",

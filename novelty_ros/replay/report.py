@@ -13,9 +13,10 @@ import cv2
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.bags.reader import is_bag
 from novelty_ros.io.video_writer import VideoWriter
+from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.replay.output_bag import OutputBag
 from novelty_ros.replay.scenario.outcome import SIGNATURE, Outcome, junit_xml
-from novelty_ros.replay.scene_json import FrameResult, frame_json
+from novelty_ros.replay.scene_json import frame_json
 from novelty_ros.replay.trace import Trace
 from novelty_ros.types.embeddings import UnknownGroup
 from novelty_ros.types.labels import RESERVED

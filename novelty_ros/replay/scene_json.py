@@ -1,32 +1,11 @@
 """Objects, scenes and verdicts as the JSON that `classify` and `replay` write."""
 
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict
 from typing import Any
 
-from novelty_ros.types.arrays import Pixels
-from novelty_ros.types.embeddings import Announcement
-from novelty_ros.types.scene import Estimate, Recognition, Scene, SceneObject
+from novelty_ros.pipeline.stream import FrameResult
+from novelty_ros.types.scene import Estimate, Recognition, SceneObject
 from novelty_ros.types.time import SECOND
-from novelty_ros.types.verdict import Verdict
-from novelty_ros.viz.overlay import draw_overlay
-
-
-@dataclass(frozen=True, eq=False)
-class FrameResult:
-    """All that came of one frame."""
-
-    scene: Scene
-    verdicts: list[Verdict]
-    events: list[Verdict]
-    unknowns: list[Announcement]
-    image: Pixels
-    frame_id: str = ""
-    arrival: int = 0
-
-    @cached_property
-    def overlay(self) -> Pixels:
-        return draw_overlay(self.image, self.scene, self.verdicts)
 
 
 def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:

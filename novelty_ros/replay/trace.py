@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from novelty_ros.replay.scene_json import FrameResult
+from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.verdict import RuleState
 

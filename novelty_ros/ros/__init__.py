@@ -1,4 +1,4 @@
-"""The parts wired to ROS 2. The only code that imports rclpy."""
+"""The three ROS 2 nodes. This is the only package that imports rclpy."""
 
 import atexit
 import gc
@@ -9,15 +9,15 @@ from importlib import import_module
 
 
 def run(name: str) -> None:
-    """Be the perception, learner or monitor process."""
+    """Run this process as the perception, learner or monitor node."""
     # Importing and loading take seconds and leave nothing to save, so Ctrl-C may simply end them.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # A team of threads waits for its slowest at every step. With a thread on each core, any other
-    # process stalls it, and a pass takes seconds. So the networks get half the cores.
+    # A thread pool waits for its slowest thread at every step. With a thread on each core, any
+    # other process stalls it, and a pass takes seconds. So the networks get half the cores.
     os.environ.setdefault("OMP_NUM_THREADS", str(max(len(os.sched_getaffinity(0)) // 2, 1)))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
-    # To search torch's million objects for garbage takes a second of a start, and one of an exit.
+    # Scanning torch's million objects for garbage would add a second to the start and to the exit.
     gc.disable()
     atexit.register(gc.freeze)
     try:
@@ -29,4 +29,5 @@ def run(name: str) -> None:
             f"{sys.executable} has no module {error.name}; "
             "activate the venv that novelty_ros is installed in, and source ROS 2"
         )
+
     spin(getattr(module, f"{name.title()}Node"))

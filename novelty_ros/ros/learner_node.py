@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,24 +11,25 @@ import novelty_ros.msg as msg
 from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import LearnerSettings
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.learning.cross_validation import cross_validate
-from novelty_ros.learning.learner import Learner
+from novelty_ros.pipeline.self_training import RoundOutcome
+from novelty_ros.pipeline.teaching import TeachingService
 from novelty_ros.ros import topics
-from novelty_ros.ros.support import learner_messages, messages
+from novelty_ros.ros.support import learner_messages
 from novelty_ros.ros.support.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
-from novelty_ros.ros.support.self_training import SelfTraining
-from novelty_ros.ros.support.teach_service import Teaching
-from novelty_ros.ros.support.unknowns_publisher import WaitingRoom
-from novelty_ros.ros.support.worker import Worker
+from novelty_ros.ros.support.messages import stamp_message
+from novelty_ros.ros.support.teach_service import TeachService
+from novelty_ros.ros.support.unknowns_publisher import UnknownsPublisher
 from novelty_ros.srv import Forget, List, Rename, Teach, Undo
 from novelty_ros.store.history import Entry
 from novelty_ros.store.lessons import Store
 from novelty_ros.types.time import SECOND
 
-LESSONS_LISTED = 20
+MAX_LISTED_LESSONS = 20
 
 
 class LearnerNode(NoveltyNode[LearnerSettings]):
+    """Connects a `TeachingService` to topics and services. Only this node opens the store."""
+
     NAME = "novelty_learner"
     SETTINGS = LearnerSettings
 
@@ -42,39 +42,42 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self.serve(topics.LIST, self._list)
 
     def configure(self, settings: LearnerSettings) -> None:
-        # First, so that perception knows of a model to wait for while a large store loads.
+        """Open the store, and build the model from it."""
+        # This comes first, so that perception knows of a model to wait for while the store loads.
         self._models = self.publisher(topics.MODEL)
+        self._configured = settings
         path = expand_path(settings.store) if settings.store else self._default_store()
         self._store = self.while_configured.enter_context(closing(Store(path)))
-        self._learner = Learner(self._store, settings)
-        self._room = WaitingRoom(self, self._learner)
-        self._teaching = Teaching(self, self._learner, self._room)
-        self.get_logger().info(printable(f"{path} holds {self._learner.examples} examples"))
+        self._teaching = TeachingService(self._store, settings, time.time, persist_groups=True)
+        self._unknowns = UnknownsPublisher(self, self._teaching)
+        self._teach_service = TeachService(self, self._teaching)
+        examples = self._teaching.learner.examples
+        self.get_logger().info(printable(f"{path} holds {examples} examples"))
 
     def activate(self) -> None:
+        """Publish the model, and subscribe to perception's views."""
         self._store_problem: str | None = None
-        self._calibrator = Worker(self)
+        self._calibrator, self._self_trainer = self.worker(), self.worker()
         self._publish_model()
-        self._room.follow_model()
-        self.subscribe(topics.VIEWS, self._teaching.see)
-        if self._learner.settings.self_training:
-            SelfTraining(self, self._learner)
-        self.every(0.25, self._follow_store)
-        self.every(0.5, self._teaching.wake_calls)
-        self.while_active.callback(self._teaching.wake_calls)
-        self.while_active.callback(self._room.save)
+        self.subscribe(topics.VIEWS, self._on_sighting)
+        if self._configured.self_training:
+            self.subscribe(topics.COMMITTEES, self._on_committee)
+        self.every(0.25, self._on_tick)
+        self.while_active.callback(self._teach_service.wake_calls)
+        self.while_active.callback(self._teaching.groups.save)
 
     def health(self) -> Health:
+        """Report the size of the store, and why it cannot be used if that is so."""
         figures: dict[str, object] = {
             "store": printable(str(self._store.path)),
-            "examples": self._learner.examples,
-            "unknowns waiting": len(self._room.unknowns.waiting()),
+            "examples": self._teaching.learner.examples,
+            "unknowns waiting": len(self._teaching.waiting_groups()),
         }
-        problem = self._store_problem or self._room.problem
+        error = self._store_problem or self._teaching.groups.problem or self._unknowns.problem
         views = self.resolve_topic_name(topics.VIEWS.name)
-        lonely = "" if self.count_publishers(views) else f"no perception node publishes {views}"
-        self.complaints.lasting(filter(None, [problem, lonely]))
-        return ERROR if problem else WARN if lonely else OK, problem or lonely or "running", figures
+        warning = "" if self.count_publishers(views) else f"no perception node publishes {views}"
+        self.warnings.log_lasting(filter(None, [error, warning]))
+        return ERROR if error else WARN if warning else OK, error or warning or "running", figures
 
     def _default_store(self) -> Path:
         home = expand_path(os.environ.get("ROS_HOME") or "~/.ros")
@@ -83,15 +86,17 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
     def _serve_change(
         self, service: topics.Service, change: Callable[..., Awaitable[None]]
     ) -> None:
+        """Offer a service that changes the store. The new model is published before the reply."""
+
         async def answer(request: Any, response: Any) -> None:
             await change(request, response)
-            self._catch_up()
+            self._refresh()
             self.get_logger().info(printable(response.message))
 
         self.serve(service, answer)
 
     async def _teach(self, request: Teach.Request, response: Teach.Response) -> None:
-        await self._teaching.teach(request, response)
+        await self._teach_service.teach(request, response)
 
     async def _undo(self, request: Undo.Request, response: Undo.Response) -> None:
         response.message = self._store.undo(request.lesson, time.time())
@@ -104,45 +109,67 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         response.lesson, response.message = change
 
     async def _list(self, _: List.Request, response: List.Response) -> None:
-        self._catch_up()
+        self._refresh()
         labels = self._store.labels()
         response.labels = [msg.Label(label=label, examples=labels[label]) for label in labels]
-        response.lessons = [_lesson_message(entry) for entry in self._store.latest(LESSONS_LISTED)]
-        response.groups = [group.id for group in self._room.unknowns.waiting()]
+        response.lessons = list(map(_lesson_message, self._store.latest(MAX_LISTED_LESSONS)))
+        response.groups = [group.id for group in self._teaching.waiting_groups()]
         response.message = f"labels: {len(labels)}; groups waiting: {len(response.groups)}"
 
-    def _follow_store(self) -> None:
-        """Pick up what the `novelty` command does to it while this node runs."""
+    def _on_sighting(self, message: msg.Sighting) -> None:
+        if not message.examined:
+            self._teaching.expect_frame(message.camera, message.run, message.number)
+            return
+        sighting = learner_messages.read_sighting(message)
+        self._unknowns.announce(self._teaching.observe(sighting, self.running_time()), sighting)
+        self._teach_service.wake_calls()
+
+    def _on_committee(self, message: msg.Sighting) -> None:
+        sighting, model = learner_messages.read_sighting(message), self._teaching.model
+        if model and model.space == sighting.space:
+            committees = learner_messages.read_committees(message, model.background.shape[1])
+            for view, committee in zip(sighting.views.values(), committees, strict=True):
+                self._teaching.add_candidate(view, committee)
+
+    def _finish_self_training(self, outcome: RoundOutcome) -> None:
         try:
-            self._catch_up()
+            lessons = outcome()
+        except NoveltyError as error:
+            self.warnings.log_once(f"cannot self-train: {error}")
+            return
+        for lesson in lessons:
+            news = f"taught itself a view of {lesson.label!r} (lesson {lesson.id})"
+            self.get_logger().info(printable(news))
+
+    def _on_tick(self) -> None:
+        self._teach_service.wake_calls()
+        try:
+            self._refresh()  # The `novelty` command may change the store while this node runs.
         except NoveltyError as error:
             self._store_problem = str(error)
             return
-        self._store_problem = None
-        self._room.tend()
-        if (statistics := self._learner.uncalibrated) and not self._calibrator.busy:
-            work = partial(cross_validate, statistics)
-            self._calibrator.start(
-                work, lambda done: self._learner.adopt(statistics, done.result())
-            )
+        self._store_problem, now = None, time.monotonic_ns()
+        self._teaching.save_groups_if_due(now)
+        self._unknowns.update_contact_sheet()
+        self._teaching.calibrate(self._calibrator)
+        self._teaching.self_train(now, self._self_trainer, self._finish_self_training)
 
-    def _catch_up(self) -> None:
-        self._learner.catch_up()
-        if self._learner.model is not self._published:
+    def _refresh(self) -> None:
+        self._teaching.refresh()
+        if self._teaching.model is not self._published:
             self._publish_model()
-        self._room.follow_model()
 
     def _publish_model(self) -> None:
-        self._published = self._learner.model
+        self._published = self._teaching.model
         message = learner_messages.model_message(self._published)
-        message.self_training = self._learner.settings.self_training
+        message.self_training = self._configured.self_training
         self._models.publish(message)
 
 
 def _lesson_message(entry: Entry) -> msg.Lesson:
     return msg.Lesson(
         id=entry.id,
-        time=messages.stamp_message(int(entry.time % 2**31 * SECOND)),
+        time=stamp_message(int(entry.time % 2**31 * SECOND)),
         act=entry.act,
         label=entry.label,
         new_label=entry.new_label or "",

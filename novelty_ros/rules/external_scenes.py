@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
-from novelty_ros.errors import BrokenFrameError
+from novelty_ros.detection.limits import checked_external_boxes
 from novelty_ros.geometry.pixel_velocity import SPEED_WINDOW, Waypoint, box_velocity, latest_jump
 from novelty_ros.types.box import ExternalDetection
 from novelty_ros.types.labels import RESERVED, label_key
@@ -20,7 +20,6 @@ from novelty_ros.types.scene import (
 )
 from novelty_ros.types.time import SECOND
 
-MAX_BOXES = 1000
 CANDIDATES = 3
 MAX_GAP = 2 * SECOND
 LEAST_WAYPOINTS = 5
@@ -36,11 +35,7 @@ class ExternalScenes:
         self._tracks: dict[str, tuple[int, list[Waypoint]]] = {}
 
     def scene(self, stamp: int, claims: Sequence[ExternalDetection]) -> Scene:
-        claims = [claim for claim in claims if claim.box[2:] != (0, 0)]  # Some pad the list.
-        if len(claims) > MAX_BOXES:
-            raise BrokenFrameError(f"it has {len(claims)} boxes; the limit is {MAX_BOXES}")
-        if not all(math.isfinite(sum(c.box)) and min(c.box[2:]) >= 0 for c in claims):
-            raise BrokenFrameError("it has a box that is not a number, or has a negative size")
+        claims = checked_external_boxes(claims)
         self._tracks = {
             key: (number, path)
             for key, (number, path) in self._tracks.items()

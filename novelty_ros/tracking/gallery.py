@@ -7,19 +7,13 @@ from collections import deque
 
 import numpy as np
 
-from novelty_ros.learning.model import Model, recognise
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import squared_distance
-from novelty_ros.types.scene import Recognition, State
-from novelty_ros.types.time import SECOND
 
 KEPT = 8
-EVIDENCE_FOR = 5 * SECOND
 STEADY = 0.3
 """An object whose views differ by less from one to the next is holding still."""
 ABRUPT = 0.45
-CLEAR = 0.3
-"""How far from the threshold a novelty must lie to overrule earlier views by itself."""
 
 
 class AppearanceGallery:
@@ -30,10 +24,11 @@ class AppearanceGallery:
         self._first: Floats | None = None
         self._first_is_whole = False
         self._views: deque[tuple[int, Floats]] = deque(maxlen=KEPT)
-        self._since_change = 0
+        self.count_since_change = 0
         """How many views there have been since what may have been a swap."""
         self._still = False
-        self._recognised: tuple[Model | None, Recognition] | None = None
+        self.revision = 0
+        """Rises with each new embedding."""
 
     def __len__(self) -> int:
         return len(self._views)
@@ -43,18 +38,15 @@ class AppearanceGallery:
             self._first, self._first_is_whole = embedding, whole
         last = self.latest
         if changed or (last is not None and self._steps(np.stack([last, embedding]))[0] > ABRUPT):
-            self._since_change = 0
-        self._since_change += 1
+            self.count_since_change = 0
+        self.count_since_change += 1
         self._views.append((stamp, embedding))
-        self.stamp, self._recognised, self._still = stamp, None, False
+        self.stamp, self._still = stamp, False
+        self.revision += 1
 
     def vouch(self, stamp: int, *, still: bool) -> None:
         """A later frame has shown nothing that is worth a view."""
         self.stamp, self._still = stamp, still
-
-    def in_doubt(self, model: Model | None) -> bool:
-        """Whether the latest view is the only one since a change, and is not clear by itself."""
-        return self._since_change == 1 and not _is_clear(recognise(model, self._views[-1][1]))
 
     def distance(self, embeddings: Floats) -> Floats:
         """From each of (n, dimensions) to the nearest recent view."""
@@ -76,29 +68,13 @@ class AppearanceGallery:
         steps = self._steps(np.stack([view for _, view in self._views]))[-3:]
         return self._still or bool(len(steps) and steps.max() < STEADY)
 
-    def recognition(self, model: Model | None) -> Recognition:
-        if self.stamp is None:
-            return Recognition(State.PENDING)
-        if self._recognised is None or self._recognised[0] is not model:
-            self._recognised = model, self._weigh(model)
-        return self._recognised[1]
-
-    def _weigh(self, model: Model | None) -> Recognition:
-        """Views are pooled, but not across what may be a swap if the later ones are clear."""
+    def recent(self, window_ns: int) -> Floats:
+        """Return the embeddings within that time of the latest one, (n, dimensions)."""
         now = self._views[-1][0]
-        views = np.stack([view for stamp, view in self._views if abs(now - stamp) <= EVIDENCE_FOR])
-        if self._since_change < len(views):
-            fresh = recognise(model, views[-self._since_change :])
-            if self._since_change > 1 or _is_clear(fresh):
-                return fresh
-        return recognise(model, views)
+        return np.stack([view for stamp, view in self._views if abs(now - stamp) <= window_ns])
 
     def _steps(self, views: Floats) -> Floats:
         return np.asarray(np.linalg.norm(np.diff(views, axis=0), axis=1) / self._radius)
 
     def _distances(self, ones: Floats, others: Floats) -> Floats:
         return np.asarray(np.sqrt(np.maximum(squared_distance(ones, others), 0)) / self._radius)
-
-
-def _is_clear(recognition: Recognition) -> bool:
-    return abs((recognition.novelty or 0) - 0.5) > CLEAR

@@ -23,7 +23,7 @@ from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.box import Box, Detection
 
 MAX_RECORDS = 60
-MAX_TRACKS = 600
+MAX_TRACKS = 2000
 CROWDED = 0.15
 
 Match = Callable[[Sequence[Track], Sequence[Observation], Floats | None], dict[int, Track]]

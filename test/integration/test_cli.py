@@ -147,5 +147,5 @@ def test_bench_times_each_stage(novelty, footage):
     calls = {
         row.split("|")[1].strip(): row.split("|")[2].strip() for row in printed.splitlines()[2:9]
     }
-    assert (status, calls["follow the boxes"], "frames a second" in printed) == (0, "20", True)
+    assert (status, calls["track the boxes"], "frames a second" in printed) == (0, "20", True)
     assert 0 < int(calls["embed"]) <= int(calls["find objects"]) < 10

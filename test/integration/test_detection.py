@@ -115,8 +115,8 @@ def test_an_object_that_the_finder_overlooks_stays_while_it_looks_the_same(backb
         pipeline, engine = Theatre(regions="objects").pipeline, InferenceEngine(backbone, Blinks())
         for at, image in enumerate(images):
             pipeline.step(Frame(ns(at * 0.3), image))
-            request = replace(pipeline.request(), searches=True)
-            yield len(pipeline.complete(request, *engine.run([request]))[0].objects)
+            request = replace(pipeline.request(), detect=True)
+            yield len(pipeline.apply(request, *engine.run([request]))[0].objects)
 
     assert list(counts(cup[0], cup[1], cup[2])) == [1, 1, 0]
     assert list(counts(cup[0], cup[0][::-1, ::-1].copy())) == [1, 0]

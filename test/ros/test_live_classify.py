@@ -9,8 +9,8 @@ from rclpy.qos import QoSProfile
 from samples import SMALL_BACKBONE, encoded
 from sensor_msgs.msg import CompressedImage, Image
 
+from novelty_ros.config.tuning.pipeline import RunnerTuning
 from novelty_ros.ros import topics
-from novelty_ros.ros.support.classify_service import MOST_WAITING
 from novelty_ros.ros.support.messages import image_message
 
 
@@ -74,7 +74,9 @@ def test_each_call_of_a_burst_gets_a_reply(rig, cup):
 
     request = topics.CLASSIFY.type.Request(image=image_message(cup[0][::20, ::20], rig.header()))
     rig.processes["perception"].send_signal(signal.SIGSTOP)  # So that all arrive at once.
-    *waiting, extra = [client.call_async(request) for _ in range(MOST_WAITING + 1)]
+    *waiting, extra = [
+        client.call_async(request) for _ in range(RunnerTuning().max_waiting_pictures + 1)
+    ]
     rig.processes["perception"].send_signal(signal.SIGCONT)
     rig.until(extra.done, "the refusal")
     assert "16 pictures are waiting" in extra.result().message

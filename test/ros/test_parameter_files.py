@@ -4,9 +4,10 @@ import pytest
 import rclpy
 
 from demo.rig import keep_dds_on_this_machine
-from novelty_ros.cli.playback import ReplayConfig
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 from novelty_ros.errors import NoveltyError
+from novelty_ros.replay.config import ReplayConfig
+from novelty_ros.ros.support.rclpy_internals import given_parameters
 
 LAYERED = """
 /**:
@@ -39,7 +40,7 @@ def test_sections_apply_as_they_do_in_rclpy(tmp_path, namespace):
     keep_dds_on_this_machine()
     rclpy.init(args=["--ros-args", "--params-file", str(tmp_path / "params.yaml")])
     try:
-        given = rclpy.create_node("novelty_perception", namespace=namespace)._parameter_overrides
+        given = given_parameters(rclpy.create_node("novelty_perception", namespace=namespace))
     finally:
         rclpy.shutdown()
     theirs = {name: given[name].value for name in given.keys() & PerceptionSettings.model_fields}

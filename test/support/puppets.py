@@ -49,12 +49,12 @@ class Theatre:
         """The fast step alone. Returns a function that examines this frame later."""
         self.pipeline.step(frame(at, puppets, pan))
         request = self.pipeline.request()
-        request = replace(request, searches=request.record.observations is None)
+        request = replace(request, detect=request.record.observations is None)
         found = request.record.observations
         boxes = [p.detection for p in puppets] if found is None else [s.detection for s in found]
         views = [replace(puppet.seen) for puppet in puppets]
         return lambda: (
-            self.pipeline.complete(request, InferenceResult(list(zip(boxes, views, strict=False))))[
+            self.pipeline.apply(request, InferenceResult(list(zip(boxes, views, strict=False))))[
                 0
             ].objects
         )

@@ -93,7 +93,8 @@ def test_after_a_failed_job_nothing_keeps_its_old_state():
     theatre = Theatre()
     theatre.play(0, Puppet(50))
     theatre.show(0.1, Puppet(50))
-    theatre.pipeline.reset()
+    with pytest.raises(BrokenFrameError, match="ZeroDivisionError"):
+        theatre.pipeline.complete(theatre.pipeline.request(), lambda: 1 / 0)
     assert theatre.objects[0].recognition.state is State.PENDING
 
 
@@ -103,11 +104,15 @@ def step(*boxes):
     return [found.box for found in theatre.objects]
 
 
-@pytest.mark.parametrize(
-    "box", [(500, 0, 9, 9), (0, 0, 0, 9), (5, 5, -2, -2), (math.nan, 0, 9, 9), (0.2, 0.2, 0.5, 0.5)]
-)
+@pytest.mark.parametrize("box", [(500, 0, 9, 9), (0, 0, 0, 9), (0.2, 0.2, 0.5, 0.5)])
 def test_a_box_that_shows_nothing_breaks_the_frame(box):
     with pytest.raises(BrokenFrameError, match="nothing of this 200x100 image"):
+        step(box)
+
+
+@pytest.mark.parametrize("box", [(5, 5, -2, -2), (math.nan, 0, 9, 9)])
+def test_an_invalid_box_breaks_the_frame(box):
+    with pytest.raises(BrokenFrameError, match="not a number, or has a negative size"):
         step(box)
 
 

@@ -119,18 +119,21 @@ def test_a_bag_that_loops_leaves_no_transform_from_its_future(transforms):
 
 
 def test_an_image_waits_for_depth_but_not_for_a_dead_depth_camera():
-    assembly, depth = SensorSync("image", TfBuffer(), "optical"), np.ones((2, 2), np.float32)
-    assembly.expects_depth = True
+    sync, depth = SensorSync("image", TfBuffer(), "optical"), np.ones((2, 2), np.float32)
+    sync.expects_depth = True
 
     def arrives(at):
-        assembly.add_image(at, bags.header(at, "optical"), ns(at))
-        return list(assembly.ready(ns(at)))
+        sync.add_image(bags.image(at, depth, "32FC1"), ns(at))
+        return list(sync.ready(ns(at)))
 
     assert arrives(1) == []
-    assembly.add_depth(bags.image(1.005, depth, "32FC1"))
-    assert next(assembly.ready(ns(1.1)))[1].depth.shape == (2, 2)
+    sync.add_depth(bags.image(1.005, depth, "32FC1"))
+    assert next(sync.ready(ns(1.1))).viewpoint.depth.shape == (2, 2)
     assert arrives(2) == []
-    assert [(at, type(seen.depth)) for at, seen in arrives(3)] == [(2, Missing), (3, Missing)]
+    assert [(f.stamp, type(f.viewpoint.depth)) for f in arrives(3)] == [
+        (ns(2), Missing),
+        (ns(3), Missing),
+    ]
 
 
 def packed_depth(encoding, values, a=0, b=0):

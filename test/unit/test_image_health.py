@@ -7,12 +7,12 @@ import torch
 from puppets import WALL, Puppet, Theatre, frame
 from samples import monitor_of, ns, scene
 
-from novelty_ros.detection.sources import MAX_BOXES
+from novelty_ros.detection.limits import MAX_BOXES
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.io.frame import Frame, RecordedFrame
 from novelty_ros.models.engine import InferenceEngine
 from novelty_ros.models.request import InferenceResult
-from novelty_ros.pipeline.stream import Player
+from novelty_ros.pipeline.inline import InlineRunner
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.verdict import RuleState
 
@@ -56,17 +56,15 @@ def test_one_small_part_on_a_plain_surface_and_dim_footage_are_seen(cup):
 
 def test_too_many_boxes_are_marked_whether_given_or_found():
     boxes = [Detection(Box(10, 10, 20, 20))] * (MAX_BOXES + 1)
-    assert "the limit is 300" in seen(WALL, "detections", *boxes).blind
+    assert "the limit is 1000" in seen(WALL, "detections", *boxes).blind
 
     theatre = Theatre(regions="objects")
     theatre.show(0)
     engine = InferenceEngine(
         SimpleNamespace(views_of=list), SimpleNamespace(find_all=lambda _: [boxes])
     )
-    shown, _ = theatre.pipeline.complete(
-        request := theatre.pipeline.request(), *engine.run([request])
-    )
-    assert "the limit is 300" in shown.blind
+    shown, _ = theatre.pipeline.apply(request := theatre.pipeline.request(), *engine.run([request]))
+    assert "the limit is 1000" in shown.blind
     examine = theatre.show(0.1, Puppet(50))
     assert theatre.pipeline.scene().blind == shown.blind
     examine()
@@ -97,8 +95,8 @@ def test_one_buffer_over_and_over_is_a_frozen_camera(live, stirred, settings, fr
     def blind(at, left):
         theatre.pipeline.step(replace(frame(0, [Puppet(left)]), arrival=ns(at), live=live))
         request = theatre.pipeline.request()
-        shown, sighting = theatre.pipeline.complete(
-            request, InferenceResult([(request.followed[0].detection, Puppet(0).seen)])
+        shown, sighting = theatre.pipeline.apply(
+            request, InferenceResult([(request.tracked[0].detection, Puppet(0).seen)])
         )
         assert bool(shown.blind) != bool(sighting.unknown)
         return bool(shown.blind)
@@ -120,18 +118,19 @@ def test_a_blind_scene_is_no_data_at_once_and_cannot_complete_a_violation():
     assert states == ["no_data", "violated"]
 
 
-@pytest.mark.parametrize("fault", ["memory", "nan"])
+@pytest.mark.parametrize("fault", ["memory", "nan", "driver"])
 def test_a_failed_pass_costs_one_frame(backbone, cup, monkeypatch, fault):
     def failing(inputs):
         if fault == "memory":
             raise torch.cuda.OutOfMemoryError
+        if fault == "driver":
+            raise RuntimeError("CUDA error: unspecified launch failure")
         return torch.full((len(inputs), 384), torch.nan)
 
-    player = Player(Theatre(regions="frame").pipeline, InferenceEngine(backbone), [])
+    runner = InlineRunner(Theatre(regions="frame").pipeline, InferenceEngine(backbone))
     with monkeypatch.context() as patch:
         patch.setattr(backbone, "_module", failing)
-        with pytest.raises(BrokenFrameError, match=r"no memory|not a number"):
-            player.play(RecordedFrame(0, 0, cup[0].copy))
-    assert player.sighting is None
-    (found,) = player.play(RecordedFrame(ns(0.03), ns(0.03), cup[1].copy)).scene.objects
+        with pytest.raises(BrokenFrameError, match=r"no memory|not a number|launch failure"):
+            runner.process(RecordedFrame(0, 0, cup[0].copy))
+    (found,) = runner.process(RecordedFrame(ns(0.03), ns(0.03), cup[1].copy)).scene.objects
     assert found.recognition.state.value == "untrained"

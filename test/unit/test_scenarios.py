@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from samples import scene
 
 from novelty_ros.errors import NoveltyError
+from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.replay.scenario.checks import check_of
 from novelty_ros.replay.scenario.draft import draft_scenario
 from novelty_ros.replay.scenario.outcome import Outcome, junit_xml
 from novelty_ros.replay.scenario.schema import load_scenario
-from novelty_ros.replay.scene_json import FrameResult
 from novelty_ros.replay.trace import Trace
 from novelty_ros.types.verdict import RuleState, Verdict
 

@@ -11,7 +11,7 @@ from samples import SPACE, learned, ns, view
 from novelty_ros.detection.zones import Zone
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.models.engine import InferenceEngine
-from novelty_ros.pipeline.stream import Player
+from novelty_ros.pipeline.inline import InlineRunner
 from novelty_ros.types.box import Box, Detection
 
 FPS = 30
@@ -27,8 +27,8 @@ class Stage:
         self.work, self.frames = Counter(), 0
         pipeline = Theatre(regions=regions).pipeline
         pipeline.model = learned([(name, view(n)) for n, name in enumerate(["red", "blue"])])
-        self.player = Player(
-            pipeline, InferenceEngine(self, self if regions == "objects" else None), []
+        self.runner = InlineRunner(
+            pipeline, InferenceEngine(self, self if regions == "objects" else None)
         )
 
     def find_all(self, pictures):
@@ -49,7 +49,7 @@ class Stage:
         if striped:
             shown.image[85:88, round(puppets[0].left) + 2 : round(puppets[0].left) + 28] = 0
         image = cv2.add(shown.image, NOISE[self.frames % len(NOISE)])
-        played = self.player.play(
+        played = self.runner.process(
             RecordedFrame(ns(at), ns(at), image.copy, detections=shown.detections)
         )
         objects = sorted(played.scene.objects, key=lambda found: found.box.left)
@@ -132,4 +132,4 @@ def test_a_swap_in_a_zone_within_a_zone_is_a_change_of_both():
     for number in range(3):
         theatre.play(number / FPS, Puppet(50), Puppet(50))
     theatre.pipeline.step(frame(3 / FPS, [Puppet(50, thing=1)]))
-    assert [followed.view for followed in theatre.pipeline.request().followed] == [None, None]
+    assert [followed.view for followed in theatre.pipeline.request().tracked] == [None, None]

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.replay.scenario.outcome import Outcome
 from novelty_ros.replay.scenario.schema import Expectation, Window
-from novelty_ros.replay.scene_json import FrameResult
 from novelty_ros.rules.survey import never_taught
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import Scene, SceneObject

@@ -66,12 +66,13 @@ class Lesson(DocumentModel):
     point: tuple[float, float] | None = None
     id: PositiveInt | None = None
     all: bool = False
+    group: PositiveInt | None = None
     force: bool = False
 
     @model_validator(mode="after")
     def _has_one_target(self) -> "Lesson":
-        if sum(map(bool, [self.point, self.id, self.all])) > 1:
-            raise ValueError("give one of `point`, `id` and `all`, or none")
+        if sum(map(bool, [self.point, self.id, self.all, self.group])) > 1:
+            raise ValueError("give one of `point`, `id`, `all` and `group`, or none")
         if self.all and self.label != BACKGROUND:
             raise ValueError(f"all that is in view can only be {BACKGROUND}")
         return self

@@ -38,7 +38,7 @@ class AdaptiveSubscription:
         node.every(LOOK_EVERY, self._follow_publishers)
         self._follow_publishers()
 
-    def others(self) -> list[str]:
+    def similar_topics(self) -> list[str]:
         """The topics of its types that are published, but for ours."""
         return [
             name

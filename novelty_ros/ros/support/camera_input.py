@@ -1,131 +1,128 @@
-"""One camera's input: its images, each with the detections, depth and pose that belong to it."""
+"""Subscribe to one camera's topics, and pass its synchronised frames on."""
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from vision_msgs.msg import Detection2DArray
 
 from novelty_ros.config.settings import PerceptionSettings
+from novelty_ros.config.tuning.ros import CameraInputTuning
 from novelty_ros.geometry.camera_model import info_topic
 from novelty_ros.geometry.viewpoint import Missing, Viewpoint
-from novelty_ros.io.exact_time_sync import ExactTimeSync
-from novelty_ros.io.messages.vision import read_detections
+from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.sensor_sync import SensorSync
 from novelty_ros.ros.support.adaptive_subscription import AdaptiveSubscription
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.tf_listener import TfListener
-from novelty_ros.ros.support.transport import shipped
-from novelty_ros.types.box import Detection
+from novelty_ros.ros.support.transport import shipped_config
 from novelty_ros.types.scene import Regions
 
-SILENT_AFTER = 3.0
-TOPICS_LISTED = 12
-BEST_EFFORT = (
+MAX_LISTED_TOPICS = 12
+BEST_EFFORT_HINT = (
     "Its QoS is best effort, which can lose every large frame: make it reliable or compressed, "
     "or start it and this node with FASTRTPS_DEFAULT_PROFILES_FILE set to"
 )
-PICTURES = [Image, CompressedImage]
-
-OnFrame = Callable[[Any, tuple[Detection, ...], Viewpoint], None]
+IMAGE_TYPES = [Image, CompressedImage]
 
 
 class CameraInput:
-    """Calls `on_frame` for each image while the node is active. Topics start with `prefix`."""
+    """Calls `on_frame` for each image while the node is active. Its topics start with `prefix`."""
 
     def __init__(
         self,
         node: NoveltyNode[Any],
         prefix: str,
         settings: PerceptionSettings,
-        transforms: TfListener,
-        on_frame: OnFrame,
+        tf_listener: TfListener,
+        on_frame: Callable[[RecordedFrame], None],
+        tuning: CameraInputTuning = CameraInputTuning(),
     ) -> None:
-        self._on_frame, self._transforms = on_frame, transforms
-        self._last_image = self._last_frame = -SILENT_AFTER
-        self._on_ground = bool(settings.on_ground)
+        self._node, self._on_frame, self._tf_listener = node, on_frame, tf_listener
+        self._silent_after_s = tuning.silent_after_s
+        self._last_image = self._last_frame = -tuning.silent_after_s
+        self._on_ground, self._has_depth = bool(settings.on_ground), False
+        self._wants_metres = self._on_ground or _is_remapped(node, f"{prefix}depth")
         self._viewpoint: Viewpoint | None = None
-        self.locates = self._on_ground or _is_remapped(node, f"{prefix}depth")
-        """Whether the user has asked for metres."""
 
         image, info = node.resolve_topic_name(f"{prefix}image"), f"{prefix}camera_info"
-        self._assembly: SensorSync[tuple[Any, Detection2DArray | None]] = SensorSync(
-            image, transforms.known, settings.fixed_frame
-        )
         info = info if _is_remapped(node, info) else info_topic(image)
-        AdaptiveSubscription(node, info, [CameraInfo], 1, self._assembly.add_info)
-        self._depth = AdaptiveSubscription(node, f"{prefix}depth", PICTURES, 10, self._on_depth)
-        self._has_depth = False
-
         paired = settings.regions is Regions.DETECTIONS
-        self._pairing = ExactTimeSync(self._on_pair, has_detector=paired)
-        # A queue of one drops all but the newest frame. A detector needs the frame it chose.
-        self._inlets = [
+        self._sync = SensorSync(
+            image, tf_listener.buffer, settings.fixed_frame, has_detector=paired
+        )
+        AdaptiveSubscription(node, info, [CameraInfo], 1, self._sync.add_info)
+        self._depth = AdaptiveSubscription(node, f"{prefix}depth", IMAGE_TYPES, 10, self._on_depth)
+        # A queue of one drops all but the newest image. A detector needs the image that it chose.
+        self._required = [
             AdaptiveSubscription(
-                node, f"{prefix}image", PICTURES, 10 if paired else 1, self._on_image
+                node, f"{prefix}image", IMAGE_TYPES, 10 if paired else 1, self._on_image
             )
         ]
         if paired:
-            boxes = AdaptiveSubscription(
-                node, f"{prefix}detections", [Detection2DArray], 1, self._pairing.add_boxes
+            self._required.append(
+                AdaptiveSubscription(
+                    node, f"{prefix}detections", [Detection2DArray], 1, self._on_detections
+                )
             )
-            self._inlets.append(boxes)
-        transforms.on_arrival.append(self._release)
-        node.every(0.1, node.guarded(image, self._on_tick))  # It lets waiting images go.
+        tf_listener.on_arrival.append(self._release_frames)
+        node.every(0.1, node.guarded(image, self._on_tick))
         self._on_tick()
 
-    def problem(self) -> str | None:
-        """Why no frames are coming, if none are."""
-        for inlet in self._inlets:
-            if inlet.problem:
-                others = ", ".join(inlet.others()[:TOPICS_LISTED])
-                return (
-                    f"{inlet.problem}; {f'there is {others}' if others else 'nor is there another'}"
-                )
-        if time.monotonic() - self._last_image > SILENT_AFTER:
-            hint = (
-                ""
-                if self._inlets[0].reliable
-                else f". {BEST_EFFORT} {shipped('shared_memory.xml')}"
-            )
-            return f"the camera has a publisher, but no image is arriving{hint}"
-        if time.monotonic() - self._last_frame > SILENT_AFTER:
-            return "no detections match an image; they must carry their image's header stamp"
-        return None
-
-    def why_no_positions(self) -> list[str]:
-        """If metres were asked for, whether or not anything is in view."""
-        if not self.locates or (viewpoint := self._viewpoint) is None:
+    def problems(self, why_objects_unlocated: str | None) -> list[str]:
+        """Return why no frames arrive, or else why the wanted positions are missing."""
+        if silence := self._why_no_frames():
+            return [silence]
+        if not self._wants_metres or (viewpoint := self._viewpoint) is None:
             return []
         depth = Missing(self._depth.problem) if self._depth.problem else viewpoint.depth
         parts = [viewpoint.lens, viewpoint.pose, None if self._on_ground else depth]
-        return [part.why for part in parts if isinstance(part, Missing)]
+        reasons = [part.why for part in parts if isinstance(part, Missing)]
+        return [f"no positions: {why}" for why in reasons or filter(None, [why_objects_unlocated])]
+
+    def _why_no_frames(self) -> str | None:
+        for subscription in self._required:
+            if subscription.problem:
+                others = ", ".join(subscription.similar_topics()[:MAX_LISTED_TOPICS])
+                hint = f"there is {others}" if others else "nor is there another"
+                return f"{subscription.problem}; {hint}"
+        if time.monotonic() - self._last_image > self._silent_after_s:
+            problem = "the camera has a publisher, but no image is arriving"
+            if self._required[0].reliable:
+                return problem
+            return f"{problem}. {BEST_EFFORT_HINT} {shipped_config('shared_memory.xml')}"
+        if time.monotonic() - self._last_frame > self._silent_after_s:
+            return "no detections match an image; they must carry their image's header stamp"
+        return None
 
     def _on_tick(self) -> None:
         if not (self._has_depth or self._depth.problem):
-            self.locates = self._has_depth = self._assembly.expects_depth = True
-        if self.locates:
-            self._transforms.listen()
-        self._release()
+            self._wants_metres = self._has_depth = self._sync.expects_depth = True
+        if self._wants_metres:
+            self._tf_listener.start()
+        self._release_frames()  # An image may have waited long enough by now.
 
     def _on_depth(self, depth: Any) -> None:
-        self._assembly.add_depth(depth)
-        self._release()
+        self._sync.add_depth(depth)
+        self._release_frames()
 
     def _on_image(self, image: Any) -> None:
         self._last_image = time.monotonic()
-        self._pairing.add_image(image)
+        self._sync.add_image(image, time.monotonic_ns())
+        self._release_frames()
 
-    def _on_pair(self, image: Any, boxes: Detection2DArray | None) -> None:
-        self._last_frame = time.monotonic()
-        self._assembly.add_image((image, boxes), image.header, time.monotonic_ns())
-        self._release()
+    def _on_detections(self, detections: Detection2DArray) -> None:
+        self._sync.add_detections(detections, time.monotonic_ns())
+        self._release_frames()
 
-    def _release(self) -> None:
-        for (image, boxes), viewpoint in self._assembly.ready(time.monotonic_ns()):
-            self._viewpoint = viewpoint
-            self._on_frame(image, read_detections(boxes) if boxes else (), viewpoint)
+    def _release_frames(self) -> None:
+        for frame in self._sync.ready(time.monotonic_ns()):
+            self._last_frame, self._viewpoint = time.monotonic(), frame.viewpoint
+            # A frozen camera is timed on the simulation's clock, if there is one.
+            arrival, live = self._node.running_time(), not self._node.simulated
+            self._on_frame(replace(frame, arrival=arrival, live=live))
 
 
 def _is_remapped(node: NoveltyNode[Any], topic: str) -> bool:

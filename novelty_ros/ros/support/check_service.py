@@ -50,19 +50,19 @@ class CheckService:
             )
         return list(call.scenes.values())
 
-    def see(self, scene: Scene, age: float) -> None:
+    def add_scene(self, scene: Scene, age: float) -> None:
         """`age` is the seconds since the frame arrived that the scene's states rest on."""
         if any(found.recognition.state is State.PENDING for found in scene.objects):
             return
         for call in self._calls:
             if time.monotonic() - age >= call.asked and call.camera in ("", scene.camera):
                 call.scenes.setdefault(scene.camera, scene)
-        self.answer()
+        self.complete_calls()
 
-    def answer(self, *, every_call: bool = False) -> None:
+    def complete_calls(self, *, even_unsatisfied: bool = False) -> None:
         """Those that have their scenes, or are out of time."""
         for call in list(self._calls):
-            if every_call or not self._missing(call) or time.monotonic() >= call.deadline:
+            if even_unsatisfied or not self._missing(call) or time.monotonic() >= call.deadline:
                 self._calls.remove(call)
                 call.done.set_result(None)
 

@@ -1,8 +1,7 @@
-"""The classify service: one picture, examined in turn with the cameras' frames."""
+"""The classify service: one picture, which takes turns with the cameras' frames."""
 
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from rclpy.task import Future
@@ -12,95 +11,66 @@ from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.detection.zones import Zone
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.decoding import decode_message
-from novelty_ros.io.frame import Frame
+from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.messages import header_fields
 from novelty_ros.io.messages.scenes import scene_fields
-from novelty_ros.models.request import InferenceRequest, InferenceResult
-from novelty_ros.pipeline.camera import CameraPipeline
-from novelty_ros.ros.support.feed import Outcome, Work
+from novelty_ros.pipeline.live_camera import PendingInference
+from novelty_ros.pipeline.single_picture import PictureTask
+from novelty_ros.pipeline.threaded import ThreadedRunner
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.messages import build
 from novelty_ros.ros.support.model_subscriber import ModelSubscriber
 from novelty_ros.ros.support.sighting_publisher import SightingPublisher
 from novelty_ros.srv import Classify
-from novelty_ros.types.embeddings import NO_CAMERA
 from novelty_ros.types.scene import Regions, Scene
 from novelty_ros.types.time import read_stamp
 
-MOST_WAITING = 16
-PATIENCE = 5.0
-"""Seconds for which a call waits for the learner's model."""
-
-
-@dataclass(eq=False)
-class _Call:
-    job: InferenceRequest
-    done: Future
-    """Its result is an Outcome."""
-    came: float = field(default_factory=time.monotonic)
-    taken: bool = False
-
 
 class ClassifyService:
-    """Lasts until the node is deactivated."""
+    """Answers `novelty/classify` until the node is deactivated."""
 
     def __init__(
         self,
         node: NoveltyNode[Any],
+        runner: ThreadedRunner,
         settings: PerceptionSettings,
         zones: Mapping[str, Sequence[Zone]],
         ids: Iterator[int],
-        views: SightingPublisher,
+        sightings: SightingPublisher,
         model: ModelSubscriber,
     ) -> None:
-        """`zones` are by camera."""
-        if settings.regions is Regions.DETECTIONS:  # No detector sees this picture.
-            settings, zones = PerceptionSettings(regions=Regions.FRAME), dict.fromkeys(zones, ())
-        self._node, self._settings, self._zones = node, settings, zones
-        self._ids, self._views, self._model = ids, views, model
-        self._calls: list[_Call] = []
-        node.while_active.callback(self._give_up)
+        """`zones` has the zones of each camera."""
+        if settings.regions is Regions.DETECTIONS:  # The picture is then taken whole.
+            zones = dict.fromkeys(zones, ())
+        self._node, self._runner, self._settings, self._zones = node, runner, settings, zones
+        self._ids, self._sightings, self._model = ids, sightings, model
+        self._open_calls: set[Future] = set()
+        node.while_active.callback(self._cancel_calls)
 
-    async def classify(
-        self, request: Classify.Request, response: Classify.Response, wake: Callable[[], None]
-    ) -> None:
-        """`wake` is called once there is a job to take."""
+    async def classify(self, request: Classify.Request, response: Classify.Response) -> None:
+        """Queue the picture, wait for the networks, and fill in the response."""
         if bool(request.image.data) == bool(request.compressed.data):
             raise NoveltyError("give the picture as either `image` or `compressed`")
-        if len(self._calls) >= MOST_WAITING:
-            raise NoveltyError(
-                f"{MOST_WAITING} pictures are waiting; call again after their replies"
-            )
-        picture = request.image if request.image.data else request.compressed
-        zones, space = self._zones_of(request.camera), self._model.space
-        pipeline = CameraPipeline(NO_CAMERA, self._settings, space, self._ids, zones)
-        pipeline.step(Frame(read_stamp(picture.header.stamp), decode_message(picture)))
-        self._calls.append(call := _Call(pipeline.request(), Future(executor=self._node.executor)))
-        wake()
-        examination = (await call.done)()
+        image = request.image if request.image.data else request.compressed
+        picture = RecordedFrame(read_stamp(image.header.stamp), 0, partial(decode_message, image))
+        zones = self._zones_of(request.camera)
+        task = PictureTask(picture, self._settings, self._model.space, self._ids, zones)
+
+        done = Future(executor=self._node.executor)
+        self._runner.add_picture(PendingInference(task.request, done.set_result))
+        self._open_calls.add(done)
+        outcome = await done
+        self._open_calls.discard(done)
+        if outcome is None:
+            raise NoveltyError("perception was deactivated during the call; activate it again")
         if refusal := self._model.refusal or self._model.why_not_ready():
             raise NoveltyError(refusal)
-        pipeline.model = self._model.model
-        scene, sighting = pipeline.complete(call.job, examination)
-        self._views.send(replace(sighting, unknown=frozenset()))  # Or the store would keep them.
-        header = header_fields(scene.stamp, picture.header.frame_id)
+
+        scene, sighting = task.complete(outcome, self._model.model)
+        self._sightings.send(sighting)
+        header = header_fields(scene.stamp, image.header.frame_id)
         response.scene = build(msg.Scene, scene_fields(scene, header))
-        response.message = _in_words(scene)
-
-    def take_job(self) -> Work | None:
-        """None while the model is on its way, or all would be `untrained`."""
-        call = next((call for call in self._calls if not call.taken), None)
-        if call is None or (
-            self._model.why_not_ready() and time.monotonic() < call.came + PATIENCE
-        ):
-            return None
-
-        def finish(outcome: Outcome) -> None:
-            self._calls.remove(call)
-            call.done.set_result(outcome)
-
-        call.taken = True
-        return call.job, finish
+        response.message = _summary(scene)
 
     def _zones_of(self, camera: str) -> Sequence[Zone]:
         if camera in self._zones:
@@ -110,15 +80,13 @@ class ClassifyService:
             raise NoveltyError(f"give one of these as the camera: {', '.join(self._zones)}")
         return first
 
-    def _give_up(self) -> None:
-        def deactivated() -> InferenceResult:
-            raise NoveltyError("perception was deactivated during the call; activate it again")
-
-        while self._calls:
-            self._calls.pop().done.set_result(deactivated)
+    def _cancel_calls(self) -> None:
+        for call in list(self._open_calls):
+            if not call.done():
+                call.set_result(None)
 
 
-def _in_words(scene: Scene) -> str:
+def _summary(scene: Scene) -> str:
     if scene.blind:
         return f"blind: {scene.blind}"
     return ", ".join(f"#{found.id} {found.recognition}" for found in scene.objects) or "no object"

@@ -3,18 +3,21 @@
 import time
 import traceback
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Any, ClassVar, Generic
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from lifecycle_msgs.srv import ChangeState
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
+from rclpy.guard_condition import GuardCondition
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 
 from novelty_ros.config.settings import S
 from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.pipeline.workers import BackgroundWorker
 from novelty_ros.ros.support.parameters import Parameters
 from novelty_ros.ros.support.throttled_logger import ThrottledLogger
 from novelty_ros.ros.topics import Service, Topic
@@ -44,7 +47,7 @@ class NoveltyNode(LifecycleNode, Generic[S]):
         self.while_active = ExitStack()
         self.active = False
         self.failure: str | None = None
-        self.complaints = ThrottledLogger(lambda problem: self.get_logger().warning(problem))
+        self.warnings = ThrottledLogger(lambda problem: self.get_logger().warning(problem))
         self._malformed: str | None = None
         self.parameters = Parameters(self, self.SETTINGS)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
@@ -103,7 +106,7 @@ class NoveltyNode(LifecycleNode, Generic[S]):
             except Exception as error:
                 cause = str(error) if isinstance(error, NoveltyError) else repr(error)
                 self._malformed = f"skipped a message on {topic}: {cause[:200]}"
-                self.complaints.once(self._malformed)
+                self.warnings.log_once(self._malformed)
 
         return guard
 
@@ -111,6 +114,13 @@ class NoveltyNode(LifecycleNode, Generic[S]):
         """Until the node is deactivated, and also while simulated time stands still."""
         timer = self.create_timer(seconds, callback, clock=self._steady_clock)
         self.while_active.callback(self.destroy_timer, timer)
+
+    def worker(self) -> BackgroundWorker:
+        """Return a worker whose results are delivered by the executor, while the node is active."""
+        worker = BackgroundWorker(wake=lambda: done.trigger())
+        done: GuardCondition = self.create_guard_condition(worker.deliver)
+        self.while_active.callback(self.destroy_guard_condition, done)
+        return self.while_active.enter_context(closing(worker))
 
     def now(self) -> int:
         """For stamps."""
@@ -182,7 +192,8 @@ class NoveltyNode(LifecycleNode, Generic[S]):
 
     def _refuse_impossible_transitions(self) -> None:
         """rclpy raises out of `spin` when asked, by id, for a transition that is not allowed."""
-        change_state = self._service_change_state.callback
+        (service,) = (s for s in self.services if s.srv_type is ChangeState)
+        change_state = service.callback
 
         def guarded(request: Any, response: Any) -> Any:
             try:
@@ -191,4 +202,4 @@ class NoveltyNode(LifecycleNode, Generic[S]):
                 response.success = False
                 return response
 
-        self._service_change_state.callback = guarded
+        service.callback = guarded

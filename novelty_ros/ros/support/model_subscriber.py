@@ -1,10 +1,11 @@
-"""The learner's model, as perception hears it. The last one stays while the learner is away."""
+"""Receive the learner's model in the perception node."""
 
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import novelty_ros.msg as msg
+from novelty_ros.config.tuning.ros import ModelSubscriberTuning
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.learning.model import Model
 from novelty_ros.ros.support import learner_messages
@@ -14,40 +15,45 @@ from novelty_ros.ros.topics import Topic
 if TYPE_CHECKING:
     from novelty_ros.models.backbone import Backbone
 
-DISCOVERY = 4.0
-"""Seconds that it may take to find a learner that is there."""
-
 
 class ModelSubscriber:
-    """Lasts until the node is deactivated."""
+    """Checks each model against the backbone, and keeps the last one while the learner is away."""
 
     def __init__(
         self,
         node: NoveltyNode[Any],
         topic: Topic,
         backbone: "Backbone",
-        use: Callable[[Model | None], None],
+        on_model: Callable[[Model | None], None],
+        tuning: ModelSubscriberTuning = ModelSubscriberTuning(),
     ) -> None:
-        self.refusal: str | None = None
-        self.self_training: Model | None = None
-        """The model, if the learner wants committees for it."""
-        self._node, self._topic, self._use = node, topic.name, use
-        self.space, self._dimensions = backbone.space, backbone.dimensions
         self.model: Model | None = None
-        self._heard, self._began = False, time.monotonic()
-        node.subscribe(topic, self._on_model)
+        self.refusal: str | None = None
+        """Why the learner's model cannot be used with this backbone, if that is so."""
+        self.wants_committees = False
+        """Whether the learner has self-training turned on."""
+        self.space, self._dimensions = backbone.space, backbone.dimensions
+        self._node, self._topic, self._on_model = node, topic.name, on_model
+        self._has_received, self._discovery_end = False, time.monotonic() + tuning.discovery_s
+        node.subscribe(topic, self._on_message)
 
     def why_not_ready(self) -> str | None:
-        """With no model the background is not left out, so a restart would break a count."""
-        if self._heard or not (time.monotonic() < self._began + DISCOVERY or self._has_learner()):
+        """Return a reason while a model is expected but has not arrived.
+
+        Scenes without it would include the background, so a restart could break a count.
+        """
+        if self._has_received or not (
+            time.monotonic() < self._discovery_end or self._has_learner()
+        ):
             return None
         return "perception is waiting for the learner's model"
 
     def problem(self) -> str | None:
+        """Return a warning for /diagnostics, if there is no learner or nothing is known."""
         if not self._has_learner():
-            going_on = "going on with its last model" if self.model else "nothing is known"
+            effect = "going on with its last model" if self.model else "nothing is known"
             name = self._node.resolve_topic_name(self._topic)
-            return f"no learner publishes {name}; {going_on}, and nothing can be taught"
+            return f"no learner publishes {name}; {effect}, and nothing can be taught"
         if self.model or self.refusal:
             return None
         return self.why_not_ready() or "nothing has been taught yet; call novelty/teach"
@@ -55,7 +61,7 @@ class ModelSubscriber:
     def _has_learner(self) -> bool:
         return bool(self._node.count_publishers(self._node.resolve_topic_name(self._topic)))
 
-    def _on_model(self, message: msg.Model) -> None:
+    def _on_message(self, message: msg.Model) -> None:
         model, refusal = learner_messages.read_model(message), None
         if model and model.space != self.space:
             refusal = printable(
@@ -66,6 +72,6 @@ class ModelSubscriber:
                 self._node.get_logger().error(refusal)
         elif model and message.dimensions != self._dimensions:
             raise NoveltyError(f"it has {message.dimensions} dimensions, not {self._dimensions}")
-        self._heard, self.refusal, self.model = True, refusal, None if refusal else model
-        self.self_training = self.model if message.self_training else None
-        self._use(self.model)
+        self._has_received, self.refusal, self.model = True, refusal, None if refusal else model
+        self.wants_committees = message.self_training
+        self._on_model(self.model)

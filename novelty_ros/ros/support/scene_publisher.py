@@ -44,7 +44,7 @@ class ScenePublisher:
         self._verdicts: list[Verdict] = []
         self._verdicts_expire = 0.0
 
-    def show(self, verdicts: list[Verdict]) -> None:
+    def show_verdicts(self, verdicts: list[Verdict]) -> None:
         self._verdicts, self._verdicts_expire = verdicts, time.monotonic() + VERDICTS_SHOWN_FOR
 
     def publish(self, scene: Scene, image: Pixels, frame_id: str, age: float) -> None:

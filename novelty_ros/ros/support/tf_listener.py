@@ -1,4 +1,4 @@
-"""/tf and /tf_static, which all cameras share."""
+"""Subscribe to /tf and /tf_static, which all cameras share."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,22 +11,22 @@ from novelty_ros.ros.support.lifecycle import NoveltyNode
 
 
 class TfListener:
-    """Lasts until the node is deactivated."""
+    """Fills a `TfBuffer` until the node is deactivated."""
 
     def __init__(self, node: NoveltyNode[Any]) -> None:
-        self.known = TfBuffer()
+        self.buffer = TfBuffer()
         self.on_arrival: list[Callable[[], None]] = []
         self._node = node
-        self._listening = False
+        self._started = False
 
-    def listen(self) -> None:
-        """Only once there is a use for them, since a robot sends hundreds a second."""
-        if not self._listening:
-            self._listening = True
+    def start(self) -> None:
+        """Subscribe. Call this only when positions are wanted: robots send hundreds a second."""
+        if not self._started:
+            self._started = True
             self._node.subscribe(topics.TF, lambda message: self._add(message, static=False))
             self._node.subscribe(topics.TF_STATIC, lambda message: self._add(message, static=True))
 
     def _add(self, message: TFMessage, *, static: bool) -> None:
-        self.known.add(message, static=static)
+        self.buffer.add(message, static=static)
         for callback in self.on_arrival:
             callback()

@@ -9,7 +9,7 @@ PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES
 PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 
 
-def shipped(name: str) -> Path:
+def shipped_config(name: str) -> Path:
     return Path(get_package_share_path("novelty_ros"), "config", name)
 
 
@@ -19,4 +19,6 @@ def use_our_profile() -> None:
     # That setting confines only the transports that ROS adds, and would not confine ours.
     confined = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
     if not (chosen or confined or any(Path(name).exists() for name in PROFILE_FILES)):
-        os.environ.update(dict.fromkeys(PROFILE_VARIABLES, str(shipped("node_transport.xml"))))
+        os.environ.update(
+            dict.fromkeys(PROFILE_VARIABLES, str(shipped_config("node_transport.xml")))
+        )

@@ -1,10 +1,9 @@
 """When one camera's frame is worth a job, and which of its objects that job has to embed."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from novelty_ros.detection.cutout import occluding_boxes
-from novelty_ros.learning.model import Model
-from novelty_ros.models.request import InferenceRequest, is_reframed
+from novelty_ros.detection.merge_tracked import is_reframed
 from novelty_ros.tracking.frame_time import FrameTime
 from novelty_ros.tracking.scheduling.detection_trigger import CHANGING_EVERY, DetectionTrigger
 from novelty_ros.tracking.scheduling.reembed_trigger import ReembedTrigger, is_in_place
@@ -85,31 +84,53 @@ class InferenceScheduler:
     def is_jolted(self, track: Track) -> bool:
         return track.id in self._triggers and self._triggers[track.id].jolted
 
-    def examined(
-        self, request: InferenceRequest, views: Mapping[Track, View], model: Model | None
+    def last_view(self, track: Track) -> View | None:
+        """Return the view from the track's latest embedding, if it has one."""
+        return self._triggers[track.id].view if track.id in self._triggers else None
+
+    def is_still(self, track: Track) -> bool:
+        """Whether the track's pixels are the same as when it was embedded."""
+        return track.id in self._triggers and self._triggers[track.id].is_still
+
+    def has_changed(self, track: Track) -> bool:
+        """Whether the track's pixels or box suggest that it is no longer the same object."""
+        if not (trigger := self._triggers.get(track.id)):
+            return False
+        return trigger.has_changed or is_reframed(trigger.framing, track.last.detection.box)
+
+    def record_inference(
+        self,
+        image: Pixels,
+        time: FrameTime,
+        views: Mapping[Track, View],
+        *,
+        reused: Collection[View],
+        uncertain: Collection[Track],
+        searched: bool,
     ) -> None:
-        """The tracks are as they were in the job's frame."""
-        time, reused = request.record.time, {followed.view for followed in request.followed}
-        image, triggers = request.frame.image, {}
+        """Restart the triggers after the networks have run. The tracks are rewound to that frame.
+
+        `reused` are the views from earlier frames. `uncertain` are the tracks whose label needs
+        another view, and `searched` says whether the detector ran.
+        """
+        triggers = {}
         for track, view in views.items():
-            trigger = self._triggers.get(track.id)
-            if trigger and trigger.view is view:
-                track.gallery.vouch(time.stamp, still=trigger.is_still)
+            previous = self._triggers.get(track.id)
+            if previous and previous.view is view:
+                triggers[track.id] = previous
+            elif (
+                view not in reused
+            ):  # A reused view was another object's, so this one is still due.
+                hidden = self._hidden(track, views, image)
+                trigger = ReembedTrigger(view, track.last, image, hidden, previous)
                 triggers[track.id] = trigger
-                continue
-            box, label = track.last.detection.box, track.gallery.recognition(model).label
-            changed = bool(trigger and (trigger.has_changed or is_reframed(trigger.framing, box)))
-            track.add_embedding(view.embedding, changed=changed)
-            if view in reused:  # It was another object's, so this one is still due.
-                continue
-            hidden = self._hidden(track, views, image)
-            triggers[track.id] = ReembedTrigger(view, track.last, image, hidden, trigger)
-            flipped = trigger and not changed and track.gallery.recognition(model).label != label
-            # What is on the move will be seen from another side soon enough.
-            if not trigger or (not trigger.in_doubt and (trigger.jolted or is_in_place(track))):
-                triggers[track.id].in_doubt = bool(flipped) or track.gallery.in_doubt(model)
+                # A moving object will soon be seen from another side anyway.
+                if not previous or (
+                    not previous.in_doubt and (previous.jolted or is_in_place(track))
+                ):
+                    trigger.in_doubt = track in uncertain
         self._triggers, self._last_request = triggers, time
-        if self._detection and request.searches:
+        if self._detection and searched:
             found, self._found = self._found, {track.id for track in views}
             cells = coarse_image(image)
             self._detection.searched(cells, time, found_other_objects=found != self._found)

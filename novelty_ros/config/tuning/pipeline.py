@@ -1,0 +1,76 @@
+"""Tuning values of the camera pipeline and its runners."""
+
+from dataclasses import dataclass
+
+from novelty_ros.types.time import SECOND
+
+
+@dataclass(frozen=True)
+class TrackClassifierTuning:
+    """How the embeddings of one track are combined into one recognition."""
+
+    pooling_window_ns: int = 5 * SECOND
+    """Embeddings that are older than the track's latest by more than this are not used."""
+    decisive_margin: float = 0.3
+    """Distance of a novelty score from 0.5 above which one view overrules the earlier views."""
+
+
+@dataclass(frozen=True)
+class ImageHealthTuning:
+    """When an image counts as featureless, and a camera as frozen."""
+
+    black_level: int = 25
+    """Grey level below which an image is black."""
+    white_level: int = 235
+    """Grey level above which an image is blown out."""
+    max_plain_grain: float = 2.5
+    """Local variation, in grey levels, above which a surface has a texture."""
+    min_feature_contrast: float = 5
+    """Grey levels by which a feature must differ from its surroundings."""
+    min_feature_over_grain: float = 6
+    """Multiple of the image's local variation by which a feature must stand out."""
+    min_frozen_frames: int = 3
+    """Number of identical frames in a row that a frozen camera must have sent."""
+    min_changing_frames: int = 10
+    """After more differing frames in a row than this, a camera is taken to be a real sensor."""
+
+
+@dataclass(frozen=True)
+class EngineTuning:
+    """How the inference engine treats a tracked object that the detector has missed."""
+
+    max_missed_distance: float = 0.35
+    """The object is kept if its embedding has moved by less than this, in backbone radii."""
+
+
+@dataclass(frozen=True)
+class PipelineTuning:
+    """All tuning values of one `CameraPipeline`."""
+
+    min_unnamed_side: float = 32
+    """Square root of a detected box's area, in pixels, below which nobody is asked to name it."""
+    classifier: TrackClassifierTuning = TrackClassifierTuning()
+    image_health: ImageHealthTuning = ImageHealthTuning()
+
+
+@dataclass(frozen=True)
+class CandidateTuning:
+    """How views are chosen as candidates for self-training."""
+
+    interval_ns: int = SECOND
+    """Shortest time between two candidates, each of which costs three backbone passes."""
+    remembered_views: int = 300
+    """Number of earlier candidates that a new one must differ from."""
+
+
+@dataclass(frozen=True)
+class RunnerTuning:
+    """Waiting times and queue sizes of the `ThreadedRunner`."""
+
+    idle_inference_s: float = 0.3
+    """A frame that no other follows within this time is examined, since a lesson may need it."""
+    model_wait_s: float = 5.0
+    """How long a single picture waits for the learner's first model."""
+    max_waiting_pictures: int = 16
+    """Number of single pictures that may wait for the networks."""
+    candidates: CandidateTuning = CandidateTuning()

@@ -1,0 +1,39 @@
+"""Waiting times of the nodes' subscribers and services."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class CameraInputTuning:
+    """When a camera's topics count as silent."""
+
+    silent_after_s: float = 3.0
+    """Time without an image, or without matching detections, after which that is reported."""
+
+
+@dataclass(frozen=True)
+class ModelSubscriberTuning:
+    """How long perception waits for a learner."""
+
+    discovery_s: float = 4.0
+    """Time that DDS may need to discover a learner that is running."""
+
+
+@dataclass(frozen=True)
+class TeachServiceTuning:
+    """How long a teach call waits."""
+
+    max_wait_s: float = 3.0
+    """Time for which a call waits for views that may still be on their way."""
+
+
+@dataclass(frozen=True)
+class ThrottleTuning:
+    """When a problem is written to the log, and when it is written again."""
+
+    min_duration_s: float = 1.9
+    """Time that a problem must last, since at start-up everything is missing for a moment."""
+    repeat_after_s: float = 60.0
+    """Time without the problem after which it is logged again."""
+    max_kinds: int = 50
+    """Number of different problems that are logged within that time."""

@@ -1,0 +1,137 @@
+"""One live camera within the threaded runner: which frame is examined, and when scenes go out."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Protocol, TypeGuard
+
+from novelty_ros.errors import BrokenFrameError
+from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.models.request import InferenceRequest
+from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
+from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.embeddings import Sighting
+from novelty_ros.types.scene import Scene
+
+
+class PendingInference(NamedTuple):
+    """A request, and the function that takes its outcome."""
+
+    request: InferenceRequest
+    complete: Callable[[InferenceOutcome], None]
+
+
+class LiveScene(NamedTuple):
+    """A scene that is ready to be published, with its frame."""
+
+    scene: Scene
+    image: Pixels
+    frame_id: str
+    arrival: float
+    """When its frame arrived, on the runner's clock."""
+    age: float
+    """Seconds since the frame arrived that its recognitions rest on."""
+
+
+class CameraListener(Protocol):
+    """Receives the output of one live camera."""
+
+    def on_frame(self, camera: str, run: str, number: int) -> None:
+        """A frame has arrived, and its views may follow."""
+
+    def on_scene(self, output: LiveScene) -> None:
+        """A frame's scene is ready."""
+
+    def on_sighting(self, sighting: Sighting) -> None:
+        """The networks have run on a frame."""
+
+    def on_broken_frame(self, error: BrokenFrameError, *, announced: bool) -> None:
+        """A frame had to be skipped. `announced` says whether `on_frame` was called for it."""
+
+
+class _Arrival(NamedTuple):
+    number: int
+    image: Pixels
+    frame_id: str
+    time: float
+
+
+class LiveCamera:
+    """Gives out each frame's scene at once, unless that frame needs inference.
+
+    Such a scene waits for the result, or for the next frame if that comes sooner. So a slow or
+    triggered camera gets each frame's own answer, and a fast one waits for at most one frame.
+    """
+
+    def __init__(
+        self,
+        pipeline: CameraPipeline,
+        listener: CameraListener,
+        clock: Callable[[], float],
+        idle_inference_s: float,
+    ) -> None:
+        self.pipeline = pipeline
+        self.sighting: Sighting | None = None
+        """The views of the latest examined frame. None if the camera was blind."""
+        self._listener, self._clock, self._idle_inference_s = listener, clock, idle_inference_s
+        self._latest: _Arrival | None = None
+        self._last_requested = self._last_published = 0
+        self._examined_frame_time = -math.inf
+
+    def add_frame(self, recorded: RecordedFrame) -> None:
+        """Take in the next frame."""
+        now = self._clock()
+        self._publish_latest()
+        try:
+            frame, number = self.pipeline.receive(recorded)
+        except BrokenFrameError as error:
+            self._listener.on_broken_frame(error, announced=False)
+            return
+        self._latest = _Arrival(number, frame.image, recorded.frame_id, now)
+        self._listener.on_frame(self.pipeline.camera, self.pipeline.run, number)
+        self._note_if_examined(self._latest)
+        if not self.pipeline.needs_inference():
+            self._publish_latest()
+
+    def take_request(self) -> PendingInference | None:
+        """Return the request for the newest frame, or None if that needs no inference."""
+        if (arrival := self._latest) is None or arrival.number == self._last_requested:
+            return None
+        is_idle = self._clock() >= arrival.time + self._idle_inference_s
+        if not (is_idle or self.pipeline.needs_inference()):
+            self._publish_latest()
+            return None
+        request, self._last_requested = self.pipeline.request(), arrival.number
+        return PendingInference(request, partial(self._complete, request, arrival))
+
+    def _complete(
+        self, request: InferenceRequest, arrival: _Arrival, outcome: InferenceOutcome
+    ) -> None:
+        try:
+            scene, sighting = self.pipeline.complete(request, outcome)
+        except BrokenFrameError as error:
+            self._last_published = max(self._last_published, arrival.number)
+            self._listener.on_broken_frame(error, announced=True)
+            return
+        self._note_if_examined(arrival)
+        self.sighting = None if scene.blind else sighting
+        self._listener.on_sighting(sighting)
+        if self._is_unpublished(arrival):
+            self._publish(scene, arrival)
+
+    def _note_if_examined(self, arrival: _Arrival) -> None:
+        if self.pipeline.last_examined == arrival.number:
+            self._examined_frame_time = arrival.time
+
+    def _publish_latest(self) -> None:
+        if self._is_unpublished(self._latest) and (scene := self.pipeline.scene()):
+            self._publish(scene, self._latest)
+
+    def _is_unpublished(self, arrival: _Arrival | None) -> TypeGuard[_Arrival]:
+        return arrival is not None and arrival.number > self._last_published
+
+    def _publish(self, scene: Scene, arrival: _Arrival) -> None:
+        self._last_published, age = arrival.number, self._clock() - self._examined_frame_time
+        self._listener.on_scene(
+            LiveScene(scene, arrival.image, arrival.frame_id, arrival.time, age)
+        )

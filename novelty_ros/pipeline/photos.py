@@ -1,0 +1,95 @@
+"""Learn and classify picture files, as `novelty learn` and `novelty classify` do."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from novelty_ros.config.settings import LearnerSettings, PerceptionSettings
+from novelty_ros.errors import BlindPictureError, BrokenFrameError, NoveltyError
+from novelty_ros.io.decoding import decode_file
+from novelty_ros.learning.learner import Learner
+from novelty_ros.pipeline.camera import as_broken_frame
+from novelty_ros.pipeline.loading import load_engine
+from novelty_ros.pipeline.single_picture import classify_whole
+from novelty_ros.progress import Reporter, SkippedItems
+from novelty_ros.store.lessons import Store
+from novelty_ros.store.opening import open_for_reading
+from novelty_ros.types.box import Box
+from novelty_ros.types.labels import label_key
+from novelty_ros.types.scene import Recognition, SceneObject, State
+
+
+class LearnedPhotos(NamedTuple):
+    """What came of learning a set of labelled pictures."""
+
+    lessons: list[int]
+    """The numbers of the new lessons, one for each picture that the store did not hold yet."""
+    label_count: int
+    skipped: SkippedItems
+
+
+class ClassifiedPhoto(NamedTuple):
+    """A picture file, recognised as one object."""
+
+    path: Path
+    found: SceneObject
+    blind: str | None
+    """Why the picture shows nothing, if that is so. It is then unknown, and has no novelty."""
+
+
+def learn_photos(
+    labels: Mapping[Path, str],
+    store_path: Path,
+    settings: PerceptionSettings,
+    date: Callable[[], float],
+    reporter: Reporter,
+) -> LearnedPhotos:
+    """Add a lesson to the store for each picture. No model is built, so nothing is validated."""
+    lessons, learned_labels, skipped = [], set(), SkippedItems(reporter)
+    with closing(Store(store_path)) as store:
+        engine = load_engine(settings, store)
+        for path, label in reporter.progress(labels.items(), "Learning", len(labels)):
+            try:
+                with as_broken_frame():
+                    views = engine.examples(decode_file(path))
+            except BrokenFrameError as error:
+                skipped.add(error)
+                continue
+            if not views:
+                skipped.add(f"{path}: no object was found in it; learn it with --regions frame")
+                continue
+            source = os.fsencode(path.absolute())
+            lesson = store.add(label, views, engine.backbone.space, date(), source=source)
+            if lesson.added:
+                lessons.append(lesson.id)
+            learned_labels.add(label_key(label))
+    return LearnedPhotos(lessons, len(learned_labels), skipped)
+
+
+def classify_photos(
+    paths: Sequence[Path],
+    store_path: Path,
+    perception: PerceptionSettings,
+    learner: LearnerSettings,
+    reporter: Reporter,
+) -> Iterator[ClassifiedPhoto]:
+    """Yield the recognition of each picture that can be read. The store is not changed."""
+    with open_for_reading(store_path, reporter) as store:
+        engine, model = load_engine(perception, store), Learner(store, learner).model
+    skipped = SkippedItems(reporter)
+    for number, path in enumerate(reporter.progress(paths, "Classifying", len(paths)), start=1):
+        try:
+            image = decode_file(path)
+            recognition, blind = classify_whole(image, engine, model), None
+        except BlindPictureError as error:
+            recognition, blind = Recognition(State.UNKNOWN), error.reason
+        except BrokenFrameError as error:
+            skipped.add(error)
+            continue
+        yield ClassifiedPhoto(path, SceneObject(number, Box.around(image), recognition), blind)
+    if skipped.count == len(paths):
+        raise NoveltyError("none of the pictures could be read")
+    if skipped.count:
+        reporter.say(f"classified {len(paths) - skipped.count} pictures{skipped}")

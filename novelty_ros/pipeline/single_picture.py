@@ -1,0 +1,73 @@
+"""Classification of a single picture, for the service, the command line and the Python API."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import TYPE_CHECKING
+
+from novelty_ros.config.settings import PerceptionSettings
+from novelty_ros.config.tuning.pipeline import PipelineTuning
+from novelty_ros.detection.zones import Zone
+from novelty_ros.errors import BlindPictureError
+from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.learning.model import Model, recognise
+from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
+from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.embeddings import NO_CAMERA, EmbeddingSpace, Sighting
+from novelty_ros.types.scene import Recognition, Regions, Scene
+
+if TYPE_CHECKING:
+    from novelty_ros.models.engine import InferenceEngine
+
+WHOLE_PICTURE = PerceptionSettings(regions=Regions.FRAME)
+
+
+class PictureTask:
+    """One picture on its way through a `CameraPipeline` of its own, which has seen nothing else."""
+
+    def __init__(
+        self,
+        picture: RecordedFrame,
+        settings: PerceptionSettings,
+        space: EmbeddingSpace,
+        ids: Iterator[int],
+        zones: Sequence[Zone] = (),
+        tuning: PipelineTuning = PipelineTuning(),
+    ) -> None:
+        """Decode the picture. Raises BrokenFrameError if it cannot be used."""
+        if settings.regions is Regions.DETECTIONS:  # The external detector has not seen it.
+            settings, zones = WHOLE_PICTURE, ()
+        self._pipeline = CameraPipeline(NO_CAMERA, settings, space, ids, zones, tuning)
+        self._pipeline.receive(picture)
+        self.request = self._pipeline.request()
+
+    def complete(self, outcome: InferenceOutcome, model: Model | None) -> tuple[Scene, Sighting]:
+        """Return the picture's scene and views, given the engine's answer to `request`."""
+        self._pipeline.model = model
+        scene, sighting = self._pipeline.complete(self.request, outcome)
+        # With no ids marked unknown, the learner forms no group and so stores nothing of it.
+        return scene, replace(sighting, unknown=frozenset())
+
+
+def find_objects(
+    image: Pixels,
+    engine: "InferenceEngine",
+    settings: PerceptionSettings,
+    model: Model | None,
+    ids: Iterator[int],
+) -> tuple[Scene, Sighting]:
+    """Return a picture's scene and views. Raises BlindPictureError if it shows nothing."""
+    task = PictureTask(RecordedFrame(0, 0, lambda: image), settings, engine.backbone.space, ids)
+    scene, sighting = task.complete(lambda: engine.run([task.request])[0], model)
+    if scene.blind:
+        raise BlindPictureError(scene.blind)
+    return scene, sighting
+
+
+def classify_whole(image: Pixels, engine: "InferenceEngine", model: Model | None) -> Recognition:
+    """Recognise a whole picture as one object. Raises BlindPictureError if it shows nothing."""
+    scene, sighting = find_objects(image, engine, WHOLE_PICTURE, model, count(1))
+    if scene.objects:
+        return scene.objects[0].recognition
+    # A scene leaves out background, but here that is the answer.
+    return recognise(model, sighting.views[1].embedding)

@@ -1,0 +1,185 @@
+"""The teaching service, through which the node, replay and the Python API all teach."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from typing import NamedTuple
+
+from novelty_ros.config.settings import LearnerSettings
+from novelty_ros.config.tuning.teaching import TeachingTuning
+from novelty_ros.errors import NoveltyError
+from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
+from novelty_ros.learning.learner import Learner
+from novelty_ros.learning.model import Model
+from novelty_ros.learning.recent_views import NotSeenYetError, RecentViews, Target
+from novelty_ros.learning.validation import validate_views
+from novelty_ros.pipeline.self_training import Committee, RoundOutcome, SelfTrainer
+from novelty_ros.pipeline.unknown_groups import GroupKeeper
+from novelty_ros.pipeline.workers import InlineWorker, Worker
+from novelty_ros.store.lessons import Lesson, Store
+from novelty_ros.types.embeddings import Announcement, EmbeddingSpace, Sighting, UnknownGroup, View
+from novelty_ros.types.labels import BACKGROUND, checked_label
+from novelty_ros.types.time import Interval
+
+
+class TeachResult(NamedTuple):
+    """A lesson that is on disk, with what the teacher should know about it."""
+
+    lesson: Lesson
+    view: View
+    """The first of the views that were learned."""
+    left_out: str
+    """A clause that says which views were left out and why, or an empty string."""
+    rival: str | None
+    """An earlier label that fits the view about as well as the new one."""
+
+    @property
+    def remarks(self) -> str:
+        """The warnings, as clauses for the end of a sentence."""
+        if self.rival is None:
+            return self.left_out
+        return f"{self.left_out}; but it looks just as much like {self.rival!r}, taught earlier"
+
+    @property
+    def message(self) -> str:
+        """A sentence that says what was learned."""
+        label, added = self.lesson.label, self.lesson.added
+        news = f"learned {label!r} from {added} view{'s' * (added > 1)}"
+        summary = news if added else f"already knew that as {label!r}"
+        return f"{summary} (lesson {self.lesson.id}){self.remarks}"
+
+
+class TeachingService:
+    """Owns the learner, the recent views, the groups of unknowns, and self-training.
+
+    Each `now` is a time in nanoseconds on the caller's clock. Slow work goes to the `Worker` that
+    the caller passes: a thread in the node, and by default the caller's own thread.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        settings: LearnerSettings,
+        date: Callable[[], float],
+        *,
+        persist_groups: bool = False,
+        tuning: TeachingTuning = TeachingTuning(),
+    ) -> None:
+        """`date` gives the lessons' dates, in seconds since 1970.
+
+        With `persist_groups`, the groups of unknowns are loaded from the store and saved there.
+        """
+        self.learner = Learner(store, settings)
+        self.groups = GroupKeeper(self.learner, persistent=persist_groups)
+        self._date = date
+        self._recent = RecentViews(settings.teachable_for)
+        self._self_trainer = SelfTrainer(self.learner, tuning.max_candidates, date)
+        self._self_training_interval = Interval(tuning.self_training_interval_ns)
+        self._save_interval = Interval(tuning.save_groups_interval_ns)
+        self._wipes = self.learner.wipes
+        self._follow_learner()
+
+    @property
+    def model(self) -> Model | None:
+        """The current model. None until something has been taught."""
+        return self.learner.model
+
+    def waiting_groups(self) -> list[UnknownGroup]:
+        """Return the groups of unknowns that have no name yet."""
+        return self.groups.clusters.waiting()
+
+    def expect_frame(self, camera: str, run: str, number: int) -> None:
+        """Note that a frame has reached perception, so that a lesson can wait for its views."""
+        self._recent.expect(camera, run, number)
+
+    def observe(self, sighting: Sighting, now: int) -> list[Announcement]:
+        """Keep a frame's views for later lessons. Return the new groups of unknowns."""
+        self._recent.add(sighting, now)
+        return self.groups.observe(sighting, now)
+
+    def pin(self, target: Target) -> Target:
+        """Tie "what is in view" to the frames that have arrived so far, excluding older ones."""
+        return self._recent.in_view_now(target)
+
+    def teach(self, label: str, target: Target, now: int, *, force: bool = False) -> TeachResult:
+        """Learn a recently seen object, or a group of unknowns.
+
+        Raises NotSeenYetError if the views may still arrive, and NoveltyError for other refusals.
+        """
+        label = checked_label(label)
+        if target.everything and (label != BACKGROUND or target.id):
+            raise NoveltyError(f"all that is in view can only be {BACKGROUND}, and has no id")
+        if target.group and (target.id or target.stamp or target.camera or target.everything):
+            raise NoveltyError("a group is from any time and camera; give it with a label alone")
+        return self.teach_views(label, *self._find_views(target, now), force=force)
+
+    def teach_views(
+        self, label: str, views: Sequence[View], space: EmbeddingSpace, *, force: bool = False
+    ) -> TeachResult:
+        """Validate some views and learn them. With `force`, they are not validated."""
+        label = checked_label(label)
+        self.refresh()
+        validated = validate_views(label, views, space, self.learner, force=force)
+        lesson = self.learner.teach(label, validated.views, space, self._date())
+        self._follow_learner()
+        view = validated.views[0]
+        return TeachResult(lesson, view, validated.remark, self.learner.rival(lesson, view))
+
+    def refresh(self) -> None:
+        """Pick up the changes in the store, whichever program has made them."""
+        self.learner.catch_up()
+        self._follow_learner()
+
+    def calibrate(self, worker: Worker = InlineWorker()) -> None:
+        """Renew the novelty thresholds, if lessons have come since the last calibration."""
+        if (statistics := self.learner.uncalibrated) and not worker.busy:
+
+            def adopt(done: Future[HeldOutScores]) -> None:
+                self.learner.adopt(statistics, done.result())
+                self._follow_learner()
+
+            worker.start(partial(cross_validate, statistics), adopt)
+
+    def save_groups_if_due(self, now: int) -> None:
+        """Save the groups' further views now and then, which spares the disk."""
+        if self._save_interval.is_due(now):
+            self.groups.save()
+
+    def add_candidate(self, view: View, committee: Committee) -> None:
+        """Offer an unlabelled view to self-training."""
+        self._self_trainer.add(view, committee)
+
+    def self_train(self, now: int, worker: Worker, then: Callable[[RoundOutcome], None]) -> None:
+        """Start a round of self-training if one is due. `then` must call the outcome it gets."""
+
+        def learn(outcome: RoundOutcome) -> list[Lesson]:
+            lessons = outcome()
+            self._follow_learner()
+            return lessons
+
+        if self._self_training_interval.is_due(now):
+            self._self_trainer.train(worker, lambda outcome: then(partial(learn, outcome)))
+
+    def self_train_inline(self, now: int) -> list[Lesson]:
+        """Run a round of self-training in this thread if one is due, and return its lessons."""
+        lessons: list[Lesson] = []
+        self.self_train(now, InlineWorker(), lambda outcome: lessons.extend(outcome()))
+        return lessons
+
+    def _find_views(self, target: Target, now: int) -> tuple[list[View], EmbeddingSpace]:
+        if target.group:
+            return self.groups.clusters.find(target.group)
+        try:
+            return self._recent.find(target, now, self.model)
+        except NotSeenYetError as refusal:
+            if any(group.id == target.id for group in self.waiting_groups()):
+                raise NoveltyError(
+                    f"{target.id} is no object's id, but a group's; give it as the group"
+                ) from refusal
+            raise
+
+    def _follow_learner(self) -> None:
+        self.groups.follow_learner()
+        if self._wipes != self.learner.wipes:
+            self._wipes = self.learner.wipes
+            self._self_trainer.clear()

@@ -1,0 +1,58 @@
+"""Classification of a track from the embeddings in its gallery."""
+
+from weakref import WeakKeyDictionary
+
+from novelty_ros.config.tuning.pipeline import TrackClassifierTuning
+from novelty_ros.learning.model import Model, recognise
+from novelty_ros.tracking.gallery import AppearanceGallery
+from novelty_ros.types.scene import Recognition, State
+
+
+class TrackClassifier:
+    """Owns one camera's model, and names tracks with it.
+
+    Tracks keep embeddings and no labels, so a new model applies to all of them at once.
+    """
+
+    def __init__(self, tuning: TrackClassifierTuning = TrackClassifierTuning()) -> None:
+        self._tuning = tuning
+        self._model: Model | None = None
+        self._cache: WeakKeyDictionary[AppearanceGallery, tuple[int, Recognition]]
+        self._cache = WeakKeyDictionary()
+
+    @property
+    def model(self) -> Model | None:
+        """The model in use. None until something has been taught."""
+        return self._model
+
+    @model.setter
+    def model(self, model: Model | None) -> None:
+        if model is not self._model:
+            self._model = model
+            self._cache.clear()
+
+    def recognise(self, gallery: AppearanceGallery) -> Recognition:
+        """Return what the track is. It is pending until it has an embedding."""
+        if not gallery:
+            return Recognition(State.PENDING)
+        if (cached := self._cache.get(gallery)) is None or cached[0] != gallery.revision:
+            cached = self._cache[gallery] = gallery.revision, self._recognise_pooled(gallery)
+        return cached[1]
+
+    def is_ambiguous(self, gallery: AppearanceGallery) -> bool:
+        """Whether the track has only one embedding since it changed, and that is not decisive."""
+        if gallery.count_since_change != 1 or (latest := gallery.latest) is None:
+            return False
+        return not self._is_decisive(recognise(self._model, latest))
+
+    def _recognise_pooled(self, gallery: AppearanceGallery) -> Recognition:
+        """Pool the recent embeddings, without those from before a likely swap of the object."""
+        embeddings = gallery.recent(self._tuning.pooling_window_ns)
+        if (count := gallery.count_since_change) < len(embeddings):
+            since_change = recognise(self._model, embeddings[-count:])
+            if count > 1 or self._is_decisive(since_change):
+                return since_change
+        return recognise(self._model, embeddings)
+
+    def _is_decisive(self, recognition: Recognition) -> bool:
+        return abs((recognition.novelty or 0) - 0.5) > self._tuning.decisive_margin

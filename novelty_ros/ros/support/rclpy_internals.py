@@ -1,0 +1,13 @@
+"""The only use of a private name of rclpy. `test_rclpy_internals.py` fails if that changes."""
+
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+
+def given_parameters(node: Node) -> dict[str, Parameter]:
+    """Return the parameters that a node was started with, whether it has declared them or not.
+
+    The public way, `automatically_declare_parameters_from_overrides`, makes the node crash if a
+    shared parameter file has an empty list for any other node's parameter.
+    """
+    return dict(node._parameter_overrides)

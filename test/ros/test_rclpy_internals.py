@@ -1,0 +1,19 @@
+import rclpy
+
+from demo.rig import keep_dds_on_this_machine
+from novelty_ros.ros.support.rclpy_internals import given_parameters
+
+
+def test_rclpy_still_lists_the_parameters_that_were_given_but_not_declared(tmp_path):
+    (tmp_path / "params.yaml").write_text("/**: {ros__parameters: {regoins: frame, wheels: []}}")
+    keep_dds_on_this_machine()
+    rclpy.init(args=["--ros-args", "--params-file", str(tmp_path / "params.yaml")])
+    try:
+        node = rclpy.create_node("node")
+    finally:
+        rclpy.shutdown()
+
+    advice = "rclpy keeps its parameter overrides in another way now; update rclpy_internals.py"
+    assert hasattr(node, "_parameter_overrides"), advice
+    values = {name: given.value for name, given in given_parameters(node).items()}
+    assert values == {"regoins": "frame", "wheels": None}, advice
