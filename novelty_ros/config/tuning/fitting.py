@@ -1,0 +1,158 @@
+"""Tuning values for fitting the model to the examples, and for recognising views with it.
+
+A radius is `EmbeddingSpace.radius`: how far apart two views of one object may be expected to lie.
+docs/methods.md gives the formulas in which these values appear.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class StatisticsTuning:
+    """How the examples are split into folds, and how many of them stay in memory."""
+
+    folds: int = 10
+    """The number of cross-validation folds. All views of a lesson are in the same fold."""
+    sample_size: int = 4096
+    """The number of examples kept in memory. The labels share it equally, within the next two."""
+    min_sample_per_label: int = 8
+    """Each label may keep this many examples, however many labels there are."""
+    max_sample_per_label: int = 256
+    """No label keeps more examples than this."""
+
+
+@dataclass(frozen=True)
+class CovarianceTuning:
+    """How the within-class covariance is shrunk towards an isotropic prior.
+
+    The prior stops near-duplicate views from making the covariance too narrow.
+    """
+
+    scatter_weight: float = 6
+    """The weight of the measured scatter, relative to the prior."""
+    prior_examples: int = 300
+    """The number of examples at which the measured scatter gets half of its full weight."""
+
+
+@dataclass(frozen=True)
+class CrossValidationTuning:
+    """Which examples are held out, and what is recorded about them."""
+
+    duplicate_distance: float = 0.25
+    """A view this close to one in another lesson, in radii, cannot really be held out."""
+    max_duplicate_share: float = 0.75
+    """If a larger share of a label's views are such duplicates, none of its views is held out."""
+    max_rivals: int = 64
+    """The number of nearest other labels whose margins are recorded for each view."""
+
+
+@dataclass(frozen=True)
+class CalibrationTuning:
+    """The priors for thresholds and temperature, and how fast held-out lessons replace them."""
+
+    prior_false_alarm_rate: float = 0.05
+    """The share of one object's views that lie more than one radius apart."""
+    prior_log_std: float = 0.25
+    """The standard deviation of the logarithm of their squared distances, in that tail."""
+    spread_weight: float = 1.6
+    """A prior threshold falls by this factor times the spread of the label's examples."""
+    min_prior_share: float = 0.45
+    """The lowest prior threshold, as a share of the prior threshold for a single view."""
+    next_example_margin: float = 1.15
+    """A prior threshold stays above this multiple of the d² expected of the next example."""
+    max_threshold: float = 1.5
+    """The highest measured threshold, in squared radii. Above it, unrelated objects are known."""
+    alarms_to_raise: float = 1.5
+    """A threshold above the prior gets half weight once this many held-out lessons exceed it."""
+    alarms_to_lower: float = 4
+    """A threshold below the prior gets half weight once this many held-out lessons exceed it."""
+    lessons_to_lower: int = 3
+    """A label needs this many held-out lessons before a lower threshold fully applies to it."""
+    prior_temperature: float = 0.04
+    """The median of the log-normal prior on the softmax temperature, in squared radii."""
+    log_temperature_range: float = 4
+    """The natural logarithm of the temperature may differ from that of its prior by this much."""
+
+
+@dataclass(frozen=True)
+class PseudoLabelTuning:
+    """How far self-taught examples move the class means."""
+
+    shared_weight: float = 1.5
+    """Every label gets the mean of the self-taught views, weighted as up to this many examples."""
+    max_weight_ratio: float = 2
+    """A label's self-taught views weigh at most this many times its taught examples.
+
+    The bound keeps the taught examples known.
+    """
+
+
+@dataclass(frozen=True)
+class RelativeMahalanobisTuning:
+    """How strongly d² is divided by t², the squared distance under one Gaussian of all examples.
+
+    t² has no unit, and is 1 for a typical example.
+    """
+
+    prior_labels: int = 3
+    """With this many other labels, the exponent of t² is one half. It tends to 1 with more."""
+    min_divisor: float = 0.1
+    """A smaller t² is raised to this value."""
+    max_divisor: float = 2.5
+    """The cap on t² while there are few labels."""
+    cap_floor: float = 1.4
+    """The value that the cap on t² falls towards as labels are added."""
+    cap_decay_labels: float = 40
+    """The cap on t² lies above `cap_floor` by this number divided by the number of labels."""
+
+
+@dataclass(frozen=True)
+class KNFSTTuning:
+    """The size, regularisation and scale of the kernel null Foley-Sammon transform."""
+
+    max_examples: int = 2048
+    """The number of examples kept. The labels share it equally, and each has at least one."""
+    ridge: float = 1e-4
+    """Added to the kernel matrix's diagonal, or a repeated frame would make it singular."""
+    origin_score: float = 0.5
+    """The score, in squared radii, of a view whose kernel value is zero for every example."""
+    gaussian_width: float = 2.0
+    """The Gaussian kernel is exp(-d² / width), with this width in squared radii."""
+
+
+@dataclass(frozen=True)
+class RecognitionTuning:
+    """How a fitted model turns scores into a recognition.
+
+    The model message does not carry these values. A process that receives the message gives its
+    own to `read_model`.
+    """
+
+    max_candidates: int = 3
+    """The number of most probable labels that a recognition lists."""
+    novelty_steepness: float = 4
+    """The odds of novelty are (score / threshold) to this power.
+
+    With 4, half the threshold gives a novelty of 0.06, and twice the threshold gives 0.94.
+    """
+    background_distance: float = 0.55
+    """A view this close to a taught background view, in radii, is background.
+
+    It is far tighter than a label's threshold, because background is never reported again.
+    """
+    min_background_share: float = 0.5
+    """An object is background if at least this share of its views are."""
+
+
+@dataclass(frozen=True)
+class FitTuning:
+    """All the tuning values that determine which model a set of examples gives."""
+
+    statistics: StatisticsTuning = StatisticsTuning()
+    covariance: CovarianceTuning = CovarianceTuning()
+    cross_validation: CrossValidationTuning = CrossValidationTuning()
+    calibration: CalibrationTuning = CalibrationTuning()
+    pseudo_labels: PseudoLabelTuning = PseudoLabelTuning()
+    relative_mahalanobis: RelativeMahalanobisTuning = RelativeMahalanobisTuning()
+    knfst: KNFSTTuning = KNFSTTuning()
+    recognition: RecognitionTuning = RecognitionTuning()
