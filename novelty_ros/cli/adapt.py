@@ -64,7 +64,8 @@ def adapt(config: ReplayConfig) -> None:
     else:
         say(
             FULL
-            if min(held[label] for label in model.labels) >= self_training.MOST_A_LABEL
+            if min(held[label] for label in model.labels)
+            >= learner.tuning.self_training.max_views_per_label
             else UNSURE
         )
 

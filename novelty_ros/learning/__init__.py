@@ -1,1 +1,1 @@
-"""Lessons in, a model out."""
+"""Learning: turns the stored lessons into a model that recognises views. Start at learner.py."""

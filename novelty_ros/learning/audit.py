@@ -1,15 +1,16 @@
-"""Which examples are probably mislabelled.
+"""Label-noise detection: finds the examples that are probably mislabelled.
 
-Each is scored by a model without its lesson. Hard examples are misread too, so that alone proves
-little. A label is taken to be right with the chance 1 - ε, and otherwise drawn at random. With the
-model's probability p for the given label, among C, the odds that it is wrong are
+Each example is scored by a model that was fitted without its lesson. Hard examples are
+misclassified too, so a wrong prediction alone proves little. The audit therefore assumes symmetric
+label noise: a label is right with probability 1 - ε, and otherwise drawn at random. If the model
+gives the stored label a probability p among C labels, the odds that this label is wrong are
 
     ε (1 - p) / (C - 1)  against  (1 - ε) p
 
-ε and the softmax's temperature are the likeliest for this store, so a clean one has few suspects.
-The suspects spoil the model that judges the others, so it is made again with them under the labels
-that they look like. The first is made of the examples that have a like one under their label, as
-random mistakes seldom do.
+ε and the softmax temperature are maximum a posteriori estimates for this store, so a clean store
+has few suspects. Mislabelled examples also spoil the model that scores the others, so the model is
+refitted with the suspects under their predicted labels. The first model uses only examples that
+have a similar example under the same label, which random mistakes seldom have.
 """
 
 from collections import defaultdict
@@ -21,107 +22,123 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp
 
-from novelty_ros.learning.calibration import PRIOR_TEMPERATURE
-from novelty_ros.learning.cross_validation import RIVALS, gaps_to_rivals
-from novelty_ros.learning.mahalanobis import Mahalanobis
+from novelty_ros.config.tuning.learning import AuditTuning
+from novelty_ros.learning.cross_validation import margins_to_rivals
+from novelty_ros.learning.mahalanobis import MahalanobisMetric
 from novelty_ros.learning.slda import StreamingLDA
-from novelty_ros.learning.statistics import FOLDS, fold_of
+from novelty_ros.learning.statistics import fold_of
 from novelty_ros.store.lessons import Example
 from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.labels import is_a_class
 
-ROUNDS, PEERS = 4, 256
-SURE = 0.7
-"""Over a half, since to lose a hard example costs more than to keep a near miss."""
-PRIOR_LOG_ODDS = -3.0
-"""Of ε."""
-
 
 class Suspect(NamedTuple):
+    """An example that is probably mislabelled, with the label that the model suggests for it."""
+
     example: Example
     suggested: str
     probability: float
-    """That its label is wrong."""
+    """The probability that the stored label is wrong."""
 
 
-def find_mislabelled(examples: Iterable[Example], radius: float) -> list[Suspect]:
-    """The likeliest first. Attributes are left out: an unusual pairing would pass for a slip."""
-    suspects = _audit([example for example in examples if is_a_class(example.label)], radius)
-    return sorted(suspects, key=lambda suspect: -suspect.probability)
+def find_mislabelled(
+    examples: Iterable[Example], radius: float, tuning: AuditTuning = AuditTuning()
+) -> list[Suspect]:
+    """Return the examples that are probably mislabelled, the most probable first.
+
+    Attributes are not audited: an unusual pairing of object and value would look like a mistake.
+    """
+    audited = [example for example in examples if is_a_class(example.label)]
+    return sorted(_audit(audited, radius, tuning), key=lambda suspect: -suspect.probability)
 
 
-def _audit(examples: Sequence[Example], radius: float) -> list[Suspect]:
-    if (labels := len({example.label for example in examples})) < 2:
+def _audit(examples: Sequence[Example], radius: float, tuning: AuditTuning) -> list[Suspect]:
+    if (label_count := len({example.label for example in examples})) < 2:
         return []
-    believed: dict[int, str | None] = dict.fromkeys(_loners(examples))
-    for _ in range(ROUNDS):
-        gaps, nearest = _held_out(examples, believed, radius)
-        judged = np.flatnonzero(np.isfinite(gaps).any(axis=1))
-        chances = _chances(gaps[judged], labels, radius)
+    relabelled: dict[int, str | None] = dict.fromkeys(_isolated(examples, tuning.max_peers))
+    suspects: dict[int, Suspect] = {}
+    for _ in range(tuning.rounds):
+        margins, predicted = _predict_held_out(examples, relabelled, radius, tuning)
+        scored = np.flatnonzero(np.isfinite(margins).any(axis=1))
+        probabilities = _noise_probabilities(margins[scored], label_count, radius, tuning)
         suspects = {
-            number: Suspect(examples[number], nearest[number], chance)
-            for number, chance in zip(judged.tolist(), chances.tolist(), strict=True)
-            if chance > SURE and nearest.get(number) not in (None, examples[number].label)
+            index: Suspect(examples[index], predicted[index], probability)
+            for index, probability in zip(scored.tolist(), probabilities.tolist(), strict=True)
+            if probability > tuning.min_probability
+            and predicted.get(index) not in (None, examples[index].label)
         }
-        believed = {number: suspect.suggested for number, suspect in suspects.items()}
+        relabelled = {index: suspect.suggested for index, suspect in suspects.items()}
     return list(suspects.values())
 
 
-def _loners(examples: Sequence[Example]) -> list[int]:
-    """The half of each label that is least like any other lesson of it."""
-    numbers, loners = defaultdict(list), list[int]()
-    for number, example in enumerate(examples):
-        numbers[example.label].append(number)
-    for ours in numbers.values():
-        rows = np.stack([examples[number].embedding for number in ours])
-        _, lessons = np.unique([examples[n].lesson.hex() for n in ours], return_inverse=True)
-        likeness = np.where(lessons[:, None] == lessons[:PEERS], -1, rows @ rows[:PEERS].T).max(1)
-        loners += compress(ours, likeness < np.median(likeness))
-    return loners
+def _isolated(examples: Sequence[Example], max_peers: int) -> list[int]:
+    """Return the indices of the half of each label that is least similar to its other lessons."""
+    by_label, isolated = defaultdict(list), list[int]()
+    for index, example in enumerate(examples):
+        by_label[example.label].append(index)
+    for indices in by_label.values():
+        rows = np.stack([examples[index].embedding for index in indices])
+        _, lessons = np.unique([examples[i].lesson.hex() for i in indices], return_inverse=True)
+        same_lesson = lessons[:, None] == lessons[:max_peers]
+        similarity = np.where(same_lesson, -1, rows @ rows[:max_peers].T).max(1)
+        isolated += compress(indices, similarity < np.median(similarity))
+    return isolated
 
 
-def _held_out(
-    examples: Sequence[Example], believed: Mapping[int, str | None], radius: float
+def _predict_held_out(
+    examples: Sequence[Example],
+    relabelled: Mapping[int, str | None],
+    radius: float,
+    tuning: AuditTuning,
 ) -> tuple[Doubles, dict[int, str]]:
-    """Each one's gaps to its rivals, and its nearest label if that is near enough to be meant.
+    """Score each example with a model that was fitted without its fold.
 
-    Some are `believed` to have another label than their own, or none.
+    For fitting, `relabelled` gives some examples another label, or None to leave them out. Return
+    the margins, (examples, rivals), and each example's nearest label if that is within one radius.
     """
     rows = np.stack([example.embedding for example in examples])
-    labels, folds = (
-        np.array([e.label for e in examples], object),
-        np.array(list(map(fold_of, examples))),
-    )
-    taken_for = np.array([believed.get(n, label) for n, label in enumerate(labels)], object)
+    labels = np.array([example.label for example in examples], object)
+    folds = np.array([fold_of(example, tuning.folds) for example in examples])
+    assumed = np.array([relabelled.get(i, label) for i, label in enumerate(labels)], object)
     parts = [
-        StreamingLDA.of(list(taken_for[chosen]), rows[chosen])
-        for chosen in (taken_for.astype(bool) & (folds == fold) for fold in range(FOLDS))
+        StreamingLDA.from_examples(list(assumed[chosen]), rows[chosen])
+        for chosen in (assumed.astype(bool) & (folds == fold) for fold in range(tuning.folds))
     ]
     whole = sum(parts, StreamingLDA())
-    gaps, nearest = np.full((len(rows), RIVALS), np.inf), dict[int, str]()
+    margins, predicted = np.full((len(rows), tuning.max_rivals), np.inf), dict[int, str]()
     for fold, part in enumerate(parts):
         rest = whole - part
         columns = {label: column for column, label in enumerate(rest.labels)}
-        if ours := [n for n in np.flatnonzero(folds == fold).tolist() if labels[n] in columns]:
-            distances = Mahalanobis.fit(rest, radius).distances(rows[ours]).astype(np.float64)
-            gaps[ours] = gaps_to_rivals(distances, [columns[labels[number]] for number in ours])
-            best = zip(ours, (rest.labels[column] for column in distances.argmin(1)), strict=True)
-            nearest.update(compress(best, distances.min(axis=1) < radius**2))
-    return gaps, nearest
+        if held_out := [i for i in np.flatnonzero(folds == fold).tolist() if labels[i] in columns]:
+            metric = MahalanobisMetric.fit(rest, radius, tuning.covariance)
+            distances = metric.distances(rows[held_out]).astype(np.float64)
+            own_columns = [columns[labels[index]] for index in held_out]
+            margins[held_out] = margins_to_rivals(distances, own_columns, tuning.max_rivals)
+            nearest = zip(held_out, (rest.labels[c] for c in distances.argmin(1)), strict=True)
+            predicted.update(compress(nearest, distances.min(axis=1) < radius**2))
+    return margins, predicted
 
 
-def _chances(gaps: Doubles, labels: int, radius: float) -> Doubles:
-    prior = np.array([np.log(PRIOR_TEMPERATURE * radius**2), PRIOR_LOG_ODDS])
+def _noise_probabilities(
+    margins: Doubles, label_count: int, radius: float, tuning: AuditTuning
+) -> Doubles:
+    """Fit the temperature and ε, and return each example's probability of being mislabelled."""
+    prior = np.array([np.log(tuning.prior_temperature * radius**2), tuning.prior_noise_log_odds])
 
-    def right_and_wrong(guess: Doubles) -> tuple[Doubles, Doubles]:
-        """The logarithms of each example's likelihood, but for one factor."""
-        rivals = logsumexp(-gaps / np.exp(guess[0]), axis=1)
-        own = -np.logaddexp(0, rivals) - np.logaddexp(0, guess[1])
-        return own, own + rivals + guess[1] - np.log(labels - 1)
+    def log_likelihoods(parameters: Doubles) -> tuple[Doubles, Doubles]:
+        """Return them for a right label and for a wrong one, up to a common constant."""
+        log_temperature, noise_log_odds = parameters
+        rivals = logsumexp(-margins / np.exp(log_temperature), axis=1)
+        right = -np.logaddexp(0, rivals) - np.logaddexp(0, noise_log_odds)
+        return right, right + rivals + noise_log_odds - np.log(label_count - 1)
 
-    def surprise(guess: Doubles) -> float:
-        return float(np.sum((guess - prior) ** 2) - np.logaddexp(*right_and_wrong(guess)).sum())
+    def negative_log_posterior(parameters: Doubles) -> float:
+        penalty = np.sum((parameters - prior) ** 2)
+        return float(penalty - np.logaddexp(*log_likelihoods(parameters)).sum())
 
-    bounds = [(prior[0] - 4, prior[0] + 2), (-8, 1)]
-    right, wrong = right_and_wrong(minimize(surprise, prior, bounds=bounds).x)
+    bounds = [
+        (prior[0] - tuning.max_log_temperature_fall, prior[0] + tuning.max_log_temperature_rise),
+        (tuning.min_noise_log_odds, tuning.max_noise_log_odds),
+    ]
+    right, wrong = log_likelihoods(minimize(negative_log_posterior, prior, bounds=bounds).x)
     return np.asarray(expit(wrong - right))

@@ -1,7 +1,8 @@
-"""Altered copies of a crop. An answer that does not survive them is not to be learned from.
+"""Image augmentation: altered copies of a crop, to test whether a prediction is consistent.
 
-Each copy has three of RandAugment's kinds of change (Cubuk et al. 2020). None turns the hue or
-mirrors the picture, since either may be what tells two labels apart.
+A prediction that changes on the copies is not safe to learn from. Each copy gets a few operations
+of the kind that RandAugment uses (Cubuk et al. 2020). No operation changes the hue or mirrors the
+image, because either may be what distinguishes two labels.
 """
 
 from collections.abc import Callable
@@ -10,66 +11,73 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from novelty_ros.config.tuning.augmentation import AugmentationTuning
 from novelty_ros.types.arrays import Pixels
 
-MEMBERS, CHANGES = 3, 3
+MEMBERS = 3
+"""The number of copies in a committee. It is part of the message format between the nodes."""
 
 
-def altered(crop: Pixels, random: Generator) -> Pixels:
-    for number in random.choice(len(_CHANGES), CHANGES, replace=False):
-        crop = _CHANGES[number](crop, random)
+def altered(
+    crop: Pixels, random: Generator, tuning: AugmentationTuning = AugmentationTuning()
+) -> Pixels:
+    """Return a randomly augmented copy of the crop, of the same shape."""
+    for index in random.choice(len(_OPERATIONS), tuning.operations_per_copy, replace=False):
+        crop = _OPERATIONS[index](crop, random, tuning)
     return crop
 
 
-def committee(crop: Pixels) -> list[Pixels]:
-    """Always the same changes, so that a result repeats."""
+def committee(crop: Pixels, tuning: AugmentationTuning = AugmentationTuning()) -> list[Pixels]:
+    """Return `MEMBERS` augmented copies of the crop. The seed is fixed, so that results repeat."""
     random = np.random.default_rng(0)
-    return [altered(crop, random) for _ in range(MEMBERS)]
+    return [altered(crop, random, tuning) for _ in range(MEMBERS)]
 
 
-def _warped(crop: Pixels, linear: list[list[float]], shift: tuple[float, float] = (0, 0)) -> Pixels:
+def _warp(crop: Pixels, linear: list[list[float]], shift: tuple[float, float] = (0, 0)) -> Pixels:
+    """Apply a 2 x 2 matrix about the crop's centre, then a shift given as shares of its size."""
     size = np.array(crop.shape[1::-1])
     matrix = np.c_[linear, size / 2 - np.dot(linear, size / 2) + size * shift]
     return np.asarray(cv2.warpAffine(crop, matrix, size.tolist(), borderMode=cv2.BORDER_REPLICATE))
 
 
-def _either_way(random: Generator, most: float) -> float:
-    return float(random.choice([-1, 1]) * random.uniform(most / 2, most))
+def _signed_strength(random: Generator, maximum: float) -> float:
+    return float(random.choice([-1, 1]) * random.uniform(maximum / 2, maximum))
 
 
-def _turned(crop: Pixels, random: Generator) -> Pixels:
-    angle = np.radians(_either_way(random, 15))
-    return _warped(crop, [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+def _rotate(crop: Pixels, random: Generator, tuning: AugmentationTuning) -> Pixels:
+    angle = np.radians(_signed_strength(random, tuning.max_rotation_degrees))
+    return _warp(crop, [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
 
 
-def _sheared(crop: Pixels, random: Generator) -> Pixels:
-    return _warped(crop, [[1, _either_way(random, 0.2)], [0, 1]])
+def _shear(crop: Pixels, random: Generator, tuning: AugmentationTuning) -> Pixels:
+    return _warp(crop, [[1, _signed_strength(random, tuning.max_shear)], [0, 1]])
 
 
-def _shifted(crop: Pixels, random: Generator) -> Pixels:
-    return _warped(crop, [[1, 0], [0, 1]], (_either_way(random, 0.1), _either_way(random, 0.1)))
+def _translate(crop: Pixels, random: Generator, tuning: AugmentationTuning) -> Pixels:
+    shift = _signed_strength(random, tuning.max_shift), _signed_strength(random, tuning.max_shift)
+    return _warp(crop, [[1, 0], [0, 1]], shift)
 
 
-def _zoomed(crop: Pixels, random: Generator) -> Pixels:
-    scale = 1 + _either_way(random, 0.2)
-    return _warped(crop, [[scale, 0], [0, scale]])
+def _zoom(crop: Pixels, random: Generator, tuning: AugmentationTuning) -> Pixels:
+    scale = 1 + _signed_strength(random, tuning.max_zoom)
+    return _warp(crop, [[scale, 0], [0, scale]])
 
 
-def _relit(crop: Pixels, random: Generator) -> Pixels:
-    levels = 255 * np.linspace(0, 1, 256) ** np.exp(_either_way(random, 0.4))
+def _adjust_gamma(crop: Pixels, random: Generator, tuning: AugmentationTuning) -> Pixels:
+    levels = 255 * np.linspace(0, 1, 256) ** np.exp(_signed_strength(random, tuning.max_log_gamma))
     return np.asarray(cv2.LUT(crop, levels.astype(np.uint8)))
 
 
-def _softened(crop: Pixels, random: Generator) -> Pixels:
-    spread = random.uniform(0.004, 0.008) * min(crop.shape[:2])
-    return np.asarray(cv2.GaussianBlur(crop, (0, 0), spread))
+def _blur(crop: Pixels, random: Generator, tuning: AugmentationTuning) -> Pixels:
+    sigma = random.uniform(tuning.min_blur_sigma, tuning.max_blur_sigma) * min(crop.shape[:2])
+    return np.asarray(cv2.GaussianBlur(crop, (0, 0), sigma))
 
 
-_CHANGES: list[Callable[[Pixels, Generator], Pixels]] = [
-    _turned,
-    _sheared,
-    _shifted,
-    _zoomed,
-    _relit,
-    _softened,
+_OPERATIONS: list[Callable[[Pixels, Generator, AugmentationTuning], Pixels]] = [
+    _rotate,
+    _shear,
+    _translate,
+    _zoom,
+    _adjust_gamma,
+    _blur,
 ]

@@ -1,6 +1,7 @@
-"""From a false-alarm rate to limits, and from scores to probabilities.
+"""Calibration: thresholds for a given false-alarm rate, and probabilities by temperature scaling.
 
-Both start at a prior for the backbone, and move to what held-out lessons show as those add up.
+Both start at a prior for the backbone. They move towards what cross-validation measures as more
+lessons are held out.
 """
 
 from typing import NamedTuple
@@ -9,84 +10,90 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, ndtri
 
+from novelty_ros.config.tuning.fitting import CalibrationTuning
 from novelty_ros.learning.cross_validation import HeldOutScores
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.types.arrays import Doubles
 
-PRIOR_RATE = 0.05
-"""The share of one object's views that lie over a radius apart."""
-PRIOR_WIDTH = 0.25
-"""The standard deviation of the logarithm of their squared distances, in that tail."""
-SPREAD_WEIGHT = 1.6
-"""By how much a prior limit narrows with the spread of a label's examples."""
-NARROWEST_PRIOR = 0.45
-"""As a share of the prior for one view."""
-ROOM_FOR_THE_NEXT = 1.15
-WIDEST = 1.5
-"""In squared radii. Past that, things with nothing in common would be known."""
-ALARMS_TO_WIDEN, ALARMS_TO_NARROW = 1.5, 4
-"""How many held-out lessons must lie past a limit for it to be half believed."""
-LESSONS_TO_SHARE = 3
-"""Of its own that a label needs, before what holds for the others is taken to hold for it."""
-PRIOR_TEMPERATURE = 0.04
-"""In squared radii."""
 
+class Thresholds(NamedTuple):
+    """Each label's threshold. A view is unknown if d² ^ (1 - w) · ood_score ^ w exceeds it."""
 
-class Limits(NamedTuple):
-    """A view is unknown from distance ^ (1 - trust) · strangeness ^ trust = limit."""
-
-    limits: Doubles
+    thresholds: Doubles
     """(labels,)"""
-    trust: Doubles
-    """How far each rests on held-out lessons and not on the prior, in 0..1."""
+    calibration_weights: Doubles
+    """w, (labels,). It is 0 for a threshold from the prior, and 1 for one from held-out lessons."""
 
 
-def limits(lda: StreamingLDA, held_out: HeldOutScores, radius: float, rate: float) -> Limits:
-    prior = _prior_limits(lda, radius, rate)
+def fit_thresholds(
+    lda: StreamingLDA,
+    held_out: HeldOutScores,
+    radius: float,
+    false_alarm_rate: float,
+    tuning: CalibrationTuning = CalibrationTuning(),
+) -> Thresholds:
+    """Return thresholds that call about `false_alarm_rate` of new views of taught objects unknown.
+
+    Each is a weighted geometric mean of the label's prior and a quantile of the held-out scores.
+    """
+    prior = _prior_thresholds(lda, radius, false_alarm_rate, tuning)
     lessons = held_out.lessons.total()
-    if (lessons + 1) * rate < 1:
-        return Limits(prior, np.zeros_like(prior))
+    if (lessons + 1) * false_alarm_rate < 1:
+        return Thresholds(prior, np.zeros_like(prior))
+    level = (1 - false_alarm_rate) * (1 + 1 / lessons)
     distance, ood_score = (
-        min(_quantile(scores, held_out.weights, (1 - rate) * (1 + 1 / lessons)), WIDEST * radius**2)
+        min(_weighted_quantile(scores, held_out.weights, level), tuning.max_threshold * radius**2)
         for scores in (held_out.distances, held_out.ood_score)
     )
-    # Lessons tend to share a place and a light, so a few can show that the prior is too narrow,
-    # but it takes many to show that it is too wide.
-    alarms = lessons * rate
-    own = np.array([held_out.lessons[label] for label in lda.labels])
-    to_widen, to_narrow = (
-        1 / (1 + (half / alarms) ** 2) for half in (ALARMS_TO_WIDEN, ALARMS_TO_NARROW)
+    # Lessons tend to share a place and its lighting. So a few can show that the prior is too low,
+    # but it takes many to show that it is too high.
+    expected_alarms = lessons * false_alarm_rate
+    weight_to_raise, weight_to_lower = (
+        1 / (1 + (midpoint / expected_alarms) ** 2)
+        for midpoint in (tuning.alarms_to_raise, tuning.alarms_to_lower)
     )
-    trust = np.where(distance > prior, to_widen, to_narrow * np.minimum(own / LESSONS_TO_SHARE, 1))
-    return Limits(prior ** (1 - trust) * ood_score**trust, trust)
+    lessons_per_label = np.array([held_out.lessons[label] for label in lda.labels])
+    support = np.minimum(lessons_per_label / tuning.lessons_to_lower, 1)
+    weights = np.where(distance > prior, weight_to_raise, weight_to_lower * support)
+    return Thresholds(prior ** (1 - weights) * ood_score**weights, weights)
 
 
-def temperature(held_out: HeldOutScores, radius: float) -> float:
-    """Of the softmax over strangeness: the likeliest, under a log-normal prior."""
-    prior = np.log(PRIOR_TEMPERATURE * radius**2)
-    gaps = np.pad(held_out.gaps, ((0, 0), (0, 1)))
+def fit_temperature(
+    held_out: HeldOutScores, radius: float, tuning: CalibrationTuning = CalibrationTuning()
+) -> float:
+    """Return the temperature of the softmax over the OOD scores (temperature scaling).
 
-    def surprise(logarithm: float) -> float:
-        of_labels = held_out.weights @ logsumexp(-gaps / np.exp(logarithm), axis=1)
-        return float(of_labels + (logarithm - prior) ** 2)
-
-    return float(np.exp(minimize_scalar(surprise, bounds=(prior - 4, prior + 4)).x))
-
-
-def _prior_limits(lda: StreamingLDA, radius: float, rate: float) -> Doubles:
-    """The mean of varied views lies nearer to the object's other views than one view does.
-
-    So its limit is tighter by their spread. Near copies have none, and tighten nothing. Nor do
-    examples so unlike each other that the next one is to be expected far from their mean.
+    It is the maximum a posteriori estimate on the held-out views, under a log-normal prior.
     """
-    one_view = radius**2 * np.exp(PRIOR_WIDTH * (ndtri(PRIOR_RATE) - ndtri(rate)))
+    prior = np.log(tuning.prior_temperature * radius**2)
+    margins = np.pad(held_out.margins, ((0, 0), (0, 1)))  # The true label's margin is zero.
+
+    def negative_log_posterior(log_temperature: float) -> float:
+        cross_entropy = held_out.weights @ logsumexp(-margins / np.exp(log_temperature), axis=1)
+        return float(cross_entropy + (log_temperature - prior) ** 2)
+
+    bounds = prior - tuning.log_temperature_range, prior + tuning.log_temperature_range
+    return float(np.exp(minimize_scalar(negative_log_posterior, bounds=bounds).x))
+
+
+def _prior_thresholds(
+    lda: StreamingLDA, radius: float, false_alarm_rate: float, tuning: CalibrationTuning
+) -> Doubles:
+    """Return each label's threshold on d² before any lesson is held out, (labels,).
+
+    The mean of varied views lies nearer to an object's other views than a single view does, so the
+    threshold falls with their spread. Near duplicates have no spread, and do not lower it. Nor do
+    examples that differ so much that the next one is expected far from their mean.
+    """
+    deviations = ndtri(tuning.prior_false_alarm_rate) - ndtri(false_alarm_rate)
+    single_view = radius**2 * np.exp(tuning.prior_log_std * deviations)
     spread = 1 - np.sum(lda.means**2, axis=1)
     counts = np.array([lda.counts[label] for label in lda.labels])
-    to_the_next = ROOM_FOR_THE_NEXT * spread * (counts + 1) / np.maximum(counts - 1, 1)
-    narrowed = np.maximum(one_view - SPREAD_WEIGHT * spread, to_the_next)
-    return np.asarray(np.clip(narrowed, NARROWEST_PRIOR * one_view, one_view))
+    next_example = tuning.next_example_margin * spread * (counts + 1) / np.maximum(counts - 1, 1)
+    lowered = np.maximum(single_view - tuning.spread_weight * spread, next_example)
+    return np.asarray(np.clip(lowered, tuning.min_prior_share * single_view, single_view))
 
 
-def _quantile(scores: Doubles, weights: Doubles, share: float) -> float:
+def _weighted_quantile(scores: Doubles, weights: Doubles, level: float) -> float:
     order = np.argsort(scores)
-    return float(np.interp(share, np.cumsum(weights[order]) / weights.sum(), scores[order]))
+    return float(np.interp(level, np.cumsum(weights[order]) / weights.sum(), scores[order]))

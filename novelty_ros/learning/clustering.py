@@ -1,7 +1,7 @@
-"""Gather unknown views into one group a thing, as they stream in.
+"""Online clustering of unknown views, which aims at one group for each physical object.
 
-A view stays with its track's group, or joins the one that it is nearest to on average. Distances
-are in squared radii of the backbone.
+A view stays in the group of its track, or joins the nearest group by average or single linkage.
+Distances are squared, and in squared radii of the backbone.
 """
 
 from collections.abc import Iterable
@@ -9,10 +9,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from novelty_ros.config.tuning.learning import ClusteringTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.model import Model, recognise
-from novelty_ros.learning.recent_views import IN_VIEW_FOR
-from novelty_ros.learning.view_selection import MAX_VIEWS_A_LESSON, NEAR_COPY
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import (
     Announcement,
@@ -23,160 +22,196 @@ from novelty_ros.types.embeddings import (
     squared_distance,
 )
 from novelty_ros.types.scene import State
-from novelty_ros.types.time import SECOND, MonotonicTime
-
-ON_AVERAGE = 0.8
-"""From a group's views, under which a view or another group is the same thing."""
-TO_ONE_VIEW = 0.5
-"""Under which it is too, whatever the other views."""
-SAME_TRACK = 1.0
-"""To the nearest view. Past it, a track has slid onto something else."""
-PERSISTS = 3, SECOND
-"""In how many views, and over how long, a thing must be seen to be announced."""
-LATELY = 60 * SECOND
-MAX_UNANNOUNCED = 300
+from novelty_ros.types.time import MonotonicTime
 
 
 @dataclass(eq=False)
 class _Group:
+    """The stored views of one cluster, and when and how often it was seen."""
+
     views: list[View]
-    first: int
-    last: int
-    seen: int = 0
+    first_seen_ns: int
+    last_seen_ns: int
+    times_seen: int = 0
     id: int = 0
-    """Zero until it is announced."""
-    named: bool = False
-    """The model knows it now. It is kept, so that an undo brings it back."""
+    """Zero until the group is announced."""
+    known: bool = False
+    """Whether the model now knows the group. It is still kept, so that an undo brings it back."""
     embeddings: Floats = field(init=False)
 
     def __post_init__(self) -> None:
         self.embeddings = np.stack([view.embedding for view in self.views])
 
-    def add(self, view: View, near_copy: float) -> None:
-        """When there is no room, the later of the two likest views goes."""
-        if squared_distance(self.embeddings, view.embedding).min() < near_copy:
+    def add(self, view: View, radius: float, tuning: ClusteringTuning) -> None:
+        """Store a view, unless it is a near duplicate.
+
+        If the group is full, the later of its two most similar views is dropped.
+        """
+        duplicate = (tuning.duplicate_distance * radius) ** 2
+        if squared_distance(self.embeddings, view.embedding).min() < duplicate:
             return
         self.views.append(view)
         self.embeddings = np.vstack([self.embeddings, view.embedding])
-        if len(self.views) > MAX_VIEWS_A_LESSON:
-            likeness = np.tril(self.embeddings @ self.embeddings.T + 1, -1)
-            spare = int(likeness.max(axis=1).argmax())
-            del self.views[spare]
-            self.embeddings = np.delete(self.embeddings, spare, axis=0)
+        if len(self.views) > tuning.max_views_per_group:
+            similarity = np.tril(self.embeddings @ self.embeddings.T + 1, -1)
+            redundant = int(similarity.max(axis=1).argmax())
+            del self.views[redundant]
+            self.embeddings = np.delete(self.embeddings, redundant, axis=0)
+
+    def distances(self, views: Floats, radius: float) -> Floats:
+        """Return the squared distance from each stored view to each of `views`, in radii²."""
+        return np.asarray(squared_distance(self.embeddings, views) / radius**2)
 
 
 class UnknownClusters:
+    """The groups of unknown views. A group that persists is announced, and gets an id.
+
+    At most `max_groups` announced groups are kept. `groups`, `space` and `highest_id` restore the
+    state that an earlier run saved.
+    """
+
     def __init__(
         self,
-        most: int,
+        max_groups: int,
         groups: Iterable[UnknownGroup] = (),
         space: EmbeddingSpace | None = None,
         highest_id: int = 0,
+        tuning: ClusteringTuning = ClusteringTuning(),
     ) -> None:
-        """At most `most` announced groups are kept."""
-        self.space, self.highest_id, self._most = space, highest_id, most
-        self._groups = [_Group(list(g.views), -LATELY, -LATELY, g.seen, g.id) for g in groups]
+        self.space, self.highest_id = space, highest_id
+        self._max_groups, self._tuning = max_groups, tuning
+        long_ago = -tuning.forget_after_ns
+        self._groups = [_Group(list(g.views), long_ago, long_ago, g.seen, g.id) for g in groups]
         self._tracks: dict[tuple[str, int], tuple[_Group, int]] = {}
+        """Each track's group and the time it was last seen, by run and object id."""
         self._model: Model | None = None
-        self._stopwatch = MonotonicTime()
+        self._clock = MonotonicTime()
 
     def announced(self) -> list[UnknownGroup]:
-        """Those that have been given a name too."""
-        return [UnknownGroup(g.id, g.seen, tuple(g.views)) for g in self._groups if g.id]
+        """Return all announced groups, including those that have since been taught."""
+        return [UnknownGroup(g.id, g.times_seen, tuple(g.views)) for g in self._groups if g.id]
 
     def waiting(self) -> list[UnknownGroup]:
-        named = {group.id for group in self._groups if group.named}
-        return sorted(group for group in self.announced() if group.id not in named)
+        """Return the announced groups that still need a label, in order of their ids."""
+        known = {group.id for group in self._groups if group.known}
+        return sorted(group for group in self.announced() if group.id not in known)
 
     def group_of(self, run: str, object_id: int) -> int | None:
-        """Of an object that was seen lately, if that group has been announced."""
+        """Return the id of a recently seen object's group, or None if that is not announced."""
         group, _ = self._tracks.get((run, object_id), (None, 0))
         return group.id if group and group.id else None
 
     def find(self, group: int) -> tuple[list[View], EmbeddingSpace]:
+        """Return an announced group's views and their space, or raise NoveltyError."""
         for announced in self.announced():
             if announced.id == group and self.space:
                 return list(announced.views), self.space
         raise NoveltyError(f"there is no group {group}; read one off novelty/contact_sheet")
 
     def review(self, model: Model | None) -> None:
-        """Set aside the groups that a new model knows."""
+        """Use this model from now on, and mark the groups that it knows."""
         if model is self._model:
             return
         self._model = model
         usable = model if model and model.space == self.space else None
         for group in self._groups:
-            group.named = recognise(usable, group.embeddings).state is State.KNOWN
+            group.known = recognise(usable, group.embeddings).state is State.KNOWN
 
     def add(self, sighting: Sighting, now: int) -> list[Announcement]:
+        """Cluster a frame's unknown views, and return the groups that this announces.
+
+        `now` is in nanoseconds.
+        """
         if self._model and self._model.space != sighting.space:
             return []
         if sighting.space != self.space:
             self.space, self._groups, self._tracks = sighting.space, [], {}
-        now, news = self._stopwatch.elapsed(now), []
+        now, announcements = self._clock.elapsed(now), []
         for object_id, view in sighting.views.items():
-            # Perception's word alone will not do: it may not have the latest model yet.
+            # The view is checked again, because perception may not have the latest model yet.
             if object_id in sighting.unknown and not recognise(self._model, view.embedding).label:
-                group = self._place(view, (sighting.run, object_id), now, sighting.space.radius)
-                if not group.id and group.seen >= PERSISTS[0] and now - group.first >= PERSISTS[1]:
-                    self._make_room(now)
+                group = self._assign(view, (sighting.run, object_id), now, sighting.space.radius)
+                if not group.id and self._has_persisted(group, now):
+                    self._evict_announced(now)
                     self.highest_id = group.id = self.highest_id + 1
-                    news.append(Announcement(group.id, object_id, view))
-        self._drop_fleeting(now)
-        return news
+                    announcements.append(Announcement(group.id, object_id, view))
+        self._evict_unannounced(now)
+        return announcements
 
-    def _place(self, view: View, track: tuple[str, int], now: int, radius: float) -> _Group:
+    def _has_persisted(self, group: _Group, now: int) -> bool:
+        return (
+            group.times_seen >= self._tuning.min_views_to_announce
+            and now - group.first_seen_ns >= self._tuning.min_age_to_announce_ns
+        )
+
+    def _assign(self, view: View, track: tuple[str, int], now: int, radius: float) -> _Group:
+        """Add a view to its track's group, the nearest group or a new one, and return that."""
+        tuning = self._tuning
         group, _ = self._tracks.get(track, (None, 0))
-        if group and (group.named or _apart(group, view.embedding, radius).min() > SAME_TRACK):
+        if group and (
+            group.known or group.distances(view.embedding, radius).min() > tuning.track_linkage
+        ):
             group = None
         if not (group := group or self._nearest(view.embedding, radius, self._groups)):
             group = _Group([view], now, now)
             self._groups.append(group)
-        group.add(view, (NEAR_COPY * radius) ** 2)
-        group.seen, group.last = group.seen + 1, now
+        group.add(view, radius, tuning)
+        group.times_seen, group.last_seen_ns = group.times_seen + 1, now
         others = (other for other in self._groups if other is not group)
-        if not group.id and (same := self._nearest(group.embeddings, radius, others)):
-            group = self._merge(group, same, radius)
+        if not group.id and (match := self._nearest(group.embeddings, radius, others)):
+            group = self._merge(group, match, radius)
         self._tracks[track] = group, now
         return group
 
     def _nearest(self, views: Floats, radius: float, groups: Iterable[_Group]) -> _Group | None:
-        """Of those that show the same thing. One that was announced comes first."""
-        gaps = {}
+        """Return the nearest group that is close enough to join. Announced groups come first."""
+        ranks, tuning = {}, self._tuning
         for group in groups:
-            apart = _apart(group, views, radius)
-            gap = min(apart.mean() / ON_AVERAGE, apart.min() / TO_ONE_VIEW)
-            if gap < 1 and not group.named:
-                gaps[group] = not group.id, gap
-        return min(gaps, key=gaps.__getitem__, default=None)
+            distances = group.distances(views, radius)
+            ratio = min(
+                distances.mean() / tuning.average_linkage, distances.min() / tuning.single_linkage
+            )
+            if ratio < 1 and not group.known:
+                ranks[group] = not group.id, ratio
+        return min(ranks, key=ranks.__getitem__, default=None)
 
-    def _merge(self, part: _Group, whole: _Group, radius: float) -> _Group:
-        for view in part.views:
-            whole.add(view, (NEAR_COPY * radius) ** 2)
-        whole.seen += part.seen
-        whole.first, whole.last = min(whole.first, part.first), part.last
-        self._groups.remove(part)
-        self._tracks = {k: (whole if g is part else g, t) for k, (g, t) in self._tracks.items()}
-        return whole
+    def _merge(self, source: _Group, target: _Group, radius: float) -> _Group:
+        for view in source.views:
+            target.add(view, radius, self._tuning)
+        target.times_seen += source.times_seen
+        target.first_seen_ns = min(target.first_seen_ns, source.first_seen_ns)
+        target.last_seen_ns = source.last_seen_ns
+        self._groups.remove(source)
+        self._tracks = {k: (target if g is source else g, t) for k, (g, t) in self._tracks.items()}
+        return target
 
-    def _make_room(self, now: int) -> None:
-        """What is in view is spared, or two new things would push each other out for ever."""
-        announced = [group for group in self._groups if group.id]
-        announced.sort(key=lambda g: (not g.named, now - g.last < IN_VIEW_FOR, g.seen, g.id))
-        self._drop(announced[: max(len(announced) + 1 - self._most, 0)])
+    def _evict_announced(self, now: int) -> None:
+        """Make room for one more announced group.
 
-    def _drop_fleeting(self, now: int) -> None:
-        """If there are too many, the latest to come go, so that the others get their turn."""
-        new = [group for group in self._groups if not group.id]
-        new.sort(key=lambda group: (-group.last, group.first))
-        self._drop([g for i, g in enumerate(new) if i >= MAX_UNANNOUNCED or now - g.last > LATELY])
-        self._tracks = {k: (g, t) for k, (g, t) in self._tracks.items() if now - t <= LATELY}
+        Groups in view go last. Otherwise two new objects would evict each other for ever.
+        """
+
+        def priority(group: _Group) -> tuple[bool, bool, int, int]:
+            in_view = now - group.last_seen_ns < self._tuning.in_view_ns
+            return not group.known, in_view, group.times_seen, group.id
+
+        announced = sorted((group for group in self._groups if group.id), key=priority)
+        self._drop(announced[: max(len(announced) + 1 - self._max_groups, 0)])
+
+    def _evict_unannounced(self, now: int) -> None:
+        """Drop stale tracks, and unannounced groups that are stale or too many.
+
+        Among groups seen equally recently the newest go, so that the older ones can be announced.
+        """
+        capacity, max_age = self._tuning.max_unannounced, self._tuning.forget_after_ns
+        groups = [group for group in self._groups if not group.id]
+        groups.sort(key=lambda group: (-group.last_seen_ns, group.first_seen_ns))
+        self._drop(
+            [g for i, g in enumerate(groups) if i >= capacity or now - g.last_seen_ns > max_age]
+        )
+        self._tracks = {k: (g, t) for k, (g, t) in self._tracks.items() if now - t <= max_age}
 
     def _drop(self, groups: list[_Group]) -> None:
         if groups:
             self._groups = [group for group in self._groups if group not in groups]
             self._tracks = {k: (g, t) for k, (g, t) in self._tracks.items() if g not in groups}
-
-
-def _apart(group: _Group, views: Floats, radius: float) -> Floats:
-    return np.asarray(squared_distance(group.embeddings, views) / radius**2)

@@ -1,4 +1,4 @@
-"""How each lesson looks to a model that was not taught it."""
+"""Grouped k-fold cross-validation: scores each lesson with a model that was fitted without it."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from novelty_ros.learning.mahalanobis import Mahalanobis
+from novelty_ros.config.tuning.fitting import CrossValidationTuning
+from novelty_ros.learning.mahalanobis import MahalanobisMetric
 from novelty_ros.learning.scorers.base import ExampleSample
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.learning.statistics import ClassStatistics, fold_of
@@ -14,102 +15,135 @@ from novelty_ros.store.lessons import Example
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.embeddings import squared_distance
 
-TWIN = 0.25
-"""In radii. A view with so close a twin in another lesson is not really held out."""
-RIVALS = 64
+REACH_QUANTILE = 0.95
+"""By definition, `EmbeddingSpace.reach` is this quantile of the d² of new images."""
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOutScores:
+    """The scores of the held-out views, from which thresholds and temperature are calibrated."""
+
     distances: Doubles = field(default_factory=lambda: np.zeros(0))
-    """Of each view, for the label that fits it best."""
+    """Each view's d² to the label that fits it best, (views,)."""
     ood_score: Doubles = field(default_factory=lambda: np.zeros(0))
-    gaps: Doubles = field(default_factory=lambda: np.zeros((0, RIVALS)))
-    """How much stranger each is for its nearest rivals than for its own label, (views, rivals)."""
+    """Each view's OOD score for that label, (views,)."""
+    margins: Doubles = field(default_factory=lambda: np.zeros((0, 0)))
+    """Each view's OOD scores for the nearest other labels, less its own, (views, rivals)."""
     weights: Doubles = field(default_factory=lambda: np.zeros(0))
-    """A lesson's views share a weight of one."""
+    """Each view's weight, (views,). The views of one lesson share a weight of one."""
     lessons: Counter[str] = field(default_factory=Counter)
-    """How many of each label's were held out."""
+    """The number of lessons that were held out, by label."""
     attributes: dict[str, "HeldOutScores"] = field(default_factory=dict)
+    """The same scores for each attribute's classifier."""
 
 
 def cross_validate(statistics: ClassStatistics) -> HeldOutScores:
-    """Cross-validate on the evidence's sample. It takes a fit for each fold."""
-    attributes = {name: _hold_out(head) for name, head in statistics.attributes.items()}
-    return replace(_hold_out(statistics), attributes=attributes)
+    """Return held-out scores for the sampled examples, under `statistics.tuning`.
 
-
-def _hold_out(statistics: ClassStatistics) -> HeldOutScores:
-    """A lesson that the backbone was trained on lies too near its label, even when held out.
-
-    So the views are moved away from their labels' means, until they reach as far as new ones do.
+    This is slow, because it fits one model for each fold.
     """
-    found = _cross_validated(statistics, stretch=1)
-    if not (statistics.space.reach and found.lessons):
-        return found
-    optimism = statistics.space.reach / max(np.quantile(found.distances, 0.95), 1e-9)
-    return _cross_validated(statistics, np.sqrt(optimism)) if optimism > 1 else found
+    attributes = {name: _debiased_scores(head) for name, head in statistics.attributes.items()}
+    return replace(_debiased_scores(statistics), attributes=attributes)
 
 
-def _cross_validated(statistics: ClassStatistics, stretch: float) -> HeldOutScores:
-    radius, whole = statistics.space.radius, statistics.lda
-    fresh = [e for label in statistics.sample.values() for e in _without_near_copies(label, radius)]
-    tried, results = [], []
-    for number in set(map(fold_of, fresh)):
-        rest = whole - statistics.folds[number]
-        sample = _without_fold(statistics.sample, number)
-        if ours := [e for e in fresh if fold_of(e) == number and e.label in sample]:
-            views = np.stack([_stretched(example, rest, stretch) for example in ours])
-            distances = Mahalanobis.fit(rest, radius).distances(views)
-            scorer = statistics.fitter.keeping(sample).fit(rest, radius)
+def margins_to_rivals(scores: Doubles, own_columns: list[int], max_rivals: int) -> Doubles:
+    """Return each view's lowest scores for other labels, less the score for its own label.
+
+    `scores` is (views, labels) and the result is (views, max_rivals). If there are too few labels,
+    the remaining margins are infinite.
+    """
+    views = np.arange(len(own_columns))
+    margins = scores - scores[views, own_columns, None]
+    margins = np.pad(margins, ((0, 0), (0, max_rivals)), constant_values=np.inf)
+    margins[views, own_columns] = np.inf
+    return np.partition(margins, max_rivals, axis=1)[:, :max_rivals].copy()
+
+
+def _debiased_scores(statistics: ClassStatistics) -> HeldOutScores:
+    """Cross-validate one classifier, and correct for the optimism of a fine-tuned backbone.
+
+    A lesson that the backbone was trained on lies too near its label, even when it is held out.
+    So the views are moved away from their class means, until they lie as far out as new views do.
+    """
+    scores = _score_folds(statistics, stretch=1)
+    if not (statistics.space.reach and scores.lessons):
+        return scores
+    optimism = statistics.space.reach / max(np.quantile(scores.distances, REACH_QUANTILE), 1e-9)
+    return _score_folds(statistics, np.sqrt(optimism)) if optimism > 1 else scores
+
+
+def _score_folds(statistics: ClassStatistics, stretch: float) -> HeldOutScores:
+    radius, whole, tuning = statistics.space.radius, statistics.lda, statistics.tuning
+    folds, max_rivals = tuning.statistics.folds, tuning.cross_validation.max_rivals
+    eligible = [
+        example
+        for examples in statistics.sample.values()
+        for example in _without_duplicates(examples, radius, tuning.cross_validation)
+    ]
+    scored, results = [], []
+    for fold in {fold_of(example, folds) for example in eligible}:
+        rest = whole - statistics.folds[fold]
+        sample = _without_fold(statistics.sample, fold, folds)
+        if held_out := [e for e in eligible if fold_of(e, folds) == fold and e.label in sample]:
+            views = np.stack([_stretch_from_mean(example, rest, stretch) for example in held_out])
+            distances = MahalanobisMetric.fit(rest, radius, tuning.covariance).distances(views)
+            scorer = statistics.fitter.with_sample(sample).fit(rest, radius)
             scores = distances, scorer.ood_score(views, distances)
-            # The mean of fewer examples lies farther from a new one, through no fault of the view.
-            shrink = [_to_next(whole.counts[c]) / _to_next(rest.counts[c]) for c in rest.labels]
+            # A mean of fewer examples lies farther from a new view, which would bias the scores.
+            correction = [
+                _expected_distance(whole.counts[label]) / _expected_distance(rest.counts[label])
+                for label in rest.labels
+            ]
             columns = {label: column for column, label in enumerate(rest.labels)}
-            results.append(_outcome(np.multiply(scores, shrink), [columns[e.label] for e in ours]))
-            tried += ours
-    if not tried:
+            own_columns = [columns[example.label] for example in held_out]
+            results.append(_summarise(np.multiply(scores, correction), own_columns, max_rivals))
+            scored += held_out
+    if not scored:
         return HeldOutScores()
-    best, ood_score, gaps = map(np.concatenate, zip(*results, strict=True))
-    views_of = Counter((example.label, example.lesson) for example in tried)
-    weights = np.array([1 / views_of[example.label, example.lesson] for example in tried])
-    return HeldOutScores(best, ood_score, gaps, weights, Counter(label for label, _ in views_of))
+    best_distances, ood_score, margins = map(np.concatenate, zip(*results, strict=True))
+    lesson_sizes = Counter((example.label, example.lesson) for example in scored)
+    weights = np.array([1 / lesson_sizes[example.label, example.lesson] for example in scored])
+    lessons = Counter(label for label, _ in lesson_sizes)
+    return HeldOutScores(best_distances, ood_score, margins, weights, lessons)
 
 
-def _stretched(example: Example, lda: StreamingLDA, stretch: float) -> Floats:
+def _stretch_from_mean(example: Example, lda: StreamingLDA, stretch: float) -> Floats:
     mean = lda.sums[example.label] / lda.counts[example.label]
     moved = mean + stretch * (example.embedding - mean)
     return np.asarray(moved / np.linalg.norm(moved), np.float32)
 
 
-def _without_fold(sample: ExampleSample, number: int) -> ExampleSample:
-    left = {label: [e for e in ours if fold_of(e) != number] for label, ours in sample.items()}
-    return {label: ours for label, ours in left.items() if ours}
+def _without_fold(sample: ExampleSample, fold: int, folds: int) -> ExampleSample:
+    rest = {label: [e for e in sample[label] if fold_of(e, folds) != fold] for label in sample}
+    return {label: examples for label, examples in rest.items() if examples}
 
 
-def _outcome(scores: Doubles, own: list[int]) -> tuple[Doubles, Doubles, Doubles]:
-    (distances, ood_score), views = scores, np.arange(len(own))
+def _summarise(
+    scores: Doubles, own_columns: list[int], max_rivals: int
+) -> tuple[Doubles, Doubles, Doubles]:
+    """Reduce d² and OOD scores, (2, views, labels), to those of the best label, and the margins."""
+    (distances, ood_score), views = scores, np.arange(len(own_columns))
     best = ood_score.argmin(axis=1)
-    return distances[views, best], ood_score[views, best], gaps_to_rivals(ood_score, own)
+    margins = margins_to_rivals(ood_score, own_columns, max_rivals)
+    return distances[views, best], ood_score[views, best], margins
 
 
-def gaps_to_rivals(scores: Doubles, own: list[int]) -> Doubles:
-    """From (views, labels) to (views, RIVALS). Where there are fewer, the rest are infinite."""
-    views = np.arange(len(own))
-    gaps = np.pad(scores - scores[views, own, None], ((0, 0), (0, RIVALS)), constant_values=np.inf)
-    gaps[views, own] = np.inf
-    return np.partition(gaps, RIVALS, axis=1)[:, :RIVALS].copy()
+def _expected_distance(example_count: int) -> float:
+    """Return the expected squared distance from a sample mean to a new example, in variances."""
+    return 1 + 1 / example_count
 
 
-def _to_next(examples: int) -> float:
-    """The expected squared distance from their mean to a new one, in variances."""
-    return 1 + 1 / examples
+def _without_duplicates(
+    examples: list[Example], radius: float, tuning: CrossValidationTuning
+) -> list[Example]:
+    """Return those of one label's examples that have no near duplicate in another lesson.
 
-
-def _without_near_copies(examples: list[Example], radius: float) -> list[Example]:
-    """Of one label. If most are near copies they are the frames of a clip, and none will do."""
+    If most have one, the examples are frames of a video, and none of them is returned.
+    """
     views = np.stack([example.embedding for example in examples])
     _, lessons = np.unique([example.lesson.hex() for example in examples], return_inverse=True)
-    close = squared_distance(views, views) < (TWIN * radius) ** 2
-    copied = (close & (lessons[:, None] != lessons)).any(axis=1)
-    return list(compress(examples, ~copied)) if copied.mean() <= 0.75 else []
+    close = squared_distance(views, views) < (tuning.duplicate_distance * radius) ** 2
+    duplicated = (close & (lessons[:, None] != lessons)).any(axis=1)
+    if duplicated.mean() > tuning.max_duplicate_share:
+        return []
+    return list(compress(examples, ~duplicated))

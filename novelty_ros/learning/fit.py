@@ -1,4 +1,4 @@
-"""From evidence to a model."""
+"""Fits a model to the class statistics and their held-out scores."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from novelty_ros.config.settings import LearnerSettings
-from novelty_ros.learning import calibration
+from novelty_ros.config.tuning.fitting import FitTuning
+from novelty_ros.learning.calibration import fit_temperature, fit_thresholds
 from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
-from novelty_ros.learning.mahalanobis import Mahalanobis
+from novelty_ros.learning.mahalanobis import MahalanobisMetric
 from novelty_ros.learning.model import Classifier, Model
 from novelty_ros.learning.pseudo_labels import adapted_means
 from novelty_ros.learning.scorers import new_fitter
@@ -18,60 +19,83 @@ from novelty_ros.store.lessons import Example
 from novelty_ros.types.embeddings import EmbeddingSpace
 
 
+def empty_statistics(
+    space: EmbeddingSpace, settings: LearnerSettings, tuning: FitTuning = FitTuning()
+) -> ClassStatistics:
+    """Return statistics of no examples, for the scorer that the settings name."""
+    return ClassStatistics(space, new_fitter(settings, space.radius, tuning), tuning)
+
+
 def fit_model(
     statistics: ClassStatistics,
     settings: LearnerSettings,
     held_out: HeldOutScores,
-    before: Classifier | None = None,
+    previous: Classifier | None = None,
 ) -> Model | None:
-    """None if nothing is taught. To keep the covariance of `before` is far quicker."""
+    """Return the model for these statistics, or None if nothing has been taught.
+
+    If `previous` is given, its covariance and temperature are reused, which is much faster.
+    """
     classifier = (
-        _classifier(statistics, settings, held_out, before) if statistics.lda.counts else None
+        _fit_head(statistics, settings, held_out, previous) if statistics.lda.counts else None
     )
     attributes = {}
-    for key, taught in sorted(statistics.attributes.items()):
-        head = _classifier(taught, settings, held_out.attributes.get(key, HeldOutScores()))
+    for key, attribute in sorted(statistics.attributes.items()):
+        head = _fit_head(attribute, settings, held_out.attributes.get(key, HeldOutScores()))
         names, values = zip(*(label.split("=") for label in head.labels), strict=True)
         attributes[names[0]] = replace(head, labels=values)
-    rows = [head.metric.middle for head in (classifier, *attributes.values()) if head]
-    if not (rows := rows or list(statistics.background)):
+    # Any of these vectors gives the length of an embedding.
+    vectors = [head.metric.global_mean for head in (classifier, *attributes.values()) if head]
+    if not (vectors := vectors or list(statistics.background)):
         return None
-    background = np.array(statistics.background, np.float32).reshape(-1, len(rows[0]))
-    return Model(statistics.space, classifier, background, attributes)
+    background = np.array(statistics.background, np.float32).reshape(-1, len(vectors[0]))
+    tuning = statistics.tuning.recognition
+    return Model(statistics.space, classifier, background, attributes, tuning)
 
 
 def fit_classifier(
-    examples: Sequence[Example], space: EmbeddingSpace, settings: LearnerSettings
+    examples: Sequence[Example],
+    space: EmbeddingSpace,
+    settings: LearnerSettings,
+    tuning: FitTuning = FitTuning(),
 ) -> Classifier:
-    """The calibrated one that a store of these examples would give."""
-    statistics = ClassStatistics(space, new_fitter(settings, space.radius)).learn(examples)
-    return _classifier(statistics, settings, cross_validate(statistics))
+    """Return the calibrated classifier that a store of these examples would give."""
+    statistics = empty_statistics(space, settings, tuning).learn(examples)
+    return _fit_head(statistics, settings, cross_validate(statistics))
 
 
-def _classifier(
+def _fit_head(
     statistics: ClassStatistics,
     settings: LearnerSettings,
     held_out: HeldOutScores,
-    before: Classifier | None = None,
+    previous: Classifier | None = None,
 ) -> Classifier:
-    lda, radius = statistics.lda, statistics.space.radius
-    limits, trust = calibration.limits(lda, held_out, radius, settings.false_alarm_rate)
-    metric = before.metric if before else Mahalanobis.fit(lda, radius)
+    """Fit one classifier: that of the labels, or that of one attribute's values."""
+    lda, radius, tuning = statistics.lda, statistics.space.radius, statistics.tuning
+    thresholds, calibration_weights = fit_thresholds(
+        lda, held_out, radius, settings.false_alarm_rate, tuning.calibration
+    )
+    if previous:
+        metric, temperature = previous.metric, previous.temperature
+    else:
+        metric = MahalanobisMetric.fit(lda, radius, tuning.covariance)
+        temperature = fit_temperature(held_out, radius, tuning.calibration)
     return Classifier(
         lda.labels,
-        metric.recentred(adapted_means(lda, statistics.guesses)),
-        _fitter(statistics).fit(lda, radius, before.scorer if before else None),
-        limits.astype(np.float32),
-        trust.astype(np.float32),
-        before.temperature if before else calibration.temperature(held_out, radius),
+        metric.with_means(adapted_means(lda, statistics.self_taught, tuning.pseudo_labels)),
+        _with_self_taught(statistics).fit(lda, radius, previous.scorer if previous else None),
+        thresholds.astype(np.float32),
+        calibration_weights.astype(np.float32),
+        temperature,
+        tuning.recognition,
     )
 
 
-def _fitter(statistics: ClassStatistics) -> Fitter:
-    """With the self-taught examples too, which no held-out lesson may see."""
-    if not statistics.guesses:
+def _with_self_taught(statistics: ClassStatistics) -> Fitter:
+    """Return the fitter with the self-taught examples added. Cross-validation must not see them."""
+    if not statistics.self_taught:
         return statistics.fitter
     sample = {label: list(examples) for label, examples in statistics.sample.items()}
-    for guess in statistics.guesses:
-        sample[guess.label].append(guess)
-    return statistics.fitter.keeping(sample)
+    for example in statistics.self_taught:
+        sample[example.label].append(example)
+    return statistics.fitter.with_sample(sample)

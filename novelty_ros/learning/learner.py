@@ -1,49 +1,54 @@
-"""The learner: keeps the model in step with the store."""
+"""The learner, which keeps the model up to date with the store."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from novelty_ros.config.settings import LearnerSettings
+from novelty_ros.config.tuning.learning import LearningTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
-from novelty_ros.learning.fit import fit_model
+from novelty_ros.learning.fit import empty_statistics, fit_model
 from novelty_ros.learning.model import Model, recognise
-from novelty_ros.learning.scorers import new_fitter
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.store import history
 from novelty_ros.store.lessons import Lesson, Store
 from novelty_ros.types.embeddings import EmbeddingSpace, View
 from novelty_ros.types.labels import BACKGROUND, split_attribute
 
-RIVAL = 0.4
-"""The probability from which another label is in the way of a lesson."""
-LITTLE = 0.02
-"""The share of new examples up to which the covariance waits for the next calibration."""
-
 
 class Learner:
-    """A lesson is in the model at once, under the calibration from before it.
+    """An incremental learner that derives a model from the lessons in a store.
 
-    `calibrate` renews that. It is slow, so its two halves are there for use with a thread.
+    A new lesson is in the model at once, but under the previous calibration. `calibrate` renews
+    the calibration, which is slow. To do that on another thread, run `cross_validate` on
+    `uncalibrated` there, and give the result to `adopt`.
     """
 
-    def __init__(self, store: Store, settings: LearnerSettings | None = None) -> None:
-        self.store, self.settings = store, settings or LearnerSettings()
+    def __init__(
+        self,
+        store: Store,
+        settings: LearnerSettings | None = None,
+        tuning: LearningTuning = LearningTuning(),
+    ) -> None:
+        self.store, self.settings, self.tuning = store, settings or LearnerSettings(), tuning
         self.statistics: ClassStatistics | None = None
         self.model: Model | None = None
-        """None until something has been taught. It is replaced, never changed."""
+        """None until something has been taught. It is replaced, and never changed in place."""
         self.wipes = 0
-        """Rises when the store's pictures have been erased, or embedded anew."""
+        """A counter that rises whenever images in the store were erased or embedded again."""
         self._held_out = HeldOutScores()
-        self._fitted_to = 0
+        self._examples_at_full_fit = 0
         self._calibrated_on: ClassStatistics | None = None
-        self._last: history.Entry | None = None
+        self._last_entry: history.Entry | None = None
         self.catch_up()
 
     def teach(
         self, label: str, views: Sequence[View], space: EmbeddingSpace, time: float
     ) -> Lesson:
-        """Learn the views. `time` is the lesson's date, in seconds since 1970."""
+        """Store the views as a lesson, and update the model.
+
+        `time` is the lesson's date, in seconds since 1970.
+        """
         lesson = self.store.add(label, views, space, time)
         if lesson.aside:
             raise NoveltyError("that view was set aside; `novelty store restore` brings it back")
@@ -58,66 +63,75 @@ class Learner:
         return lesson
 
     def catch_up(self) -> None:
-        """Follow what is new in the store, whichever process put it there."""
+        """Update the model with the store's latest changes, whichever process made them.
+
+        New lessons are added incrementally. Any other change, such as an undo, rebuilds the model.
+        """
         with self.store.transaction() as db:
-            if (last := history.latest(db)) == self._last:
+            if (latest := history.latest(db)) == self._last_entry:
                 return
-            acts = history.acts_since(db, self._last)
+            acts = history.acts_since(db, self._last_entry)
+            only_lessons = acts <= set(history.LESSONS)
             statistics, after = (
-                (self.statistics, self._last) if acts <= set(history.LESSONS) else (None, None)
+                (self.statistics, self._last_entry) if only_lessons else (None, None)
             )
             if space := self.store.space():
-                statistics = statistics or ClassStatistics(
-                    space, new_fitter(self.settings, space.radius)
-                )
+                statistics = statistics or empty_statistics(space, self.settings, self.tuning.fit)
                 for examples in self.store.examples(after.id if after else 0):
                     statistics = statistics.learn(examples)
-                guesses = [g for g in self.store.guesses() if g.label in statistics.sample]
-                statistics = replace(statistics, guesses=guesses)
-        self.statistics, self._last = statistics, last
+                self_taught = [e for e in self.store.guesses() if e.label in statistics.sample]
+                statistics = replace(statistics, self_taught=self_taught)
+        self.statistics, self._last_entry = statistics, latest
         self.wipes += bool(acts & {"erase", "reembed"})
         if after is None:
             self.calibrate()
         else:
-            self._derive(quickly=True)
+            self._refit(incremental=True)
 
     def calibrate(self) -> None:
+        """Cross-validate on this thread, and refit the model with the result."""
         statistics = self.statistics
         self.adopt(statistics, cross_validate(statistics) if statistics else HeldOutScores())
 
     @property
     def uncalibrated(self) -> ClassStatistics | None:
-        """What is yet to be held out."""
+        """The statistics that still need cross-validation, or None if the model is calibrated."""
         return None if self._calibrated_on is self.statistics else self.statistics
 
     def adopt(self, statistics: ClassStatistics | None, held_out: HeldOutScores) -> None:
-        """Take a calibration, unless the store has moved on since it began."""
+        """Refit the model with these held-out scores, unless `statistics` is out of date."""
         if statistics is self.statistics:
             self._calibrated_on, self._held_out = statistics, held_out
-            self._derive()
+            self._refit()
 
     def rival(self, lesson: Lesson, view: View) -> str | None:
-        """Another label that fits a view of the lesson about as well as its own does."""
+        """Return another label that fits a view about as well as the lesson's label, if any."""
         if lesson.label == BACKGROUND or not self.model:
             return None
         if not (classifier := self.model.classifier_for(lesson.label)):
             return None
         label = (split_attribute(lesson.label) or [lesson.label])[-1]
-        seen = classifier.recognise(view.embedding[None])
-        rivals = (c for c in seen.candidates if c.label != label and c.probability > RIVAL)
-        return next((candidate.label for candidate in rivals), None)
+        candidates = classifier.recognise(view.embedding[None]).candidates
+        threshold = self.tuning.learner.rival_probability
+        rivals = (c.label for c in candidates if c.label != label and c.probability > threshold)
+        return next(rivals, None)
 
     @property
     def examples(self) -> int:
+        """The number of taught examples, including background and attributes."""
         return self.statistics.examples if self.statistics else 0
 
-    def _derive(self, *, quickly: bool = False) -> None:
-        """A few examples hardly move a covariance that rests on many, so that may wait."""
-        examples = self.statistics.lda.counts.total() if self.statistics else 0
-        quickly &= examples - self._fitted_to < LITTLE * self._fitted_to
-        before = self.model.classifier if quickly and self.model else None
-        self._fitted_to = self._fitted_to if before else examples
-        statistics = self.statistics
+    def _refit(self, *, incremental: bool = False) -> None:
+        """Fit the model to the current statistics.
+
+        A few new examples hardly change a covariance that was estimated from many, so an
+        incremental fit then reuses it.
+        """
+        statistics, fitted = self.statistics, self._examples_at_full_fit
+        examples = statistics.lda.counts.total() if statistics else 0
+        incremental &= examples - fitted < self.tuning.learner.refit_share * fitted
+        previous = self.model.classifier if incremental and self.model else None
+        self._examples_at_full_fit = fitted if previous else examples
         self.model = (
-            fit_model(statistics, self.settings, self._held_out, before) if statistics else None
+            fit_model(statistics, self.settings, self._held_out, previous) if statistics else None
         )

@@ -1,7 +1,7 @@
-"""The squared Mahalanobis distance d² from a view to each label's mean (Lee et al. 2018).
+"""The squared Mahalanobis distance d² from a view to each class mean (Lee et al. 2018).
 
-Its scale is that of the backbone's radius, however much has been taught. So it has a limit from the
-first lesson on, whereas a scorer's limit has to be learned.
+d² keeps the scale of the backbone's radius, however much has been taught. So it has a threshold
+from the first lesson on, whereas the threshold of a scorer has to be learned.
 """
 
 from dataclasses import dataclass, replace
@@ -10,65 +10,74 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
+from novelty_ros.config.tuning.fitting import CovarianceTuning
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.embeddings import COLOUR_DIMENSIONS
 
-SCATTER_WEIGHT = 6
-"""Of the scatter, against the round prior that keeps near copies from making it narrow."""
-PRIOR_EXAMPLES = 300
-"""How many examples it takes for the scatter to be half believed."""
-
 
 @dataclass(frozen=True, eq=False)
-class Mahalanobis:
-    middle: Floats
-    """The mean of the labels' means, (dimensions,)."""
+class MahalanobisMetric:
+    """The class means and their shared covariance, in a form that makes d² quick to compute."""
+
+    global_mean: Floats
+    """The mean of the class means, (dimensions,)."""
     whitening: Floats
-    """Turns Mahalanobis distance into Euclidean distance, (dimensions, dimensions)."""
+    """The matrix that turns Mahalanobis into Euclidean distance, (dimensions, dimensions)."""
     centres: Floats
-    """The labels' means, from the middle and whitened, (labels, dimensions)."""
+    """The class means, less the global mean and whitened, (labels, dimensions)."""
 
     @classmethod
-    def fit(cls, lda: StreamingLDA, radius: float) -> "Mahalanobis":
-        """From unit-length embeddings. Needs at least one."""
-        whitening, middle = inverse_root(covariance(lda, radius)), lda.means.mean(axis=0)
-        # Scaled so that a random direction keeps its length.
-        whitening *= np.sqrt(len(middle) / np.sum(whitening**2))
-        centres = (lda.means - middle) @ whitening
-        return cls(*(array.astype(np.float32) for array in (middle, whitening, centres)))
+    def fit(
+        cls, lda: StreamingLDA, radius: float, tuning: CovarianceTuning = CovarianceTuning()
+    ) -> "MahalanobisMetric":
+        """Fit the metric to the statistics of one or more embeddings of unit length."""
+        whitening = whitening_matrix(shrunk_covariance(lda, radius, tuning))
+        global_mean = lda.means.mean(axis=0)
+        # This scale lets a random direction keep its length.
+        whitening *= np.sqrt(len(global_mean) / np.sum(whitening**2))
+        centres = (lda.means - global_mean) @ whitening
+        return cls(*(array.astype(np.float32) for array in (global_mean, whitening, centres)))
 
-    def recentred(self, means: Doubles) -> "Mahalanobis":
-        """With other labels' means, (labels, dimensions), under the same covariance."""
-        return replace(self, centres=(means.astype(np.float32) - self.middle) @ self.whitening)
+    def with_means(self, means: Doubles) -> "MahalanobisMetric":
+        """Return a copy with other class means, (labels, dimensions), and the same covariance."""
+        return replace(self, centres=self._whiten(means.astype(np.float32)))
 
     def distances(self, views: Floats) -> Floats:
-        """From (views, dimensions) to (views, labels)."""
-        return squared_distances((views - self.middle) @ self.whitening, self.centres)
+        """Return d², (views, labels), for embeddings of shape (views, dimensions)."""
+        return squared_distances(self._whiten(views), self.centres)
 
     def distances_without_colour(self, views: Floats) -> Floats:
-        """The whitening is triangular, so colour reaches only its last columns."""
-        whitened = ((views - self.middle) @ self.whitening)[:, :-COLOUR_DIMENSIONS]
+        """Return d², (views, labels), with the colour histogram left out of the embeddings."""
+        # The whitening matrix is triangular, so colour affects only the last columns.
+        whitened = self._whiten(views)[:, :-COLOUR_DIMENSIONS]
         centres = self.centres[:, :-COLOUR_DIMENSIONS]
         return np.asarray(cdist(whitened, centres, "sqeuclidean"), np.float32)
 
+    def _whiten(self, rows: Floats) -> Floats:
+        return (rows - self.global_mean) @ self.whitening
 
-def covariance(lda: StreamingLDA, radius: float) -> Doubles:
-    """Of one label's views."""
-    freedom, dimensions = lda.counts.total() - len(lda.labels), lda.means.shape[1]
+
+def shrunk_covariance(lda: StreamingLDA, radius: float, tuning: CovarianceTuning) -> Doubles:
+    """Return the within-class covariance, shrunk towards an isotropic prior."""
+    degrees_of_freedom, dimensions = lda.counts.total() - len(lda.labels), lda.means.shape[1]
     prior = radius**2 / dimensions * np.eye(dimensions)
-    return np.asarray(prior + SCATTER_WEIGHT * lda.scatter / (freedom + PRIOR_EXAMPLES))
+    measured = tuning.scatter_weight * lda.scatter / (degrees_of_freedom + tuning.prior_examples)
+    return np.asarray(prior + measured)
 
 
-def inverse_root(matrix: Doubles) -> Doubles:
-    root = np.linalg.cholesky(matrix)
-    return np.asarray(solve_triangular(root, np.eye(len(root)), lower=True).T, np.float64)
+def whitening_matrix(covariance: Doubles) -> Doubles:
+    """Return the upper triangular W for which W Wᵀ is the inverse of the covariance."""
+    factor = np.linalg.cholesky(covariance)
+    return np.asarray(solve_triangular(factor, np.eye(len(factor)), lower=True).T, np.float64)
 
 
 def squared_lengths(rows: Floats) -> Floats:
+    """Return the squared Euclidean length of each row."""
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
-def squared_distances(ones: Floats, others: Floats) -> Floats:
-    lengths = squared_lengths(ones)[:, None] + squared_lengths(others)
-    return np.asarray(np.maximum(lengths - 2 * ones @ others.T, 0))
+def squared_distances(rows: Floats, others: Floats) -> Floats:
+    """Return the squared Euclidean distance for each pair of rows, (rows, others)."""
+    lengths = squared_lengths(rows)[:, None] + squared_lengths(others)
+    return np.asarray(np.maximum(lengths - 2 * rows @ others.T, 0))

@@ -1,4 +1,7 @@
-"""What was taught, as plain arrays that can name an embedding or call it unknown."""
+"""The fitted model: plain arrays that give an embedding a label, or call it unknown.
+
+An OOD (out-of-distribution) score says how badly a view fits a label. See `scorers/`.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -8,123 +11,144 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-from novelty_ros.learning.mahalanobis import Mahalanobis
+from novelty_ros.config.tuning.fitting import RecognitionTuning
+from novelty_ros.learning.mahalanobis import MahalanobisMetric
 from novelty_ros.learning.scorers.base import Scorer
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.embeddings import EmbeddingSpace, squared_distance
 from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
 from novelty_ros.types.scene import Candidate, Recognition, State
 
-CANDIDATES = 3
-STEEPNESS = 4
-"""Of novelty around the limit: half the limit gives 0.06, and twice gives 0.94."""
-LIKE_BACKGROUND = 0.55
-"""In radii. It is far tighter than a label's limit, since what it takes in is never seen again."""
-
 
 class Scores(NamedTuple):
-    """Each is (views, labels)."""
+    """The scores of some views for every label. Each array is (views, labels)."""
 
     distances: Floats
+    """The squared Mahalanobis distances, d²."""
     ood_score: Floats
     ratios: Doubles
-    """Of score to limit. Past 1, a view is not of that label."""
+    """The combined score divided by the threshold. Above 1, the view is not of that label."""
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
+    """An open-set classifier: it picks the best label, or rejects a view as unknown."""
+
     labels: tuple[str, ...]
-    metric: Mahalanobis
+    metric: MahalanobisMetric
     scorer: Scorer
-    limits: Floats
-    """Where the unknown begins, (labels,)."""
-    trust: Floats
-    """How far each limit is one of strangeness, and not of distance, (labels,)."""
+    thresholds: Floats
+    """A view is unknown if d² ^ (1 - w) · ood_score ^ w is above this, (labels,)."""
+    calibration_weights: Floats
+    """w, (labels,). At 0 a threshold applies to d² alone, and at 1 to the OOD score alone."""
     temperature: float
+    """The temperature of the softmax that turns OOD scores into probabilities."""
+    tuning: RecognitionTuning = RecognitionTuning()
 
     def recognise(self, views: Floats) -> Recognition:
-        """Scores are averaged over (views, dimensions), so that more views leave the limit be."""
-        distances, ood_score = self._pooled(views)
-        ranked = np.argsort(ood_score, kind="stable")[:CANDIDATES]
+        """Classify one object from its views, (views, dimensions).
+
+        The scores are averaged over the views, so that one threshold suits any number of them.
+        """
+        distances, ood_score = self._mean_scores(views)
+        ranked = np.argsort(ood_score, kind="stable")[: self.tuning.max_candidates]
         probabilities = softmax(-ood_score / self.temperature)
         candidates = tuple(Candidate(self.labels[i], float(probabilities[i])) for i in ranked)
 
-        best, trust = ranked[0], self.trust[ranked[0]]
-        score = distances[best] ** (1 - trust) * ood_score[best] ** trust
-        odds = float(score / self.limits[best]) ** STEEPNESS
+        best, weight = ranked[0], self.calibration_weights[ranked[0]]
+        score = distances[best] ** (1 - weight) * ood_score[best] ** weight
+        odds = float(score / self.thresholds[best]) ** self.tuning.novelty_steepness
         if odds > 1:
             return Recognition(State.UNKNOWN, None, odds / (1 + odds), candidates)
         return Recognition(State.KNOWN, self.labels[best], odds / (1 + odds), candidates)
 
     def scores(self, views: Floats) -> Scores:
-        distances, ood_score = self._measured(views)
-        ratios = distances ** (1 - self.trust) * ood_score**self.trust / self.limits
+        """Score each of the views, (views, dimensions), for each label."""
+        distances, ood_score = self._raw_scores(views)
+        weights = self.calibration_weights
+        ratios = distances ** (1 - weights) * ood_score**weights / self.thresholds
         return Scores(distances, ood_score, np.asarray(ratios))
 
-    def but_for_colour(self, views: Floats) -> Candidate | None:
-        """The label that they would have, if colour did not count."""
-        distances, ood_score = self._pooled(views)
-        blind = self.metric.distances_without_colour(views).mean(axis=0)
-        best = int(blind.argmin())
-        score = blind[best] * (ood_score[best] / distances[best]) ** self.trust[best]
-        odds = float(score / self.limits[best]) ** STEEPNESS
+    def recognise_without_colour(self, views: Floats) -> Candidate | None:
+        """Return the label that an object would have if colour were ignored, or None."""
+        distances, ood_score = self._mean_scores(views)
+        colourless = self.metric.distances_without_colour(views).mean(axis=0)
+        best = int(colourless.argmin())
+        weight = self.calibration_weights[best]
+        score = colourless[best] * (ood_score[best] / distances[best]) ** weight
+        odds = float(score / self.thresholds[best]) ** self.tuning.novelty_steepness
         return Candidate(self.labels[best], 1 / (1 + odds)) if odds < 1 else None
 
-    def _pooled(self, views: Floats) -> Doubles:
-        """The mean distances and strangeness, (2, labels)."""
-        return np.asarray(np.mean(self._measured(views), axis=1, dtype=np.float64))
+    def _mean_scores(self, views: Floats) -> Doubles:
+        """Return d² and the OOD score, each averaged over the views, (2, labels)."""
+        return np.asarray(np.mean(self._raw_scores(views), axis=1, dtype=np.float64))
 
-    def _measured(self, views: Floats) -> tuple[Floats, Floats]:
+    def _raw_scores(self, views: Floats) -> tuple[Floats, Floats]:
         distances = self.metric.distances(views)
         return distances, self.scorer.ood_score(views, distances)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """Everything that was taught: the labels, the background and the attributes."""
+
     space: EmbeddingSpace
     classifier: Classifier | None
-    """None if only background and attributes were taught."""
+    """The classifier of the labels. It is None if only background and attributes were taught."""
     background: Floats
-    """Views of what is to be left out, (views, dimensions). Walls and floors have no one mean."""
+    """The views of what is to be ignored, (views, dimensions).
+
+    They are kept one by one, because walls and floors have no common mean.
+    """
     attributes: dict[str, Classifier] = field(default_factory=dict)
-    """By name. Their labels are the values."""
+    """One classifier for each attribute, by name. Its labels are the attribute's values."""
+    tuning: RecognitionTuning = RecognitionTuning()
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The taught labels, without background and attributes."""
         return self.classifier.labels if self.classifier else ()
 
     @cached_property
     def attribute_labels(self) -> tuple[str, ...]:
-        """As they were taught: colour=red."""
+        """The taught attribute values, in the form `colour=red`."""
         heads = self.attributes.items()
         return tuple(f"{name}={value}" for name, head in heads for value in head.labels)
 
     def classifier_for(self, label: str) -> Classifier | None:
-        """The one that has a say in it: an attribute has its own."""
+        """Return the classifier that is responsible for a label. Each attribute has its own."""
         if not (attribute := split_attribute(label)):
             return self.classifier
         by_key = {label_key(name): head for name, head in self.attributes.items()}
         return by_key.get(label_key(attribute[0]))
 
+    def is_background(self, views: Floats) -> NDArray[np.bool_]:
+        """Return whether each of the views, (views, dimensions), matches taught background."""
+        matches = background_matches(views, self.background, self.space.radius, self.tuning)
+        return np.asarray(matches.any(axis=1))
+
     def recognise(self, embeddings: Floats) -> Recognition:
-        """From one view, (dimensions,), or from several of one object, (views, dimensions)."""
+        """Classify an object from one view, (dimensions,), or several, (views, dimensions)."""
         views = np.atleast_2d(embeddings)
-        if like_background(views, self.background, self.space).any(axis=1).mean() >= 0.5:
+        if self.is_background(views).mean() >= self.tuning.min_background_share:
             return Recognition(State.KNOWN, BACKGROUND, 0.0, (Candidate(BACKGROUND, 1.0),))
-        seen = self.classifier.recognise(views) if self.classifier else Recognition(State.UNTRAINED)
+        classifier = self.classifier
+        result = classifier.recognise(views) if classifier else Recognition(State.UNTRAINED)
         if not self.attributes:
-            return seen
-        if self.classifier and seen.state is State.UNKNOWN:
-            seen = replace(seen, but_for_colour=self.classifier.but_for_colour(views))
+            return result
+        if classifier and result.state is State.UNKNOWN:
+            result = replace(result, but_for_colour=classifier.recognise_without_colour(views))
         values = {name: head.recognise(views) for name, head in self.attributes.items()}
-        return replace(seen, attributes=values)
+        return replace(result, attributes=values)
 
 
-def like_background(views: Floats, background: Floats, space: EmbeddingSpace) -> NDArray[np.bool_]:
-    """For each view and each view of the background, (views, background)."""
-    return squared_distance(views, background) < (LIKE_BACKGROUND * space.radius) ** 2
+def background_matches(
+    views: Floats, background: Floats, radius: float, tuning: RecognitionTuning
+) -> NDArray[np.bool_]:
+    """Return whether each view is close to each background view, (views, background views)."""
+    return squared_distance(views, background) < (tuning.background_distance * radius) ** 2
 
 
 def recognise(model: Model | None, embeddings: Floats) -> Recognition:
-    """Before the first lesson there is no model, and everything is `untrained`."""
+    """Classify an object. Before the first lesson there is no model, and it is `untrained`."""
     return model.recognise(embeddings) if model else Recognition(State.UNTRAINED)

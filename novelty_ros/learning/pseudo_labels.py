@@ -1,36 +1,41 @@
-"""What self-taught examples do to the Mahalanobis metric: they turn the labels' means.
+"""Adapts the class means to pseudo-labelled (self-taught) examples.
 
-The covariance stays, and so does each mean's length. Otherwise every distance would shrink under
-the same limits, and strangers would pass.
+Only the direction of each mean changes. Its length and the covariance stay. Otherwise every
+distance would shrink under the same thresholds, and unknown objects would be accepted as known.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from novelty_ros.config.tuning.fitting import PseudoLabelTuning
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.store.lessons import Example
 from novelty_ros.types.arrays import Doubles
 
-COMMON = 1.5
-"""For how many examples what the guesses have in common counts, once many labels have some."""
-HEAVIEST = 2
-"""A label's guesses weigh at most so many times its examples, so that those stay known."""
 
+def adapted_means(
+    lda: StreamingLDA,
+    self_taught: Sequence[Example],
+    tuning: PseudoLabelTuning = PseudoLabelTuning(),
+) -> Doubles:
+    """Return the class means, (labels, dimensions), rotated towards the self-taught examples.
 
-def adapted_means(lda: StreamingLDA, guesses: Sequence[Example]) -> Doubles:
-    """(labels, dimensions). The guesses are all of those labels."""
-    if not guesses:
+    Every self-taught example must have one of `lda.labels`.
+    """
+    if not self_taught:
         return lda.means
-    means, rows = lda.means, {label: row for row, label in enumerate(lda.labels)}
-    own, sums = [rows[guess.label] for guess in guesses], np.zeros_like(means)
-    np.add.at(sums, own, np.stack([guess.embedding for guess in guesses]))
-    # Part of any guess is the new camera's look. A label without it would lose its views to others.
-    guessed, counts = np.unique(own, return_counts=True)
-    theirs = sums[guessed] / counts[:, None]
-    common = COMMON * (len(guessed) - 1) / (len(guessed) + 1) * theirs.mean(axis=0)
-    turned = np.array([lda.sums[label] for label in lda.labels]) + common
-    most = [HEAVIEST * lda.counts[lda.labels[row]] for row in guessed]
-    turned[guessed] += np.minimum(counts, most)[:, None] * theirs
-    lengths = [np.linalg.norm(one, axis=1, keepdims=True) for one in (means, turned)]
-    return np.asarray(turned * lengths[0] / lengths[1])
+    means, row_of = lda.means, {label: row for row, label in enumerate(lda.labels)}
+    rows, sums = [row_of[example.label] for example in self_taught], np.zeros_like(means)
+    np.add.at(sums, rows, np.stack([example.embedding for example in self_taught]))
+    adapted, counts = np.unique(rows, return_counts=True)
+    pseudo_means = sums[adapted] / counts[:, None]
+    # Part of every self-taught view is the domain shift of the new camera. All labels get that
+    # part, because a label without it would lose its views to the others.
+    shared_weight = tuning.shared_weight * (len(adapted) - 1) / (len(adapted) + 1)
+    shared = shared_weight * pseudo_means.mean(axis=0)
+    directions = np.array([lda.sums[label] for label in lda.labels]) + shared
+    max_weights = [tuning.max_weight_ratio * lda.counts[lda.labels[row]] for row in adapted]
+    directions[adapted] += np.minimum(counts, max_weights)[:, None] * pseudo_means
+    old_lengths = np.linalg.norm(means, axis=1, keepdims=True)
+    return np.asarray(directions * old_lengths / np.linalg.norm(directions, axis=1, keepdims=True))

@@ -1,157 +1,176 @@
-"""What perception saw lately, so that a lesson is about what was seen and not what came next."""
+"""A buffer of the views that perception saw recently.
+
+With it, a lesson learns what the user saw, and not what the camera showed when the call arrived.
+"""
 
 from collections import deque
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from novelty_ros.config.tuning.learning import RecentViewsTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.model import Model
 from novelty_ros.learning.view_selection import (
-    ALIKE,
-    NEAR_COPY,
+    describe_ids,
     distance,
-    like_the_latest,
-    listed,
-    not_known,
-    spread,
-    typical,
+    farthest_point_sample,
+    since_last_change,
+    unknown_views,
     without_background,
+    without_outliers,
 )
 from novelty_ros.types.embeddings import NO_CAMERA, EmbeddingSpace, Sighting, View
 from novelty_ros.types.scene import MAX_CAMERAS
 from novelty_ros.types.time import SECOND, MonotonicTime
 
-MAX_BYTES = 512 * 2**20
-IN_VIEW_FOR = 5 * SECOND
-"""A camera that has been silent for longer has nothing in view."""
-STAMP_TOLERANCE = SECOND // 1000
-MAX_GAP = 2 * SECOND
-"""Between two examined frames, for a stamp between them to count as seen."""
-
 
 class NotSeenYetError(NoveltyError):
-    """A refusal that the next sighting may lift, since a call can overtake the views it names."""
+    """The requested views have not arrived, but may come with the next sighting.
+
+    A call can reach the learner before the views that it refers to, so the caller may try again.
+    """
 
 
 @dataclass(frozen=True)
 class Target:
-    """What to learn. With nothing named, it is the one object in view."""
+    """The object or objects that a lesson is about. By default, it is the only object in view."""
 
     id: int | None = None
+    """The id of an object that was seen recently."""
     stamp: int | None = None
+    """The stamp of the frame to learn from, in nanoseconds."""
     camera: str | None = None
+    """The name of the only camera to consider."""
     everything: bool = False
-    """Every object that is not known, in place of one."""
+    """Whether to learn every object that is not known, instead of one object."""
     group: int | None = None
-    """Of unknowns, in place of an object."""
+    """The id of a group of unknowns, to learn instead of an object."""
     not_before: tuple[tuple[str, int], ...] = ()
-    """Runs of perception, each with the number of its oldest frame that counts as in view."""
+    """Pairs of a run of perception and the number of its oldest frame that counts as in view."""
 
 
 @dataclass(frozen=True)
-class _Kept:
+class _Entry:
+    """One buffered sighting."""
+
     sighting: Sighting
-    arrival: int
+    arrival_ns: int
     new_bytes: int
+    """The size of the views that it does not share with the camera's previous sighting."""
 
 
 class RecentViews:
-    def __init__(self, keep_for: float) -> None:
-        self._keep_for = keep_for
-        self._kept: deque[_Kept] = deque()
-        self._newest: dict[str, _Kept] = {}
-        self._arrived: dict[str, tuple[str, int]] = {}
+    """The sightings of the last `keep_for` seconds, in which a `Target` can be looked up.
+
+    Every argument called `now` is a time in nanoseconds.
+    """
+
+    def __init__(self, keep_for: float, tuning: RecentViewsTuning = RecentViewsTuning()) -> None:
+        self._keep_for, self._tuning = keep_for, tuning
+        self._entries: deque[_Entry] = deque()
+        self._newest: dict[str, _Entry] = {}
+        self._latest_received: dict[str, tuple[str, int]] = {}
         self._bytes = 0
-        self._stopwatch = MonotonicTime()
+        self._clock = MonotonicTime()
         self._elapsed = 0
 
     def expect(self, camera: str, run: str, number: int) -> None:
-        """Perception has received a frame, and is yet to examine it."""
-        self._arrived.pop(camera, None)
-        self._arrived[camera] = run, number
-        if len(self._arrived) > MAX_CAMERAS:
-            del self._arrived[next(iter(self._arrived))]
+        """Record that perception has received a frame, whose views are still to come."""
+        self._latest_received.pop(camera, None)
+        self._latest_received[camera] = run, number
+        if len(self._latest_received) > MAX_CAMERAS:
+            del self._latest_received[next(iter(self._latest_received))]
 
     def in_view_now(self, target: Target) -> Target:
-        """Pin "in view" to the frames that have arrived, so that older ones will not do."""
-        return replace(target, not_before=tuple(self._arrived.values()))
+        """Return the target, restricted to the latest frames received by now, or to later ones."""
+        return replace(target, not_before=tuple(self._latest_received.values()))
 
     def add(self, sighting: Sighting, now: int) -> None:
+        """Buffer a sighting. An object that has not changed shares its previous view."""
         views, new_bytes = dict(sighting.views), 0
         newest = self._newest.get(sighting.camera)
-        before = newest.sighting.views if newest and newest.sighting.run == sighting.run else {}
-        near_copy = NEAR_COPY * sighting.space.radius
+        previous = newest.sighting.views if newest and newest.sighting.run == sighting.run else {}
+        min_distance = self._tuning.selection.duplicate_distance * sighting.space.radius
         for object_id, view in sighting.views.items():
-            if object_id in before and distance(before[object_id], view) < near_copy:
-                views[object_id] = before[object_id]
+            if object_id in previous and distance(previous[object_id], view) < min_distance:
+                views[object_id] = previous[object_id]
             else:
                 new_bytes += view.embedding.nbytes + len(view.jpeg)
         self._bytes += new_bytes
-        self._age(now)
-        self._newest[sighting.camera] = _Kept(
+        self._evict(now)
+        self._newest[sighting.camera] = _Entry(
             replace(sighting, views=views), self._elapsed, new_bytes
         )
-        self._kept.append(self._newest[sighting.camera])
+        self._entries.append(self._newest[sighting.camera])
 
     def find(
         self, target: Target, now: int, model: Model | None = None
     ) -> tuple[list[View], EmbeddingSpace]:
-        """The views that the target means, the latest first, or a refusal that says what to do."""
-        self._age(now)
+        """Return the views to learn for a target, the latest first, and their embedding space.
+
+        Raise NoveltyError, with advice for the user, if the target is missing or ambiguous.
+        """
+        self._evict(now)
         cameras = [camera for camera in self._newest if target.camera in (None, camera)]
         if self._newest and not cameras:
             raise NoveltyError(
                 f"no camera is called {target.camera!r}; there is {', '.join(self._newest)}"
             )
         if target.stamp is not None:
-            sightings = self._at(target.stamp, target.id, cameras)
+            sightings = self._at_stamp(target.stamp, target.id, cameras)
         elif target.id is not None:
-            sightings = [k.sighting for k in reversed(self._kept) if k.sighting.camera in cameras]
+            sightings = [
+                e.sighting for e in reversed(self._entries) if e.sighting.camera in cameras
+            ]
         else:
-            # Another program's picture must not pass for what the robot has before it.
+            # An image sent to the classify service must not be taken for what the robot sees.
             cameras = [camera for camera in cameras if camera != NO_CAMERA] or cameras
             sightings = self._in_view(cameras, dict(target.not_before))
 
         if target.everything:
-            return not_known(sightings, model), sightings[0].space
+            return unknown_views(sightings, model), sightings[0].space
         if target.id is None:
             sightings = without_background(sightings, model)
 
         run, object_id = self._only_object(sightings, target)
         if target.stamp is None:
-            sightings = [kept.sighting for kept in reversed(self._kept)]
-        showing = [s for s in sightings if s.run == run and object_id in s.views]
-        views, space = [s.views[object_id] for s in showing], showing[0].space
-        choose = like_the_latest if target.id is None else typical
-        return spread(choose(views, space.radius), space.radius), space
+            sightings = [entry.sighting for entry in reversed(self._entries)]
+        with_object = [s for s in sightings if s.run == run and object_id in s.views]
+        views, space = [s.views[object_id] for s in with_object], with_object[0].space
+        select = since_last_change if target.id is None else without_outliers
+        views = select(views, space.radius, self._tuning.selection)
+        return farthest_point_sample(views, space.radius, self._tuning.selection), space
 
-    def _age(self, now: int) -> None:
-        self._elapsed = self._stopwatch.elapsed(now)
-        oldest = self._elapsed - self._keep_for * SECOND
-        while self._kept and (self._kept[0].arrival < oldest or self._bytes > MAX_BYTES):
-            gone = self._kept.popleft()
-            self._bytes -= gone.new_bytes
-            if self._newest[gone.sighting.camera] is gone:
-                del self._newest[gone.sighting.camera]
+    def _evict(self, now: int) -> None:
+        """Advance the clock, and drop the sightings that are too old or do not fit in memory."""
+        self._elapsed = self._clock.elapsed(now)
+        oldest, max_bytes = self._elapsed - self._keep_for * SECOND, self._tuning.max_bytes
+        while self._entries and (self._entries[0].arrival_ns < oldest or self._bytes > max_bytes):
+            evicted = self._entries.popleft()
+            self._bytes -= evicted.new_bytes
+            if self._newest[evicted.sighting.camera] is evicted:
+                del self._newest[evicted.sighting.camera]
 
     def _in_view(self, cameras: list[str], not_before: dict[str, int]) -> list[Sighting]:
-        newest = [self._newest[camera] for camera in cameras]
-        live = [k.sighting for k in newest if self._elapsed - k.arrival <= IN_VIEW_FOR]
+        """Return the latest sighting of each of these cameras that is still sending."""
+        newest, in_view_ns = [self._newest[camera] for camera in cameras], self._tuning.in_view_ns
+        live = [e.sighting for e in newest if self._elapsed - e.arrival_ns <= in_view_ns]
         if not live:
             raise NotSeenYetError(
-                f"perception has examined no frame in the last {IN_VIEW_FOR // SECOND} s; "
+                f"perception has examined no frame in the last {in_view_ns / SECOND:g} s; "
                 "see /diagnostics for why, or give the id of an object seen earlier"
             )
         if any(sighting.number < not_before.get(sighting.run, 0) for sighting in live):
             raise NotSeenYetError("perception is still examining the latest frame; call again")
         return live
 
-    def _at(self, stamp: int, object_id: int | None, cameras: list[str]) -> list[Sighting]:
+    def _at_stamp(self, stamp: int, object_id: int | None, cameras: list[str]) -> list[Sighting]:
+        """Return each camera's sighting for the frame with this stamp."""
         found = []
         for camera in cameras:
-            sightings = [k.sighting for k in reversed(self._kept) if k.sighting.camera == camera]
-            if around := _around(stamp, sightings):
-                found.append(_standing_for_frame(around, object_id))
+            sightings = [e.sighting for e in reversed(self._entries) if e.sighting.camera == camera]
+            if around := _sightings_around(stamp, sightings, self._tuning):
+                found.append(_representative(around, object_id, self._tuning))
         if not found:
             raise NotSeenYetError(
                 f"no frame stamped {stamp / SECOND:.3f} was seen in the last {self._keep_for:g} s; "
@@ -160,6 +179,7 @@ class RecentViews:
         return found
 
     def _only_object(self, sightings: list[Sighting], target: Target) -> tuple[str, int]:
+        """Return the run and id of the one object that matches the target, or raise."""
         cameras = {
             (sighting.run, object_id): sighting.camera
             for sighting in sightings
@@ -171,7 +191,7 @@ class RecentViews:
         if target.id is None:
             ids = [object_id for _, object_id in cameras]
             advice = "give the id of one" if ids else "show it to the camera, or give an id"
-            raise NoveltyError(f"the view has {listed(ids)}; {advice}")
+            raise NoveltyError(f"the view has {describe_ids(ids)}; {advice}")
         if cameras:
             raise NoveltyError(
                 f"id {target.id} was seen by {' and by '.join(cameras.values())}; "
@@ -185,19 +205,26 @@ class RecentViews:
         )
 
 
-def _around(stamp: int, newest_first: list[Sighting]) -> list[Sighting]:
-    """The frame with that stamp or, if it was not examined, its two neighbours, nearer first."""
+def _sightings_around(
+    stamp: int, newest_first: list[Sighting], tuning: RecentViewsTuning
+) -> list[Sighting]:
+    """Return the sighting with this stamp or else its two neighbours, the nearer one first."""
     for sighting in newest_first:
-        if abs(sighting.stamp - stamp) <= STAMP_TOLERANCE:
+        if abs(sighting.stamp - stamp) <= tuning.stamp_tolerance_ns:
             return [sighting]
     for later, earlier in pairwise(newest_first):
-        if earlier.stamp < stamp < later.stamp <= earlier.stamp + MAX_GAP:
+        if earlier.stamp < stamp < later.stamp <= earlier.stamp + tuning.max_frame_gap_ns:
             return sorted([earlier, later], key=lambda sighting: abs(sighting.stamp - stamp))
     return []
 
 
-def _standing_for_frame(around: list[Sighting], object_id: int | None) -> Sighting:
-    """A neighbour may stand for a frame that was not examined, unless it shows something else."""
+def _representative(
+    around: list[Sighting], object_id: int | None, tuning: RecentViewsTuning
+) -> Sighting:
+    """Return the neighbour that can represent a frame which was not examined.
+
+    Raise NoveltyError if no id is given and the two neighbours show different objects.
+    """
     nearer, other = around[0], around[-1]
     if object_id is not None:
         return nearer if object_id in nearer.views else other
@@ -205,9 +232,9 @@ def _standing_for_frame(around: list[Sighting], object_id: int | None) -> Sighti
         return nearer
     if len(nearer.views) == len(other.views) == 1:
         (one,), (another,) = nearer.views.values(), other.views.values()
-        if distance(one, another) < ALIKE * nearer.space.radius:
+        if distance(one, another) < tuning.selection.same_object_distance * nearer.space.radius:
             return nearer
-    earlier, later = (listed(list(s.views)) for s in sorted(around, key=lambda s: s.stamp))
+    earlier, later = (describe_ids(list(s.views)) for s in sorted(around, key=lambda s: s.stamp))
     raise NoveltyError(
         "that frame was not examined, and the view changed around it; "
         f"give an id: before it there was {earlier}, and after it {later}"

@@ -1,4 +1,4 @@
-"""All that is kept in memory of the examples. It grows with the labels, not with the lessons."""
+"""The in-memory summary of the examples. Its size grows with the labels, not with the lessons."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ from itertools import compress
 
 import numpy as np
 
-from novelty_ros.learning.model import like_background
+from novelty_ros.config.tuning.fitting import FitTuning
+from novelty_ros.learning.model import background_matches
 from novelty_ros.learning.scorers.base import Fitter
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.store.lessons import Example
@@ -15,82 +16,90 @@ from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import EmbeddingSpace
 from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
 
-FOLDS = 10
-SAMPLE = 4096
-SAMPLE_A_LABEL = (8, 256)
-"""The least and the most. Between them, the labels share `SAMPLE` equally."""
 
-
-def fold_of(example: Example) -> int:
-    return int.from_bytes(example.lesson[-4:], "big") % FOLDS
+def fold_of(example: Example, folds: int) -> int:
+    """Return an example's cross-validation fold, which depends only on its lesson's hash."""
+    return int.from_bytes(example.lesson[-4:], "big") % folds
 
 
 @dataclass(frozen=True, eq=False)
 class ClassStatistics:
-    """Never changed in place, so another thread may calibrate on it while lessons go on."""
+    """Everything that is needed to fit and calibrate a model.
+
+    It is never changed in place, so another thread may cross-validate it while teaching goes on.
+    """
 
     space: EmbeddingSpace
     fitter: Fitter
-    folds: tuple[StreamingLDA, ...] = (StreamingLDA(),) * FOLDS
-    """Each lesson is in one, so that it can be held out."""
-    sample: dict[str, list[Example]] = field(default_factory=dict)
-    """Each label's examples with the least hashes: a random choice, yet the same in any order."""
-    background: tuple[Floats, ...] = ()
-    attributes: dict[str, "ClassStatistics"] = field(default_factory=dict)
-    """Each is learned apart, by its name's key. Its labels are whole, as in colour=red."""
+    tuning: FitTuning = FitTuning()
+    """It is kept here so that cross-validation and the final fit always use the same values."""
     lda: StreamingLDA = field(default_factory=StreamingLDA)
-    """Of all the folds."""
-    guesses: Sequence[Example] = ()
-    """Self-taught. They move their labels, but have no say in any limit."""
+    """The statistics of all folds together."""
+    folds: dict[int, StreamingLDA] = field(default_factory=dict)
+    """The statistics of each fold that has examples. A lesson is in one, so it can be held out."""
+    sample: dict[str, list[Example]] = field(default_factory=dict)
+    """Each label's examples with the lowest hashes: a random sample that no order affects."""
+    background: tuple[Floats, ...] = ()
+    """The embeddings that were taught as background."""
+    attributes: dict[str, "ClassStatistics"] = field(default_factory=dict)
+    """Separate statistics for each attribute, by its name's key. Labels read `colour=red`."""
+    self_taught: Sequence[Example] = ()
+    """The pseudo-labelled examples. They move the class means, but affect no threshold."""
 
     @property
     def examples(self) -> int:
+        """The number of taught examples, including background and attributes."""
         of_attributes = sum(attribute.examples for attribute in self.attributes.values())
         return self.lda.counts.total() + len(self.background) + of_attributes
 
     def learn(self, examples: Sequence[Example]) -> "ClassStatistics":
-        heads = {label: split_attribute(label) for label in {e.label for e in examples}}
-        by_head = defaultdict(list)
+        """Return new statistics that include these examples, given in the order of teaching."""
+        parsed = {label: split_attribute(label) for label in {e.label for e in examples}}
+        by_head = defaultdict(list)  # The key of plain labels is "".
         for example in examples:
-            by_head[label_key((heads[example.label] or [""])[0])].append(example)
-        learned = self._learn(by_head.pop("")) if "" in by_head else self
-        blank = ClassStatistics(self.space, self.fitter.keeping({}))
+            by_head[label_key((parsed[example.label] or [""])[0])].append(example)
+        learned = self._learn_head(by_head.pop("")) if "" in by_head else self
+        empty = ClassStatistics(self.space, self.fitter.with_sample({}), self.tuning)
         attributes = {
-            name: self.attributes.get(name, blank)._learn(ours) for name, ours in by_head.items()
+            key: self.attributes.get(key, empty)._learn_head(new) for key, new in by_head.items()
         }
         return replace(learned, attributes=self.attributes | attributes)
 
-    def _learn(self, examples: Sequence[Example]) -> "ClassStatistics":
-        named = [example for example in examples if example.label != BACKGROUND]
-        folds, lda = list(self.folds), self.lda
-        for number in set(map(fold_of, named)):
-            ours = [example for example in named if fold_of(example) == number]
-            labels, embeddings = [e.label for e in ours], np.stack([e.embedding for e in ours])
-            more = StreamingLDA.of(labels, embeddings)
-            folds[number], lda = folds[number] + more, lda + more
-        sample, background = self._sample(named), self._background(examples)
-        fitter = self.fitter.keeping(sample)
-        return ClassStatistics(self.space, fitter, tuple(folds), sample, background, lda=lda)
+    def _learn_head(self, examples: Sequence[Example]) -> "ClassStatistics":
+        """Add examples that all belong to one classifier."""
+        labelled = [example for example in examples if example.label != BACKGROUND]
+        folds, lda, fold_count = dict(self.folds), self.lda, self.tuning.statistics.folds
+        for fold in {fold_of(example, fold_count) for example in labelled}:
+            members = [example for example in labelled if fold_of(example, fold_count) == fold]
+            embeddings = np.stack([example.embedding for example in members])
+            added = StreamingLDA.from_examples([example.label for example in members], embeddings)
+            folds[fold], lda = folds.get(fold, StreamingLDA()) + added, lda + added
+        sample, background = self._updated_sample(labelled), self._updated_background(examples)
+        fitter = self.fitter.with_sample(sample)
+        return ClassStatistics(self.space, fitter, self.tuning, lda, folds, sample, background)
 
-    def _sample(self, named: list[Example]) -> dict[str, list[Example]]:
-        new = defaultdict(list)
-        for example in named:
+    def _updated_sample(self, labelled: list[Example]) -> dict[str, list[Example]]:
+        new, tuning = defaultdict(list), self.tuning.statistics
+        for example in labelled:
             new[example.label].append(example)
         sample = self.sample | {
             label: sorted(self.sample.get(label, []) + new[label], key=lambda e: e.picture)
             for label in new
         }
-        room = int(np.clip(SAMPLE // max(len(sample), 1), *SAMPLE_A_LABEL))
-        return {label: examples[:room] for label, examples in sample.items()}
+        share = tuning.sample_size // max(len(sample), 1)
+        quota = int(np.clip(share, tuning.min_sample_per_label, tuning.max_sample_per_label))
+        return {label: examples[:quota] for label, examples in sample.items()}
 
-    def _background(self, examples: Sequence[Example]) -> tuple[Floats, ...]:
-        """What is later given a name is background no more."""
+    def _updated_background(self, examples: Sequence[Example]) -> tuple[Floats, ...]:
+        """Add the new background views, and remove any that a later example gives a label."""
         views = [*self.background, *(e.embedding for e in examples if e.label == BACKGROUND)]
         if not views:
             return ()
         is_background = np.array([example.label == BACKGROUND for example in examples])
         views_before = len(self.background) + np.cumsum(is_background)
-        names = ~is_background[:, None] & (np.arange(len(views)) < views_before[:, None])
+        labelled_later = ~is_background[:, None] & (np.arange(len(views)) < views_before[:, None])
         embeddings = np.stack([example.embedding for example in examples])
-        alike = like_background(embeddings, np.stack(views), self.space)
-        return tuple(compress(views, ~(names & alike).any(axis=0)))
+        matches = background_matches(
+            embeddings, np.stack(views), self.space.radius, self.tuning.recognition
+        )
+        return tuple(compress(views, ~(labelled_later & matches).any(axis=0)))

@@ -1,4 +1,4 @@
-"""Whether a lesson's views are fit to learn, and whether its label can be meant."""
+"""Checks a lesson before it is learned: the quality of its views, and whether its label fits."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,61 +7,67 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from novelty_ros.config.tuning.learning import ValidationTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.learner import Learner
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import EmbeddingSpace, View
 from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
 
-SIDE = 64
-"""Sharpness is judged at this size, so that a small, distant view does not count as blurred."""
-BLANK = 2.5
-"""The standard deviation, in grey levels, under which a crop shows nothing."""
-BLURRED = 0.45
-"""As a share of the sharpness of the lesson's sharper views."""
-THE_SAME = 0.15
-"""In radii. So near to an example, a view is that very thing and no look-alike."""
-MUCH_NEARER = 2.0
-"""How many times as far, in d², its own label must be as the other."""
-
 
 class ValidatedViews(NamedTuple):
+    """The views of a lesson that passed validation, and a count of those that did not."""
+
     views: list[View]
     left_out: Counter[str]
-    """By reason."""
+    """The number of rejected views, by reason."""
 
     @property
     def remark(self) -> str:
+        """A suffix for the reply that says which views were left out. It is empty if none was."""
         reasons = ", ".join(f"{count} {reason}" for reason, count in self.left_out.items())
         return f"; left out {reasons}" if reasons else ""
 
 
 def validate_views(
-    label: str, views: Sequence[View], space: EmbeddingSpace, learner: Learner, *, force: bool
+    label: str,
+    views: Sequence[View],
+    space: EmbeddingSpace,
+    learner: Learner,
+    *,
+    force: bool,
+    tuning: ValidationTuning | None = None,
 ) -> ValidatedViews:
-    """Raises a refusal, which says that `force` would overrule it."""
+    """Return the views that are not blank, blurred or clearly of another label.
+
+    Raise NoveltyError if all views are blank, or if most are of another label. With `force`, and
+    for background, every view passes. `tuning` defaults to that of the learner.
+    """
     if force or label == BACKGROUND:
         return ValidatedViews(list(views), Counter())
-    faults = _faults(views)
-    if not (clear := [view for view, fault in zip(views, faults, strict=True) if not fault]):
+    tuning = tuning or learner.tuning.validation
+    defects = _image_defects(views, tuning)
+    if not (clear := [view for view, defect in zip(views, defects, strict=True) if not defect]):
         raise NoveltyError("the view is blank; show the object, or use force if that is meant")
 
     learner.store.check_space(space)
-    rivals = [contradicted(label, view.embedding, learner) for view in clear]
-    others = Counter(filter(None, rivals))
+    conflicts = [_conflicting_label(label, view.embedding, learner, tuning) for view in clear]
+    others = Counter(filter(None, conflicts))
     if 2 * others.total() > len(clear):
         raise NoveltyError(
             f"this looks like {others.most_common()[0][0]!r}, not {label!r}; "
             "use force if it is meant, or undo the lesson that was wrong"
         )
-    left_out = Counter(filter(None, faults)) + Counter({f"of {k!r}": n for k, n in others.items()})
+    left_out = Counter(filter(None, defects)) + Counter({f"of {k!r}": n for k, n in others.items()})
     return ValidatedViews(
-        [view for view, rival in zip(clear, rivals, strict=True) if not rival], left_out
+        [view for view, conflict in zip(clear, conflicts, strict=True) if not conflict], left_out
     )
 
 
-def contradicted(label: str, view: Floats, learner: Learner) -> str | None:
-    """The other label that the view is firmly known by."""
+def _conflicting_label(
+    label: str, view: Floats, learner: Learner, tuning: ValidationTuning
+) -> str | None:
+    """Return another label that the model confidently gives the view, or None."""
     model, statistics = learner.model, learner.statistics
     if not (model and statistics and (classifier := model.classifier_for(label))):
         return None
@@ -73,26 +79,37 @@ def contradicted(label: str, view: Floats, learner: Learner) -> str | None:
         return None
     if label_key(label) in keys and not attribute:
         own = keys.index(label_key(label))
-        is_firm = ratios[own] > 1 and distances[own] > MUCH_NEARER * distances[best]
-    else:  # A new label may well be a look-alike, and a known thing may have a new value.
-        theirs = np.stack([example.embedding for example in statistics.sample[names[best]]])
-        is_firm = np.linalg.norm(theirs - view, axis=1).min() < THE_SAME * statistics.space.radius
-    return names[best] if is_firm else None
+        confident = (
+            ratios[own] > 1 and distances[own] > tuning.contradiction_ratio * distances[best]
+        )
+    else:
+        # A new label may be for a similar object, and a known object may get a new attribute
+        # value. So only a near duplicate of an example counts as a conflict.
+        examples = np.stack([example.embedding for example in statistics.sample[names[best]]])
+        nearest = np.linalg.norm(examples - view, axis=1).min()
+        confident = nearest < tuning.duplicate_distance * statistics.space.radius
+    return names[best] if confident else None
 
 
-def _faults(views: Sequence[View]) -> list[str | None]:
-    contrast, detail = np.array([_contrast_and_detail(view.jpeg) for view in views]).T
-    shown, sharpness = contrast >= BLANK, detail / np.maximum(contrast, BLANK)
-    least = BLURRED * np.quantile(sharpness[shown], 0.75) if shown.any() else 0
+def _image_defects(views: Sequence[View], tuning: ValidationTuning) -> list[str | None]:
+    """Return "blank", "blurred" or None for each view."""
+    measures = [_contrast_and_detail(view.jpeg, tuning.crop_side_px) for view in views]
+    contrast, detail = np.array(measures).T
+    visible = contrast >= tuning.min_contrast
+    sharpness = detail / np.maximum(contrast, tuning.min_contrast)
+    quantile = tuning.reference_sharpness_quantile
+    reference = np.quantile(sharpness[visible], quantile) if visible.any() else 0
+    min_sharpness = tuning.min_relative_sharpness * reference
     return [
-        "blank" if not is_shown else "blurred" if sharp < least else None
-        for is_shown, sharp in zip(shown, sharpness, strict=True)
+        "blank" if not is_visible else "blurred" if value < min_sharpness else None
+        for is_visible, value in zip(visible, sharpness, strict=True)
     ]
 
 
-def _contrast_and_detail(jpeg: bytes) -> tuple[float, float]:
+def _contrast_and_detail(jpeg: bytes, side_px: int) -> tuple[float, float]:
+    """Return the standard deviations of the resized crop and of its Laplacian, in grey levels."""
     if (crop := cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)) is None:
         return 0, 0
-    small = cv2.resize(crop, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    spreads = (cv2.meanStdDev(one)[1].max() for one in (small, cv2.Laplacian(small, cv2.CV_32F)))
-    return float(next(spreads)), float(next(spreads))
+    small = cv2.resize(crop, (side_px, side_px), interpolation=cv2.INTER_AREA)
+    laplacian = cv2.Laplacian(small, cv2.CV_32F)
+    return float(cv2.meanStdDev(small)[1].max()), float(cv2.meanStdDev(laplacian)[1].max())

@@ -1,73 +1,89 @@
-"""Which of the views that were seen go into a lesson. Lists of views have the latest first."""
+"""Selects which of the recently seen views go into a lesson.
+
+Every list of views here has the latest view first.
+"""
 
 from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
+from novelty_ros.config.tuning.learning import ViewSelectionTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.model import Model, recognise
 from novelty_ros.types.embeddings import Sighting, View
 from novelty_ros.types.labels import BACKGROUND
 
-NEAR_COPY = 0.1
-"""Views closer than this share of the backbone's radius are kept, and taught, as one."""
-ALIKE = 0.5
-"""Views closer than this share of it show the same thing, a moment apart."""
-TYPICAL = 0.75
-"""Views farther than this share of it from an object's usual look may show something else."""
-MAX_VIEWS_A_LESSON = 16
-
 
 def distance(one: View, other: View) -> float:
+    """Return the Euclidean distance between the embeddings of two views."""
     return float(np.linalg.norm(one.embedding - other.embedding))
 
 
-def listed(ids: list[int]) -> str:
+def describe_ids(ids: list[int]) -> str:
+    """Return a phrase for a message, such as "object 7" or "2 objects (7, 8)"."""
     if len(ids) > 1:
         return f"{len(ids)} objects ({', '.join(map(str, ids))})"
     return f"object {ids[0]}" if ids else "no object"
 
 
-def typical(views: list[View], radius: float) -> list[View]:
-    """Less those in which, say, a hand covered the object or its box slid off it."""
+def without_outliers(views: list[View], radius: float, tuning: ViewSelectionTuning) -> list[View]:
+    """Return the views that are near the medoid, which is the object's most typical view.
+
+    In an outlier, a hand may have covered the object, or the box may have drifted off it.
+    """
     embeddings = np.stack([view.embedding for view in views])
-    usual = embeddings[np.argmax(embeddings @ embeddings.mean(axis=0))]
-    return list(compress(views, np.linalg.norm(embeddings - usual, axis=1) <= TYPICAL * radius))
+    medoid = embeddings[np.argmax(embeddings @ embeddings.mean(axis=0))]
+    distances = np.linalg.norm(embeddings - medoid, axis=1)
+    return list(compress(views, distances <= tuning.outlier_distance * radius))
 
 
-def like_the_latest(views: list[View], radius: float) -> list[View]:
-    """Back to the last sudden or large change, before which it may have been a look-alike."""
+def since_last_change(views: list[View], radius: float, tuning: ViewSelectionTuning) -> list[View]:
+    """Return the views since the last sudden or large change of appearance.
+
+    Before that change, the track may have followed a similar object.
+    """
     embeddings = np.stack([view.embedding for view in views])
     steps = np.linalg.norm(np.diff(embeddings, axis=0, prepend=embeddings[:1]), axis=1)
-    near = np.linalg.norm(embeddings - embeddings[0], axis=1) <= TYPICAL * radius
-    return list(compress(views, np.logical_and.accumulate(near & (steps <= ALIKE * radius))))
+    smooth = steps <= tuning.same_object_distance * radius
+    near = np.linalg.norm(embeddings - embeddings[0], axis=1) <= tuning.outlier_distance * radius
+    return list(compress(views, np.logical_and.accumulate(near & smooth)))
 
 
-def spread(views: list[View], radius: float) -> list[View]:
-    """The first view, then each time the one least like those already taken."""
+def farthest_point_sample(
+    views: list[View], radius: float, tuning: ViewSelectionTuning
+) -> list[View]:
+    """Return a diverse subset: the first view, then each time the farthest from those chosen."""
     embeddings = np.stack([view.embedding for view in views])
-    to_taken = np.full(len(views), np.inf)
-    taken: list[View] = []
-    while len(taken) < MAX_VIEWS_A_LESSON and to_taken.max() >= NEAR_COPY * radius:
-        taken.append(views[int(to_taken.argmax())])
-        to_taken = np.minimum(to_taken, np.linalg.norm(embeddings - taken[-1].embedding, axis=1))
-    return taken
+    to_chosen, min_distance = np.full(len(views), np.inf), tuning.duplicate_distance * radius
+    chosen: list[View] = []
+    while len(chosen) < tuning.max_views_per_lesson and to_chosen.max() >= min_distance:
+        chosen.append(views[int(to_chosen.argmax())])
+        to_chosen = np.minimum(to_chosen, np.linalg.norm(embeddings - chosen[-1].embedding, axis=1))
+    return chosen
 
 
 def without_background(sightings: list[Sighting], model: Model | None) -> list[Sighting]:
-    """The objects that the user is shown."""
+    """Return the sightings with only the objects that the user sees: those not background.
+
+    Raise NoveltyError if there are objects, but all of them are background.
+    """
     shown = [
         replace(s, views={i: v for i, v in s.views.items() if _label(v, s, model) != BACKGROUND})
         for s in sightings
     ]
     if not any(s.views for s in shown) and (ids := [i for s in sightings for i in s.views]):
-        raise NoveltyError(f"all in view is background: {listed(ids)}; give an id to name one")
+        raise NoveltyError(
+            f"all in view is background: {describe_ids(ids)}; give an id to name one"
+        )
     return shown
 
 
-def not_known(sightings: list[Sighting], model: Model | None) -> list[View]:
-    """What has a name keeps it, or one call could hide every taught object."""
+def unknown_views(sightings: list[Sighting], model: Model | None) -> list[View]:
+    """Return the views that the model gives no label, or raise NoveltyError if there is none.
+
+    Known objects are left out, because otherwise one call could turn them all into background.
+    """
     views = [v for s in sightings for v in s.views.values() if not _label(v, s, model)]
     if not views:
         raise NoveltyError("nothing in view is unknown; give the id of a known object to hide it")
@@ -75,6 +91,5 @@ def not_known(sightings: list[Sighting], model: Model | None) -> list[View]:
 
 
 def _label(view: View, sighting: Sighting, model: Model | None) -> str | None:
-    return recognise(
-        model if model and model.space == sighting.space else None, view.embedding
-    ).label
+    usable = model if model and model.space == sighting.space else None
+    return recognise(usable, view.embedding).label

@@ -6,6 +6,7 @@ import pytest
 from samples import SMALL_BACKBONE, SPACE, assert_same_model, learned, save, view
 from test_calibration import World
 
+from novelty_ros.config.tuning.learning import AuditTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.decoding import decode_file
 from novelty_ros.learning.audit import find_mislabelled
@@ -26,6 +27,7 @@ def test_wrong_labels_are_found_with_the_right_suggestion():
     assert sum(s.example.picture in wrong for s in suspects) > 0.95 * max(len(wrong), len(suspects))
     assert np.mean([wrong.get(s.example.picture) == s.suggested for s in suspects]) > 0.85
     assert (np.diff([suspect.probability for suspect in suspects]) <= 0).all()
+    assert find_mislabelled(examples(noisy), SPACE.radius, AuditTuning(min_probability=1)) == []
 
 
 def test_hard_examples_are_not_suspects():

@@ -1,4 +1,4 @@
-"""What every scorer has to do."""
+"""The contract that every scorer must meet."""
 
 from contextlib import closing
 
@@ -9,6 +9,18 @@ from samples import SPACE, assert_same_model, learned, unit
 from scipy.stats import ortho_group
 
 from novelty_ros.config.settings import Kernel, LearnerSettings, Scoring
+from novelty_ros.config.tuning.fitting import (
+    CalibrationTuning,
+    CovarianceTuning,
+    CrossValidationTuning,
+    FitTuning,
+    KNFSTTuning,
+    RecognitionTuning,
+    RelativeMahalanobisTuning,
+    StatisticsTuning,
+)
+from novelty_ros.config.tuning.learning import LearningTuning
+from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.learner import Learner
 from novelty_ros.ros.support.learner_messages import model_message, read_model
 from novelty_ros.store.lessons import Store
@@ -17,13 +29,13 @@ from novelty_ros.types.scene import State
 
 CHOICES = {scorer.value: {"scorer": scorer} for scorer in Scoring}
 CHOICES |= {kernel.value: {"scorer": "knfst", "kernel": kernel} for kernel in list(Kernel)[1:]}
-TURN = ortho_group.rvs(64, random_state=0)
+ROTATION = ortho_group.rvs(64, random_state=0)
 
 
 def view(*given, **named):
-    """Off the axes, as real embeddings are. That matters to the histogram kernels."""
+    """Return a view rotated off the axes, as real ones are. The histogram kernels need that."""
     plain = samples.view(*given, **named)
-    return View(unit(plain.embedding @ TURN), plain.jpeg)
+    return View(unit(plain.embedding @ ROTATION), plain.jpeg)
 
 
 @pytest.fixture(params=CHOICES.values(), ids=CHOICES)
@@ -77,7 +89,7 @@ def test_candidates_are_ranked_and_share_the_probability(model_of):
 
 def test_what_is_like_nothing_is_unknown_however_much_was_taught(model_of):
     model = model_of(**{f"n{n}": [view(n, 0.7, 99 * n + s) for s in range(30)] for n in range(12)})
-    assert model.classifier.trust.min() > 0.9
+    assert model.classifier.calibration_weights.min() > 0.9
     assert {model.recognise(view(n).embedding).state for n in range(12, 64)} == {State.UNKNOWN}
 
 
@@ -103,3 +115,49 @@ def test_lessons_one_by_one_and_an_undo_give_the_model_of_the_rest(choice, tmp_p
 def test_a_model_reaches_perception_whole(model_of):
     model = model_of(mug=[view(0), view(0, 0.5)], bolt=[view(1)], **{"colour=red": [view(2)]})
     assert_same_model(read_model(model_message(model)), model)
+
+
+@pytest.mark.parametrize("scorer", ["relative", "mahalanobis", "knfst"])
+def test_the_message_identifies_a_scorer_by_its_setting_and_not_by_its_class(scorer):
+    message = model_message(learned([("mug", view(0))], scorer=scorer))
+    assert message.classifiers[0].scorer == scorer
+    message.classifiers[0].scorer = type(read_model(message).classifier.scorer).__name__
+    with pytest.raises(NoveltyError, match="scorer is unknown"):
+        read_model(message)
+
+
+@pytest.mark.parametrize(
+    ("scorer", "tuning"),
+    [
+        ("relative", FitTuning(statistics=StatisticsTuning(folds=3))),
+        ("relative", FitTuning(covariance=CovarianceTuning(scatter_weight=1))),
+        ("relative", FitTuning(cross_validation=CrossValidationTuning(duplicate_distance=2))),
+        ("relative", FitTuning(calibration=CalibrationTuning(spread_weight=0))),
+        ("relative", FitTuning(relative_mahalanobis=RelativeMahalanobisTuning(max_divisor=0.5))),
+        ("relative", FitTuning(recognition=RecognitionTuning(novelty_steepness=1))),
+        ("knfst", FitTuning(knfst=KNFSTTuning(gaussian_width=0.5))),
+    ],
+)
+def test_the_learners_tuning_changes_the_model_that_perception_gets(scorer, tuning, tmp_path):
+    with closing(Store(tmp_path / "store.db")) as store:
+        with store.transaction(writes=True):
+            for seed in range(30):
+                store.add(f"n{seed % 3}", [view(seed % 3, 0.6, seed)], SPACE, 0)
+        settings = LearnerSettings(scorer=scorer)
+        default = Learner(store, settings).model
+        tuned = Learner(store, settings, LearningTuning(fit=tuning)).model
+    received = read_model(model_message(tuned), tuning.recognition)
+    probe = view(0, 0.8, seed=99).embedding
+    assert received.recognise(probe).novelty == pytest.approx(tuned.recognise(probe).novelty)
+    assert received.recognise(probe).novelty != pytest.approx(default.recognise(probe).novelty)
+
+
+def test_a_label_added_by_a_quick_fit_counts_in_the_relative_scorers_exponent(tmp_path):
+    with closing(Store(tmp_path / "store.db")) as store:
+        store.add("mug", [view(0, 0.4, seed) for seed in range(60)], SPACE, 0)
+        learner = Learner(store)
+        before = learner.model.classifier.scorer
+        learner.teach("bolt", [view(1)], SPACE, 0)
+    after = learner.model.classifier.scorer
+    assert after.global_whitening is before.global_whitening
+    assert (before.exponent, after.exponent) == (0, 0.25)

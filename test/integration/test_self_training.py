@@ -1,4 +1,4 @@
-"""A new camera adds the same offset to every view, which puts most of them past their limit."""
+"""A new camera adds the same offset to every view, which puts most of them past their threshold."""
 
 import json
 from contextlib import closing
@@ -9,6 +9,7 @@ from live import connect, look
 from samples import SMALL_BACKBONE, SPACE, assert_same_model, save, unit, view
 
 from novelty_ros.config.settings import LearnerSettings, Scoring
+from novelty_ros.config.tuning.learning import SelfTrainingTuning
 from novelty_ros.learning import self_training
 from novelty_ros.learning.augmentation import committee
 from novelty_ros.learning.learner import Learner
@@ -24,7 +25,7 @@ def on_camera(thing, seed):
     return View(unit(plain.embedding + 0.6 * view(40).embedding), plain.jpeg + b"camera")
 
 
-def loyal(seen):
+def agreeing_committee(seen):
     return np.stack([seen.embedding] * 3)
 
 
@@ -40,44 +41,59 @@ def learner(tmp_path, request):
         yield Learner(store, LearnerSettings(scorer=getattr(request, "param", "relative")))
 
 
-def adapt(learner, pool, poll=loyal):
+def adapt(learner, pool, embed_committee=agreeing_committee):
     return self_training.learn(
-        learner, self_training.choose(learner.model, learner.statistics, pool, poll), 0
+        learner, self_training.choose(learner.model, learner.statistics, pool, embed_committee), 0
     )
 
 
 @pytest.mark.parametrize("learner", Scoring, indirect=True)
-def test_taught_things_become_known_evenly_and_strangers_stay_out(learner):
-    before, limits = labels(learner, 0).count("0"), learner.model.classifier.limits
+def test_taught_things_become_known_evenly_and_others_stay_unknown(learner):
+    before, thresholds = labels(learner, 0).count("0"), learner.model.classifier.thresholds
     pool = [on_camera(t, s) for t, n in {0: 200, 1: 9, 5: 200}.items() for s in range(n)]
     lessons = adapt(learner, pool)
-    assert [lesson.label for lesson in lessons].count("0") == self_training.MOST_A_LABEL
+    assert [lesson.label for lesson in lessons].count(
+        "0"
+    ) == SelfTrainingTuning().max_views_per_label
     assert {lesson.label for lesson in lessons} == {"0", "1"}
     assert before < 25 < 48 < labels(learner, 0).count("0")
     assert labels(learner, 5).count(None) >= 45
-    assert (learner.model.classifier.limits == limits).all()
+    assert (learner.model.classifier.thresholds == thresholds).all()
     assert adapt(learner, pool[:200]) == []
 
 
+def test_the_tuning_bounds_the_views_of_a_label(learner):
+    pool = [on_camera(0, seed) for seed in range(20)]
+    tuning = SelfTrainingTuning(max_views_per_label=2)
+    assert (
+        len(
+            self_training.choose(
+                learner.model, learner.statistics, pool, agreeing_committee, tuning
+            )
+        )
+        == 2
+    )
+
+
 def test_nothing_is_learned_that_the_committee_disputes(learner):
-    def divided(seen):
+    def split_committee(seen):
         return np.stack([seen.embedding, seen.embedding, view(2).embedding])
 
-    assert adapt(learner, [on_camera(0, seed) for seed in range(20)], divided) == []
+    assert adapt(learner, [on_camera(0, seed) for seed in range(20)], split_committee) == []
 
 
 @pytest.mark.parametrize("learner", Scoring, indirect=True)
-def test_a_stranger_just_past_the_limit_is_not_taken_for_a_label_that_is_absent(learner):
-    stranger = unit(0.45 * view(0).embedding + 0.89 * view(9).embedding)
-    pool = [View(unit(stranger + 0.2 * view(n).embedding), b"%d" % n) for n in range(10, 40)]
+def test_an_unknown_just_past_the_threshold_is_not_taken_for_a_label_that_is_absent(learner):
+    unknown = unit(0.45 * view(0).embedding + 0.89 * view(9).embedding)
+    pool = [View(unit(unknown + 0.2 * view(n).embedding), b"%d" % n) for n in range(10, 40)]
     assert adapt(learner, pool) == []
 
 
 def test_copies_that_are_unknown_are_no_agreement(learner):
-    def strange(_):
+    def unknown_committee(_):
         return np.stack([unit(view(0).embedding + 5 * view(9).embedding)] * 3)
 
-    assert adapt(learner, [view(0, 0.5, seed) for seed in range(9)], strange) == []
+    assert adapt(learner, [view(0, 0.5, seed) for seed in range(9)], unknown_committee) == []
 
 
 def test_guesses_do_not_come_back_with_a_label_that_is_taught_anew(learner):

@@ -55,11 +55,11 @@ def assert_same_model(one, other):
     assert one.attribute_labels == other.attribute_labels
     heads = [filter(None, [model.classifier, *model.attributes.values()]) for model in (one, other)]
     for pair in zip(*heads, strict=True):
-        probes = np.eye(len(pair[0].metric.middle), dtype=np.float32)
+        probes = np.eye(len(pair[0].metric.global_mean), dtype=np.float32)
         arrays = [
             vars(head) | vars(head.metric) | {"scores": ood_score(head, probes)} for head in pair
         ]
-        for name in arrays[0].keys() - {"labels", "metric", "scorer"}:
+        for name in arrays[0].keys() - {"labels", "metric", "scorer", "tuning"}:
             np.testing.assert_allclose(arrays[0][name], arrays[1][name], rtol=1e-4, atol=1e-6)
 
 

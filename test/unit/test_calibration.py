@@ -1,4 +1,4 @@
-"""On a made-up world of look-alikes, whose views vary by more or less than the prior expects."""
+"""Calibration on synthetic, similar objects whose views vary more or less than the prior says."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -9,7 +9,7 @@ from samples import SPACE, assert_same_model, learned, unit, view
 from sklearn.metrics import roc_auc_score
 
 from novelty_ros.config.settings import Scoring
-from novelty_ros.learning import statistics
+from novelty_ros.config.tuning.fitting import FitTuning, StatisticsTuning
 from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.scorers.mahalanobis import MahalanobisScorer
 from novelty_ros.learning.statistics import ClassStatistics
@@ -19,7 +19,7 @@ from novelty_ros.types.scene import State
 
 
 class World:
-    """Its things differ in 16 of the 64 dimensions, and some views are odder than others."""
+    """Synthetic objects that differ in 16 of 64 dimensions. Some views are noisier than others."""
 
     def __init__(self, variety=0.5):
         self.random, self.variety = np.random.default_rng(0), variety
@@ -41,7 +41,7 @@ class World:
         ]
 
 
-def alarms(results):
+def unknown_rate(results):
     return np.mean([result.state is State.UNKNOWN for result in results])
 
 
@@ -52,8 +52,10 @@ def test_the_rate_holds_whatever_the_prior_says(scorer, radius, rate):
     model = learned(
         world.lessons(), replace(SPACE, radius=radius), scorer=scorer, false_alarm_rate=rate
     )
-    assert alarms(world.results(model)) == pytest.approx(rate, rel=0.4)
-    assert alarms([model.recognise(view(thing, 0.5).embedding) for thing in range(21, 64)]) == 1
+    assert unknown_rate(world.results(model)) == pytest.approx(rate, rel=0.4)
+    assert (
+        unknown_rate([model.recognise(view(thing, 0.5).embedding) for thing in range(21, 64)]) == 1
+    )
 
 
 def test_a_few_lessons_widen_a_prior_that_is_too_narrow():
@@ -61,7 +63,7 @@ def test_a_few_lessons_widen_a_prior_that_is_too_narrow():
     before, after = (
         np.mean(
             [
-                alarms(world.results(learned(world.lessons(4, each), narrow), range(4)))
+                unknown_rate(world.results(learned(world.lessons(4, each), narrow), range(4)))
                 for _ in range(8)
             ]
         )
@@ -72,19 +74,19 @@ def test_a_few_lessons_widen_a_prior_that_is_too_narrow():
 
 
 @pytest.mark.parametrize("scorer", ["relative", "knfst"])
-def test_lessons_that_the_backbone_was_trained_on_do_not_make_the_limit_too_narrow(scorer):
+def test_lessons_that_the_backbone_was_trained_on_do_not_make_the_threshold_too_narrow(scorer):
     trained_on, world = World(variety=0.25).lessons(), World()
     naive = learned(trained_on, scorer=scorer)
     views = np.stack([seen.embedding for _, seen in world.lessons(each=5)])
     reach = np.quantile(naive.classifier.metric.distances(views).min(axis=1), 0.95)
     model = learned(trained_on, replace(SPACE, reach=reach), scorer=scorer)
-    assert alarms(world.results(naive)) > 0.3
-    assert alarms(world.results(model)) == pytest.approx(0.05, abs=0.04)
+    assert unknown_rate(world.results(naive)) > 0.3
+    assert unknown_rate(world.results(model)) == pytest.approx(0.05, abs=0.04)
 
 
-def test_the_rate_sets_the_limit_from_the_first_lesson():
+def test_the_rate_sets_the_threshold_from_the_first_lesson():
     models = [learned([("mug", view(0))], false_alarm_rate=rate) for rate in (0.01, 0.05, 0.2)]
-    wide, usual, narrow = (model.classifier.limits[0] for model in models)
+    wide, usual, narrow = (model.classifier.thresholds[0] for model in models)
     assert wide > usual == pytest.approx(SPACE.radius**2)
     assert usual > narrow
 
@@ -114,18 +116,20 @@ def test_a_new_label_is_not_held_to_what_the_old_ones_have_shown(as_one_lesson):
     new = [("flask", *frames)] if as_one_lesson else [("flask", frame) for frame in frames]
     model = learned(World().lessons() + new)
     assert model.recognise(view(30, 1.0, seed=99).embedding).label == "flask"
-    assert alarms([model.recognise(view(thing, 0.5).embedding) for thing in range(31, 64)]) == 1
+    assert (
+        unknown_rate([model.recognise(view(thing, 0.5).embedding) for thing in range(31, 64)]) == 1
+    )
 
 
 def test_the_views_of_a_lesson_are_held_out_together():
     world = World()
     lessons = [(str(thing), *world.views(thing, 16)) for thing in range(40)]
-    assert not learned(lessons).classifier.trust.any()
+    assert not learned(lessons).classifier.calibration_weights.any()
 
 
-def test_what_is_kept_in_memory_does_not_grow_with_the_examples(monkeypatch):
-    monkeypatch.setattr(statistics, "SAMPLE", 100)
-    kept = ClassStatistics(SPACE, MahalanobisScorer())
+def test_what_is_kept_in_memory_does_not_grow_with_the_examples():
+    tuning = FitTuning(statistics=StatisticsTuning(sample_size=100))
+    kept = ClassStatistics(SPACE, MahalanobisScorer(), tuning)
     for number in range(2000):
         name = number.to_bytes(4, "little")
         kept = kept.learn([Example(str(number % 10), name, name[::-1], view(0).embedding)])

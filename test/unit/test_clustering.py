@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 from samples import SPACE, encoded, learned, ns, scene, view
 
+from novelty_ros.config.tuning.learning import ClusteringTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning import clustering as unknowns_module
 from novelty_ros.learning.clustering import UnknownClusters
-from novelty_ros.learning.view_selection import MAX_VIEWS_A_LESSON
 from novelty_ros.pipeline.unnamed import unnamed_ids
 from novelty_ros.store import unknown_groups
 from novelty_ros.store.lessons import Store
@@ -19,11 +18,11 @@ from novelty_ros.viz.contact_sheet import CAPTION, GAP, draw_contact_sheet
 
 
 class Watcher:
-    def __init__(self, most=100, *saved):
-        self.unknowns, self.ticks = UnknownClusters(most, *saved), count()
+    def __init__(self, max_groups=100, *saved, tuning=ClusteringTuning()):
+        self.unknowns, self.ticks = UnknownClusters(max_groups, *saved, tuning=tuning), count()
 
     def see(self, things, frames=15, run="first", space=SPACE, turned=0.5):
-        """At ten frames a second. `things` is by id. Returns the groups announced."""
+        """Show `things`, keyed by object id, at 10 Hz. Return the ids of the groups announced."""
         announced = []
         for _, tick in zip(range(frames), self.ticks, strict=False):
             views = {id_: view(thing, turned, 99 * tick + thing) for id_, thing in things.items()}
@@ -41,7 +40,7 @@ def test_a_thing_is_announced_once_across_tracks_and_cameras():
     assert watcher.see({1: 0, 2: 1, 3: 1}, frames=100) == [1, 2]
     assert watcher.see({1: 1, 9: 0}, run="rear") == []
     assert watcher.see({1: 2}) == [3]
-    assert len(watcher.unknowns.find(1)[0]) == MAX_VIEWS_A_LESSON
+    assert len(watcher.unknowns.find(1)[0]) == ClusteringTuning().max_views_per_group
 
 
 def test_glimpses_are_not_announced():
@@ -70,7 +69,7 @@ def test_only_what_the_scene_and_the_learner_both_call_unknown_is_grouped():
 
 
 def test_at_the_cap_the_least_seen_group_goes():
-    watcher = Watcher(most=3)
+    watcher = Watcher(max_groups=3)
     for thing, frames in enumerate([40, 20, 60, 15]):
         assert watcher.see({thing: thing}, frames) == [thing + 1]
         watcher.see({}, frames=60)
@@ -80,15 +79,14 @@ def test_at_the_cap_the_least_seen_group_goes():
 
 
 def test_two_new_things_at_the_cap_do_not_push_each_other_out():
-    watcher = Watcher(most=3)
+    watcher = Watcher(max_groups=3)
     watcher.see({1: 1, 2: 2, 3: 3}, frames=500)
     watcher.see({}, frames=60)
     assert watcher.see({4: 4, 5: 5}, frames=100) == [4, 5]
 
 
-def test_a_flood_of_glimpses_is_bounded_and_hides_no_lasting_thing(monkeypatch):
-    monkeypatch.setattr(unknowns_module, "MAX_UNANNOUNCED", 4)
-    watcher = Watcher()
+def test_a_flood_of_glimpses_is_bounded_and_hides_no_lasting_thing():
+    watcher = Watcher(tuning=ClusteringTuning(max_unannounced=4))
     announced = [watcher.see({0: 0, **{i: i for i in range(n, n + 4)}}, 1) for n in range(1, 60, 4)]
     assert list(filter(None, announced)) == [[1]]
     assert len(watcher.unknowns._groups) <= 5

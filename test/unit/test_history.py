@@ -35,7 +35,7 @@ def test_undo_gives_the_model_of_never_having_taught(store):
         learner.teach(label, [seen], SPACE, 0)
     store.undo(mistake.id, 0)
     learner.catch_up()
-    assert learner.model.classifier.trust.min() > 0.5
+    assert learner.model.classifier.calibration_weights.min() > 0.5
     assert_same_model(learner.model, learned(kept))
 
 

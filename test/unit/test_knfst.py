@@ -1,3 +1,4 @@
+from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
@@ -6,12 +7,14 @@ from samples import view
 from scipy.linalg import null_space
 from scipy.spatial.distance import cdist
 
-from novelty_ros.learning.scorers import knfst
-from novelty_ros.learning.scorers.kernels import WIDTH
+from novelty_ros.config.settings import Kernel
+from novelty_ros.config.tuning.fitting import KNFSTTuning
+from novelty_ros.learning.scorers.kernels import KernelFunction
 from novelty_ros.learning.scorers.knfst import StreamingKNFST
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.store.lessons import Example
 
+WIDTH = KNFSTTuning().gaussian_width
 NEW = np.stack([view(seed % 5, 0.8, 100 + seed).embedding for seed in range(20)])
 
 
@@ -36,25 +39,27 @@ def by_label(taught):
     return {one.label: [e for e in taught if e.label == one.label] for one in taught}
 
 
-def streamed(taught, kernel="gaussian"):
-    fitter = StreamingKNFST(kernel, 1.0)
+def streamed(taught, kernel="gaussian", tuning=KNFSTTuning()):
+    fitter = StreamingKNFST(KernelFunction(Kernel(kernel), 1.0, WIDTH), tuning)
     for end in range(1, len(taught) + 1):
-        fitter = fitter.keeping(by_label(taught[:end]))
+        fitter = fitter.with_sample(by_label(taught[:end]))
     return fitter
 
 
 def scores(fitter, views):
-    lda = StreamingLDA.of([e.label for e in fitter.kept], np.stack([e[3] for e in fitter.kept]))
+    lda = StreamingLDA.from_examples(
+        [e.label for e in fitter.examples], np.stack([e.embedding for e in fitter.examples])
+    )
     return fitter.fit(lda, 1.0).ood_score(views, np.zeros((len(views), len(lda.labels))))
 
 
-def as_in_the_paper(taught, kernel, views):
+def reference_scores(taught, kernel, views):
     """An orthonormal basis of the centred examples, and the null space of their scatter in it."""
     rows, labels = np.stack([e.embedding for e in taught]), np.array([e.label for e in taught])
-    gram, alike = kernel(rows, rows), kernel(views, rows)
+    gram, similarities = kernel(rows, rows), kernel(views, rows)
     if len(set(labels)) == 1:  # The origin stands in for a second class.
         gram, labels = np.pad(gram, (0, 1)), np.append(labels, "origin")
-        alike = np.pad(alike, [(0, 0), (0, 1)])
+        similarities = np.pad(similarities, [(0, 0), (0, 1)])
     centring = np.eye(len(gram)) - 1 / len(gram)
     values, vectors = np.linalg.eigh(centring @ gram @ centring)
     basis = centring @ vectors[:, values > 1e-9] / np.sqrt(values[values > 1e-9])
@@ -63,16 +68,16 @@ def as_in_the_paper(taught, kernel, views):
     projection = basis @ null_space(within @ within.T, rcond=1e-10)
     assert projection.shape[1] == len(set(labels)) - 1
     points = [(gram @ projection)[labels == c].mean(axis=0) for c in sorted(by_label(taught))]
-    return cdist(alike @ projection, points, "sqeuclidean")
+    return cdist(similarities @ projection, points, "sqeuclidean")
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
 @pytest.mark.parametrize("labels", [1, 2, 4])
 def test_streaming_gives_the_papers_distances_up_to_their_unit(kernel, labels):
     taught = examples(labels)
-    ours = scores(streamed(taught, kernel), NEW)
-    papers = as_in_the_paper(taught, KERNELS[kernel], NEW)
-    np.testing.assert_allclose(ours / ours.max(), papers / papers.max(), atol=1e-3)
+    actual = scores(streamed(taught, kernel), NEW)
+    expected = reference_scores(taught, KERNELS[kernel], NEW)
+    np.testing.assert_allclose(actual / actual.max(), expected / expected.max(), atol=1e-3)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -87,10 +92,10 @@ def test_a_labels_examples_land_on_one_point_even_if_repeated(kernel):
 def test_a_new_example_takes_one_row_of_the_kernel_and_of_the_factor(monkeypatch):
     taught = examples(3)
     fitter = streamed(taught[:-1])
-    monkeypatch.setattr(knfst, "likeness", kernel := Mock(wraps=knfst.likeness))
+    fitter = replace(fitter, kernel=(kernel := Mock(wraps=fitter.kernel)))
     monkeypatch.setattr(np.linalg, "cholesky", factor := Mock(wraps=np.linalg.cholesky))
-    fitter.keeping(by_label(taught))
-    assert [len(call.args[1]) for call in kernel.call_args_list] == [1]
+    fitter.with_sample(by_label(taught))
+    assert [len(call.args[0]) for call in kernel.call_args_list] == [1]
     assert [len(call.args[0]) for call in factor.call_args_list] == [1]
 
 
@@ -98,11 +103,11 @@ def test_a_new_example_takes_one_row_of_the_kernel_and_of_the_factor(monkeypatch
 def test_taking_an_example_out_is_as_if_it_had_never_come(gone):
     taught = examples(3)
     rest = taught[:gone] + taught[gone + 1 :]
-    undone = streamed(taught).keeping(by_label(rest))
+    undone = streamed(taught).with_sample(by_label(rest))
     np.testing.assert_allclose(scores(undone, NEW), scores(streamed(rest), NEW), atol=1e-5)
 
 
-def test_the_labels_share_a_bounded_number_of_examples(monkeypatch):
-    monkeypatch.setattr(knfst, "MOST_EXAMPLES", 12)
-    kept = streamed(examples(1, 30) + examples(4)[1::4] + examples(4)[2::4]).kept
+def test_the_labels_share_a_bounded_number_of_examples():
+    taught = examples(1, 30) + examples(4)[1::4] + examples(4)[2::4]
+    kept = streamed(taught, tuning=KNFSTTuning(max_examples=12)).examples
     assert sorted(e.label for e in kept) == list("000011112222")

@@ -1,10 +1,9 @@
 import pytest
 from samples import SPACE, learned, ns, view
 
+from novelty_ros.config.tuning.learning import RecentViewsTuning, ViewSelectionTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning import recent_views as recent_module
 from novelty_ros.learning.recent_views import RecentViews, Target
-from novelty_ros.learning.view_selection import MAX_VIEWS_A_LESSON
 from novelty_ros.types.embeddings import NO_CAMERA, Sighting
 
 MUG, BOLT, MUG_TURNED = view(0), view(1), view(0, 0.3)
@@ -48,10 +47,14 @@ def test_an_id_means_its_distinct_views_after_it_has_left(recent):
     assert find(recent, 5, id=7) == [MUG_TURNED, MUG]
 
 
-def test_a_lesson_has_a_bounded_number_of_views(recent):
+@pytest.mark.parametrize(
+    "selection", [ViewSelectionTuning(), ViewSelectionTuning(max_views_per_lesson=3)]
+)
+def test_a_lesson_has_a_bounded_number_of_views(selection):
+    recent = RecentViews(300, RecentViewsTuning(selection=selection))
     for at in range(100):
         see(recent, at, {7: view(0, 0.5, seed=at)})
-    assert len(find(recent, 100, id=7)) == MAX_VIEWS_A_LESSON
+    assert len(find(recent, 100, id=7)) == selection.max_views_per_lesson
 
 
 def test_an_id_is_teachable_for_five_minutes_after_it_was_last_seen(recent):
@@ -69,8 +72,8 @@ def test_a_clock_that_jumps_back_neither_drops_views_nor_keeps_them_for_ever(rec
         find(recent, 301, id=7)
 
 
-def test_the_oldest_views_go_when_memory_is_full(recent, monkeypatch):
-    monkeypatch.setattr(recent_module, "MAX_BYTES", 1000)
+def test_the_oldest_views_go_when_memory_is_full():
+    recent = RecentViews(300, RecentViewsTuning(max_bytes=1000))
     for number in range(1, 10):
         see(recent, number, {number: view(number)})
     assert len(find(recent, 10, id=9)) == 1

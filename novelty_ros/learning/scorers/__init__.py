@@ -1,9 +1,11 @@
-"""The ways to say how strange a view is for each label, one a file."""
+"""Novelty scorers, one per module. Each gives a view an OOD score for every label."""
 
 from collections.abc import Callable
 
 from novelty_ros.config.settings import LearnerSettings, Scoring
+from novelty_ros.config.tuning.fitting import FitTuning
 from novelty_ros.learning.scorers.base import Fitter, Scorer
+from novelty_ros.learning.scorers.kernels import KernelFunction
 from novelty_ros.learning.scorers.knfst import KNFSTScorer, StreamingKNFST
 from novelty_ros.learning.scorers.mahalanobis import MahalanobisScorer
 from novelty_ros.learning.scorers.relative_mahalanobis import (
@@ -12,15 +14,19 @@ from novelty_ros.learning.scorers.relative_mahalanobis import (
 )
 
 SCORERS: dict[str, Callable[..., Scorer]] = {
-    kind.__name__: kind for kind in (MahalanobisScorer, RelativeMahalanobisScorer, KNFSTScorer)
+    scorer.setting.value: scorer
+    for scorer in (MahalanobisScorer, RelativeMahalanobisScorer, KNFSTScorer)
 }
+"""The scorer classes by their value of the `scorer` setting, which the model message carries."""
 
 
-def new_fitter(settings: LearnerSettings, radius: float) -> Fitter:
+def new_fitter(settings: LearnerSettings, radius: float, tuning: FitTuning = FitTuning()) -> Fitter:
+    """Return a fitter, with no examples yet, for the scorer that the settings name."""
     match settings.scorer:
         case Scoring.RELATIVE:
-            return RelativeMahalanobisFitter()
+            return RelativeMahalanobisFitter(tuning.relative_mahalanobis, tuning.covariance)
         case Scoring.MAHALANOBIS:
             return MahalanobisScorer()
         case Scoring.KNFST:
-            return StreamingKNFST(settings.kernel.value, radius)
+            kernel = KernelFunction(settings.kernel, radius, tuning.knfst.gaussian_width)
+            return StreamingKNFST(kernel, tuning.knfst)

@@ -1,65 +1,88 @@
-"""The relative Mahalanobis distance, after Ren et al. (2021).
+"""The relative Mahalanobis distance, after Ren et al. (2021), as a ratio.
 
-An odd view of a known thing is far from every label, whereas a look-alike is typical of all that
-was taught and yet fits no label. So d² is divided by the squared distance t² under one Gaussian of
-all examples, which is 1 for a typical one:
+An unusual view of a known object is far from every label. An unknown object that resembles the
+taught ones is typical of the examples as a whole, and yet fits no label. To separate the two, d² is
+divided by t², the squared distance under one Gaussian of all examples (1 for a typical example):
 
-    d² / min(t², cap) ^ reliance
+    d² / min(t², cap) ^ exponent
 
-The cap keeps strange what is far from everything. It falls as labels add up, since new views of
-known things then come closer to being typical.
+The cap keeps the score high for a view that is far from everything. It falls as labels are added,
+because new views of known objects then come closer to being typical.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from novelty_ros.learning.mahalanobis import (
-    SCATTER_WEIGHT,
-    covariance,
-    inverse_root,
-    squared_lengths,
-)
+from novelty_ros.config.settings import Scoring
+from novelty_ros.config.tuning.fitting import CovarianceTuning, RelativeMahalanobisTuning
+from novelty_ros.learning.mahalanobis import shrunk_covariance, squared_lengths, whitening_matrix
 from novelty_ros.learning.scorers.base import ExampleSample, Scorer
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.types.arrays import Floats
 
-PRIOR_LABELS = 3
-"""How many other labels it takes for the Gaussian of all examples to be half relied on."""
-ODDNESS = (0.1, 2.5)
-"""The least and the most that t² counts for."""
-LOWEST_CAP, CAP_A_LABEL = 1.4, 40
-
 
 @dataclass(frozen=True, eq=False)
 class RelativeMahalanobisScorer:
-    middle: Floats
-    """The mean of the labels' means, (dimensions,)."""
-    overall: Floats
-    """Turns an offset from the middle into a vector of length t, (dimensions, dimensions)."""
+    """A scorer that divides d² by the squared distance t² under one Gaussian of all examples."""
+
+    setting: ClassVar[Scoring] = Scoring.RELATIVE
+
+    global_mean: Floats
+    """The mean of the class means, (dimensions,)."""
+    global_whitening: Floats
+    """Maps an offset from the global mean to a vector of length t, (dimensions, dimensions)."""
+    min_divisor: Floats
+    """The lower bound on t², ()."""
+    max_divisor: Floats
+    """The cap on t² for this number of labels, ()."""
+    exponent: Floats
+    """The power of t² for this number of labels, (). It is 0 for one label, and tends to 1."""
 
     def ood_score(self, views: Floats, distances: Floats) -> Floats:
-        labels = distances.shape[1]
-        cap = min(ODDNESS[1], LOWEST_CAP + CAP_A_LABEL / labels)
-        oddness = np.clip(squared_lengths((views - self.middle) @ self.overall), ODDNESS[0], cap)
-        reliance = (labels - 1) / (labels - 1 + PRIOR_LABELS)
-        return np.asarray(distances / oddness[:, None] ** reliance)
+        """Return the relative Mahalanobis distances, (views, labels)."""
+        global_distances = squared_lengths((views - self.global_mean) @ self.global_whitening)
+        divisors = np.clip(global_distances, float(self.min_divisor), float(self.max_divisor))
+        return np.asarray(distances / divisors[:, None] ** float(self.exponent))
 
 
+@dataclass(frozen=True)
 class RelativeMahalanobisFitter:
-    def keeping(self, sample: ExampleSample) -> "RelativeMahalanobisFitter":
+    """A fitter for `RelativeMahalanobisScorer`. It needs only the streaming LDA statistics."""
+
+    tuning: RelativeMahalanobisTuning = RelativeMahalanobisTuning()
+    covariance_tuning: CovarianceTuning = CovarianceTuning()
+
+    def with_sample(self, sample: ExampleSample) -> "RelativeMahalanobisFitter":
+        """Return this fitter, which needs no examples."""
         return self
 
-    def fit(self, lda: StreamingLDA, radius: float, before: Scorer | None = None) -> Scorer:
-        if before:
-            return before
-        (labels, dimensions), middle = lda.means.shape, lda.means.mean(axis=0)
-        between = (lda.means - middle).T @ (lda.means - middle) / labels
-        overall = inverse_root(covariance(lda, radius) + SCATTER_WEIGHT * between)
+    def fit(self, lda: StreamingLDA, radius: float, previous: Scorer | None = None) -> Scorer:
+        """Return the scorer for `lda.labels`. The Gaussian of `previous` is reused if given."""
+        if isinstance(previous, RelativeMahalanobisScorer):
+            mean, whitening = previous.global_mean, previous.global_whitening
+        else:
+            mean, whitening = self._fit_global_gaussian(lda, radius)
+        tuning, labels = self.tuning, len(lda.labels)
+        cap = min(tuning.max_divisor, tuning.cap_floor + tuning.cap_decay_labels / labels)
+        return RelativeMahalanobisScorer(
+            mean,
+            whitening,
+            min_divisor=np.array(tuning.min_divisor, np.float32),
+            max_divisor=np.array(cap, np.float32),
+            exponent=np.array((labels - 1) / (labels - 1 + tuning.prior_labels), np.float32),
+        )
+
+    def _fit_global_gaussian(self, lda: StreamingLDA, radius: float) -> tuple[Floats, Floats]:
+        """Return the mean, and a whitening matrix that gives a typical example a length of 1."""
+        (labels, dimensions), mean = lda.means.shape, lda.means.mean(axis=0)
+        between = (lda.means - mean).T @ (lda.means - mean) / labels
+        shrunk = shrunk_covariance(lda, radius, self.covariance_tuning)
+        whitening = whitening_matrix(shrunk + self.covariance_tuning.scatter_weight * between)
 
         within = lda.scatter / max(lda.counts.total() - labels, 1)
-        least = radius**2 / dimensions / 100 * np.eye(dimensions)
-        typical = np.sum(overall * ((least + within + between) @ overall))
-        return RelativeMahalanobisScorer(
-            middle.astype(np.float32), (overall / np.sqrt(typical)).astype(np.float32)
-        )
+        # With a single example, both scatters are zero. The ridge prevents a division by zero.
+        ridge = radius**2 / dimensions / 100 * np.eye(dimensions)
+        typical = np.sum(whitening * ((ridge + within + between) @ whitening))
+        return mean.astype(np.float32), (whitening / np.sqrt(typical)).astype(np.float32)

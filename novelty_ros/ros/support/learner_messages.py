@@ -1,4 +1,7 @@
-"""The messages that perception and the learner exchange: views one way, the model the other."""
+"""Conversions for the messages between perception and the learner.
+
+Perception sends sightings to the learner, and the learner sends the model to perception.
+"""
 
 import math
 from array import array
@@ -7,9 +10,10 @@ from dataclasses import asdict
 import numpy as np
 
 import novelty_ros.msg as msg
+from novelty_ros.config.tuning.fitting import RecognitionTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.augmentation import MEMBERS
-from novelty_ros.learning.mahalanobis import Mahalanobis
+from novelty_ros.learning.mahalanobis import MahalanobisMetric
 from novelty_ros.learning.model import Classifier, Model
 from novelty_ros.learning.scorers import SCORERS
 from novelty_ros.learning.scorers.base import Scorer
@@ -20,6 +24,7 @@ from novelty_ros.types.time import read_stamp
 
 
 def sighting_message(sighting: Sighting) -> msg.Sighting:
+    """Return the message for the views of an examined frame."""
     return msg.Sighting(
         stamp=stamp_message(sighting.stamp),
         camera=sighting.camera,
@@ -36,7 +41,7 @@ def sighting_message(sighting: Sighting) -> msg.Sighting:
 
 
 def read_sighting(message: msg.Sighting) -> Sighting:
-    """Raises NoveltyError for one that must not reach the store."""
+    """Return the sighting in a message. Raise NoveltyError if it is not safe to store."""
     views = {v.id: View(np.asarray(v.embedding, np.float32), bytes(v.jpeg)) for v in message.views}
     for view in views.values():
         if not abs(math.hypot(*view.embedding.tolist()) - 1) < 0.01:
@@ -51,17 +56,20 @@ def read_sighting(message: msg.Sighting) -> Sighting:
 
 
 def read_committees(message: msg.Sighting, dimensions: int) -> list[Floats]:
-    """For each view, (members, dimensions)."""
+    """Return the embeddings of each view's augmented copies, each (members, dimensions).
+
+    Raise NoveltyError if they have the wrong size or are not finite.
+    """
     rows = [np.asarray(view.committee, np.float32) for view in message.views]
-    fit = all(len(view.embedding) == dimensions for view in message.views)
-    if not (
-        fit and all(len(row) == MEMBERS * dimensions and np.isfinite(row).all() for row in rows)
-    ):
+    views_valid = all(len(view.embedding) == dimensions for view in message.views)
+    rows_valid = all(len(row) == MEMBERS * dimensions and np.isfinite(row).all() for row in rows)
+    if not (views_valid and rows_valid):
         raise NoveltyError("a committee's embeddings do not fit the model")
     return [row.reshape(MEMBERS, dimensions) for row in rows]
 
 
 def model_message(model: Model | None) -> msg.Model:
+    """Return the message for a model. An empty message means that nothing has been taught."""
     if model is None:
         return msg.Model()
     heads = ({"": model.classifier} if model.classifier else {}) | model.attributes
@@ -73,15 +81,19 @@ def model_message(model: Model | None) -> msg.Model:
     )
 
 
-def read_model(message: msg.Model) -> Model | None:
-    """Raises NoveltyError or ValueError for one whose arrays do not fit together."""
+def read_model(message: msg.Model, tuning: RecognitionTuning = RecognitionTuning()) -> Model | None:
+    """Return the model in a message, or None if nothing has been taught.
+
+    The message does not carry `tuning`. Raise NoveltyError or ValueError if its arrays are invalid
+    or have inconsistent shapes.
+    """
     if not message.dimensions:
         return None
-    heads = {head.attribute: _read_classifier(head) for head in message.classifiers}
+    heads = {head.attribute: _read_classifier(head, tuning) for head in message.classifiers}
     background = np.asarray(message.background, np.float32).reshape(-1, message.dimensions)
-    if any(len(head.metric.middle) != message.dimensions for head in heads.values()):
+    if any(len(head.metric.global_mean) != message.dimensions for head in heads.values()):
         raise NoveltyError("its classifiers are for embeddings of another length")
-    return Model(_read_space(message.space), heads.pop("", None), background, heads)
+    return Model(_read_space(message.space), heads.pop("", None), background, heads, tuning)
 
 
 def _classifier_message(attribute: str, classifier: Classifier) -> msg.Classifier:
@@ -89,13 +101,13 @@ def _classifier_message(attribute: str, classifier: Classifier) -> msg.Classifie
     return msg.Classifier(
         attribute=attribute,
         labels=classifier.labels,
-        limits=floats(classifier.limits),
-        trust=floats(classifier.trust),
+        limits=floats(classifier.thresholds),
+        trust=floats(classifier.calibration_weights),
         temperature=classifier.temperature,
-        middle=floats(metric.middle),
+        middle=floats(metric.global_mean),
         whitening=floats(metric.whitening),
         centres=floats(metric.centres),
-        scorer=type(scorer).__name__,
+        scorer=scorer.setting.value,
         scorer_fields=[
             msg.ScorerField(name=name, text=value)
             if isinstance(value, str)
@@ -105,46 +117,51 @@ def _classifier_message(attribute: str, classifier: Classifier) -> msg.Classifie
     )
 
 
-def _read_classifier(message: msg.Classifier) -> Classifier:
-    middle, limits, trust = (
+def _read_classifier(message: msg.Classifier, tuning: RecognitionTuning) -> Classifier:
+    mean, thresholds, weights = (
         np.asarray(row, np.float32) for row in (message.middle, message.limits, message.trust)
     )
     whitening, centres = (
-        np.asarray(rows, np.float32).reshape(-1, len(middle))
+        np.asarray(rows, np.float32).reshape(-1, len(mean))
         for rows in (message.whitening, message.centres)
     )
-    fits = 0 < len(message.labels) == len(limits) == len(trust) == len(centres)
-    fits &= len(whitening) == len(middle)
-    finite = all(np.isfinite(rows).all() for rows in (middle, whitening, centres, limits))
-    in_range = (limits > 0).all() and ((trust >= 0) & (trust <= 1)).all()
-    if not (fits and finite and in_range and 0 < message.temperature < math.inf):
-        raise NoveltyError("a classifier's figures do not fit together")
-    metric = Mahalanobis(middle, whitening, centres)
+    labels, temperature = tuple(message.labels), message.temperature
+    shapes_match = 0 < len(labels) == len(thresholds) == len(weights) == len(centres)
+    shapes_match &= len(whitening) == len(mean)
+    finite = all(np.isfinite(rows).all() for rows in (mean, whitening, centres, thresholds))
+    in_range = (thresholds > 0).all() and ((weights >= 0) & (weights <= 1)).all()
+    if not (shapes_match and finite and in_range and 0 < temperature < math.inf):
+        raise NoveltyError("a classifier has arrays of the wrong size, or values out of range")
+    metric = MahalanobisMetric(mean, whitening, centres)
     scorer = _read_scorer(message, metric)
-    return Classifier(tuple(message.labels), metric, scorer, limits, trust, message.temperature)
+    return Classifier(labels, metric, scorer, thresholds, weights, temperature, tuning)
 
 
-def _read_scorer(message: msg.Classifier, metric: Mahalanobis) -> Scorer:
-    """It is tried on two views, since only it knows what shapes its arrays must have."""
+def _read_scorer(message: msg.Classifier, metric: MahalanobisMetric) -> Scorer:
+    """Rebuild the scorer, and run it on two views. Only the scorer knows which shapes it needs."""
     fields = {
         field.name: field.text or np.asarray(field.numbers, np.float32).reshape(field.shape)
         for field in message.scorer_fields
     }
-    views = np.eye(2, len(metric.middle), dtype=np.float32)
+    views = np.eye(2, len(metric.global_mean), dtype=np.float32)
     try:
         scorer = SCORERS[message.scorer](**fields)
         with np.errstate(all="ignore"):
             scores = scorer.ood_score(views, metric.distances(views))
     except (KeyError, TypeError, AttributeError, IndexError) as error:
-        raise NoveltyError(f"its scorer is not of this release: {error!r}"[:200]) from error
+        raise NoveltyError(
+            f"its scorer is unknown to this version of novelty_ros: {error!r}"[:200]
+        ) from error
     if scores.shape != (2, len(metric.centres)) or not np.isfinite(scores).all():
-        raise NoveltyError("a scorer's figures do not fit together")
+        raise NoveltyError("its scorer returns scores that are not finite or have the wrong shape")
     return scorer
 
 
 def _read_space(message: msg.EmbeddingSpace) -> EmbeddingSpace:
     if not (1e-3 < message.radius < 10 and 0 <= message.reach < 10):
-        raise NoveltyError(f"its radius is {message.radius:g}, and its reach {message.reach:g}")
+        raise NoveltyError(
+            f"its radius ({message.radius:g}) or its reach ({message.reach:g}) is out of range"
+        )
     return EmbeddingSpace(
         message.weights_hash,
         message.input_size,
@@ -156,5 +173,6 @@ def _read_space(message: msg.EmbeddingSpace) -> EmbeddingSpace:
 
 
 def floats(values: Floats) -> "array[float]":
-    # rclpy takes an array as it is. Anything else it checks element by element.
+    """Return a float32 array, flattened, as the value for a `float32[]` field of a message."""
+    # rclpy accepts an `array` as it is, but checks any other sequence element by element.
     return array("f", values.tobytes())

@@ -5,7 +5,7 @@ import time
 from rclpy.publisher import Publisher
 
 import novelty_ros.msg as msg
-from novelty_ros.learning.recent_views import IN_VIEW_FOR
+from novelty_ros.config.tuning.learning import RecentViewsTuning
 from novelty_ros.ros.support import learner_messages
 from novelty_ros.types.embeddings import Sighting
 from novelty_ros.types.time import SECOND
@@ -29,5 +29,5 @@ class SightingPublisher:
         """A learner that has only now been found gets the last views. A camera may send no more."""
         before, self._listeners = self._listeners, self._publisher.get_subscription_count()
         for message, when in self._latest.values() if self._listeners > before else ():
-            if time.monotonic() < when + IN_VIEW_FOR / SECOND:
+            if time.monotonic() < when + RecentViewsTuning().in_view_ns / SECOND:
                 self._publisher.publish(message)
