@@ -4,7 +4,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 from samples import SMALL_BACKBONE, SPACE, assert_same_model, learned, save, view
-from test_calibration import World
+from synthetic_objects import World
 
 from novelty_ros.config.tuning.learning import AuditTuning
 from novelty_ros.errors import NoveltyError

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from samples import SPACE, assert_same_model, learned, unit, view
+from samples import SPACE, assert_same_model, learned, view
 from sklearn.metrics import roc_auc_score
+from synthetic_objects import World
 
 from novelty_ros.config.settings import Scoring
 from novelty_ros.config.tuning.fitting import FitTuning, StatisticsTuning
@@ -14,31 +15,7 @@ from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.scorers.mahalanobis import MahalanobisScorer
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.store.lessons import Example, Store
-from novelty_ros.types.embeddings import View
 from novelty_ros.types.scene import State
-
-
-class World:
-    """Synthetic objects that differ in 16 of 64 dimensions. Some views are noisier than others."""
-
-    def __init__(self, variety=0.5):
-        self.random, self.variety = np.random.default_rng(0), variety
-        self.things = np.eye(64)[20] + np.pad(
-            self.random.normal(0, 0.12, (80, 16)), [(0, 0), (0, 48)]
-        )
-
-    def views(self, thing, count):
-        noise = self.random.normal(0, self.variety / 8, (count, 64))
-        noise *= self.random.lognormal(0, 0.25, (count, 1))
-        return [View(unit(row), row.tobytes()) for row in self.things[thing] + noise]
-
-    def lessons(self, things=40, each=25):
-        return [(str(thing), seen) for thing in range(things) for seen in self.views(thing, each)]
-
-    def results(self, model, things=range(40)):
-        return [
-            model.recognise(seen.embedding) for thing in things for seen in self.views(thing, 50)
-        ]
 
 
 def unknown_rate(results):
