@@ -1,4 +1,4 @@
-"""Draw a scene, and the rules that it breaks, on its frame."""
+"""Draw a scene's objects and its broken rules on the camera image."""
 
 import math
 from collections.abc import Sequence
@@ -11,40 +11,47 @@ from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Scene, SceneObject, State
 from novelty_ros.types.verdict import RuleState, Verdict
 from novelty_ros.viz.palette import BLACK, COLOURS, VERMILION, WHITE, Colour
-from novelty_ros.viz.text import draw_text, shortened, text_width, wrapped
+from novelty_ros.viz.text import draw_text, text_width, truncate_text, wrap_text
 
-LEAST_LINE, LINES_A_SIDE = 15, 28
-MAX_LINES_A_RULE = 2
-RULES_SHARE = 1 / 3
-"""Of the picture's height, at most."""
-SLOWEST_METRES, SLOWEST_PIXELS = 0.05, 5
-"""A second. Slower things get no speed in their caption."""
+MIN_LINE_HEIGHT = 15
+"""The smallest height of a line of text, in pixels."""
+LINES_PER_SIDE = 28
+"""How many lines of text fit into a square with the image's area. This sets the text's size."""
+MAX_LINES_PER_RULE = 2
+"""A longer sentence about a broken rule is cut off."""
+MAX_BANNER_SHARE = 1 / 3
+"""The share of the image's height that the list of broken rules may cover."""
+MIN_SHOWN_METRES_PER_SECOND, MIN_SHOWN_PIXELS_PER_SECOND = 0.05, 5
+"""An object that is slower than this has no speed in its caption."""
 
 
 def line_height(image: Pixels) -> int:
+    """Return the height in pixels of a line of text on this image."""
     side = math.sqrt(image.shape[0] * image.shape[1])
-    return max(LEAST_LINE, round(side / LINES_A_SIDE))
+    return max(MIN_LINE_HEIGHT, round(side / LINES_PER_SIDE))
 
 
 def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) -> Pixels:
-    """A copy of the image, with each object's box, id, name and speed."""
+    """Return a copy of the image with the zones, each object's box and caption, and violations."""
     canvas, line = image.copy(), line_height(image)
-    lines = _broken_rules(verdicts, canvas, line)
+    lines = _banner_lines(verdicts, canvas, line)
     if scene.blind:
-        lines = [*wrapped(f"BLIND: {scene.blind}", line, canvas.shape[1], MAX_LINES_A_RULE)]
+        lines = [*wrap_text(f"BLIND: {scene.blind}", line, canvas.shape[1], MAX_LINES_PER_RULE)]
     free = Box(0, 0, canvas.shape[1], canvas.shape[0] - len(lines) * line)
     for name, box in scene.zones:
         _draw_box(canvas, box, WHITE, 1 + line // 40)
         draw_text(canvas, name, (round(box.left), round(box.bottom) - line), line, BLACK, WHITE)
     for found in scene.objects:
-        # Bolder as well, for those who see no colour at all.
-        weight = max(1, line // 10) * (2 if found.recognition.state is State.UNKNOWN else 1)
-        _draw_box(canvas, found.box, COLOURS[found.recognition.state], weight)
+        # An unknown object's box is also thicker, for people who see no colour at all.
+        thickness = max(1, line // 10) * (2 if found.recognition.state is State.UNKNOWN else 1)
+        _draw_box(canvas, found.box, COLOURS[found.recognition.state], thickness)
 
     taken: list[Box] = []
     for found in scene.objects:
-        text = shortened(caption(found), line, canvas.shape[1])
-        taken.append(place := _clear_place(found.box, (text_width(text, line), line), free, taken))
+        text = truncate_text(caption(found), line, canvas.shape[1])
+        taken.append(
+            place := _place_caption(found.box, (text_width(text, line), line), free, taken)
+        )
         corner = round(place.left), round(place.top)
         draw_text(canvas, text, corner, line, COLOURS[found.recognition.state])
     canvas[max(round(free.bottom), 0) :] = VERMILION
@@ -54,37 +61,36 @@ def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) 
 
 
 def caption(found: SceneObject) -> str:
+    """Return an object's id and name, and its speed if it clearly moves: "#1 mug 1.2 m/s"."""
     name = f"#{found.id} {found.recognition}"
     if velocity := found.location.velocity:
         speed = math.hypot(*velocity.value)
-        return f"{name} {speed:.1f} m/s" if speed >= SLOWEST_METRES else name
+        return f"{name} {speed:.1f} m/s" if speed >= MIN_SHOWN_METRES_PER_SECOND else name
     speed = math.hypot(*found.pixel_velocity or ())
-    moves = speed >= max(SLOWEST_PIXELS, 2 * found.pixel_speed_error)
+    moves = speed >= max(MIN_SHOWN_PIXELS_PER_SECOND, 2 * found.pixel_speed_error)
     return f"{name} {speed:.0f} px/s" if moves else name
 
 
-def _broken_rules(verdicts: Sequence[Verdict], canvas: Pixels, line: int) -> list[str]:
+def _banner_lines(verdicts: Sequence[Verdict], canvas: Pixels, line: int) -> list[str]:
+    """Return the lines of text about violated rules, shortened to fit the banner."""
     broken = [verdict for verdict in verdicts if verdict.state is RuleState.VIOLATED]
-    room = max(int(RULES_SHARE * canvas.shape[0] / line), 1)
-    shown = broken if len(broken) <= room else broken[: room - 1]
-    each = min(max(room // max(len(broken), 1), 1), MAX_LINES_A_RULE)
-    lines = [
-        text
-        for verdict in shown
-        for text in wrapped(f"BROKEN: {verdict.rule}: {verdict.why}", line, canvas.shape[1], each)
-    ]
+    max_lines = max(int(MAX_BANNER_SHARE * canvas.shape[0] / line), 1)
+    shown = broken if len(broken) <= max_lines else broken[: max_lines - 1]
+    per_rule = min(max(max_lines // max(len(broken), 1), 1), MAX_LINES_PER_RULE)
+    sentences = [f"BROKEN: {verdict.rule}: {verdict.why}" for verdict in shown]
+    lines = [text for s in sentences for text in wrap_text(s, line, canvas.shape[1], per_rule)]
     return lines + [f"BROKEN: {len(broken) - len(shown)} more rules"] * (shown != broken)
 
 
-def _draw_box(canvas: Pixels, box: Box, colour: Colour, weight: int) -> None:
+def _draw_box(canvas: Pixels, box: Box, colour: Colour, thickness: int) -> None:
     height, width = canvas.shape[:2]
     corners = [box.left, box.top, box.right, box.bottom]
     left, top, right, bottom = np.clip(corners, 0, [width - 1, height - 1] * 2).astype(int)
-    cv2.rectangle(canvas, (left, top), (right, bottom), colour, weight)
+    cv2.rectangle(canvas, (left, top), (right, bottom), colour, thickness)
 
 
-def _clear_place(box: Box, size: tuple[int, int], free: Box, taken: list[Box]) -> Box:
-    """Along the box's upper or lower edge, wherever it hides the least of other captions."""
+def _place_caption(box: Box, size: tuple[int, int], free: Box, taken: list[Box]) -> Box:
+    """Return the place at the box's top or bottom edge that overlaps other captions least."""
     width, height = size
     left = max(min(box.left, free.right - width), 0)
     tops = [box.top - height, box.top, box.bottom - height, box.bottom, box.top + height]

@@ -15,7 +15,7 @@ from novelty_ros.store.lessons import Store
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import Sighting, View
 from novelty_ros.types.scene import Regions
-from novelty_ros.viz.contact_sheet import CAPTION, GAP, draw_contact_sheet
+from novelty_ros.viz.contact_sheet import CAPTION_HEIGHT, GAP, draw_contact_sheet
 
 
 class Watcher:
@@ -130,6 +130,6 @@ def test_the_contact_sheet_shows_each_group_under_its_id():
         )
         return draw_contact_sheet([unknown_groups.UnknownGroup(id_, 3, (red,) * 5) for id_ in ids])
 
-    assert sheet(7)[GAP + CAPTION + 5, GAP + 5].tolist() == pytest.approx([255, 0, 0], abs=3)
+    assert sheet(7)[GAP + CAPTION_HEIGHT + 5, GAP + 5].tolist() == pytest.approx([255, 0, 0], abs=3)
     assert (sheet(7) != sheet(8)).any()
     assert sheet(*range(100)).size > 20 * sheet().size

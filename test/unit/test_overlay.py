@@ -17,7 +17,7 @@ from novelty_ros.types.scene import Estimate, Location
 from novelty_ros.types.verdict import RuleState, Verdict
 from novelty_ros.viz.overlay import caption, draw_overlay, line_height
 from novelty_ros.viz.palette import BLUE, ORANGE, VERMILION
-from novelty_ros.viz.text import text_width, wrapped
+from novelty_ros.viz.text import text_width, wrap_text
 
 SCRIPTS = ["杯子", "カップ", "чашка", "كوب", "כוס", "कप", "ถ้วย", "ኩባያ", "tasse à café 杯 कप"]
 WALKING = Location(
@@ -47,7 +47,7 @@ def test_text_grows_with_the_picture_and_rules_leave_most_of_it_free(shape):
 
 @pytest.mark.parametrize("text", ["a few words " * 9, "杯" * 90, "x" * 300])
 def test_wrapped_lines_fit_and_say_that_there_is_more(text):
-    lines = wrapped(text, 20, 200, 2)
+    lines = wrap_text(text, 20, 200, 2)
     assert all(100 < text_width(line, 20) <= 200 for line in lines)
     assert [line.endswith("...") for line in lines] == [False, True]
 
@@ -59,9 +59,10 @@ def test_any_script_is_drawn_in_a_font_that_has_it_or_else_in_numbers(footage, t
         f"<fontconfig><dir>{fonts}</dir><cachedir>{tmp_path}</cachedir></fontconfig>"
     )
     program = (
-        "import sys; from novelty_ros.viz.text import _rendered, _runs\n"
+        "import sys; from novelty_ros.viz.text import _render, _split_into_runs\n"
         "for text in sys.argv[1:]:\n"
-        "    print(hash(_rendered(text, 20).tobytes()), *(r.text for r in _runs(text)), sep='')"
+        "    runs = [run.text for run in _split_into_runs(text)]\n"
+        "    print(hash(_render(text, 20).tobytes()), *runs, sep='')"
     )
     lines = subprocess.check_output(
         [sys.executable, "-c", program, *[f"#7 {label}" for label in SCRIPTS]],
