@@ -11,7 +11,7 @@ from novelty_ros.cli.terminal import TERMINAL, say
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.replay.session import ReplaySession
 from novelty_ros.rules.kind import Loading
-from novelty_ros.rules.mining import LEAST_SCENES, propose, written
+from novelty_ros.rules.mining import propose, written
 from novelty_ros.rules.rule import load_rules
 from novelty_ros.store.opening import open_for_reading
 
@@ -51,10 +51,6 @@ def learn(
         if out:
             out.parent.mkdir(parents=True, exist_ok=True)
         scenes = [played.scene for _, played in session.frames() if played]
-    if len(scenes) < LEAST_SCENES:
-        raise NoveltyError(
-            f"it takes {LEAST_SCENES} frames to learn rules; there are {len(scenes)}"
-        )
     proposals = propose(scenes)
     if out:
         with out.open("x", encoding="utf-8") as file:

@@ -1,52 +1,65 @@
-"""What an object may really be, given what it was called.
+"""The probability of each label for one object, derived from its recognition.
 
-Labels are given by their keys here.
+All labels in this module are normalised keys (see `label_key`).
 """
 
 from collections.abc import Sequence
 
+from novelty_ros.config.tuning.rules import BeliefTuning
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import Recognition, SceneObject, State
 
-BENEFIT_AN_OBJECT, MOST_BENEFIT = 0.5, 7
-SHARPNESS = 4
-
 
 class Belief:
-    def __init__(self, found: SceneObject, benefit: float) -> None:
-        """`benefit` is the novelty's odds at which it is as likely a taught thing as not."""
-        self.found, self.id, self.name, seen = found, found.id, found.name, found.recognition
-        candidates = [(c.label, c.probability) for c in seen.candidates] or [(seen.label or "", 1)]
-        taught = _chance_of_taught(seen, benefit)
-        self.chances = {label_key(label): taught * p for label, p in candidates if taught}
-        """Of each label. What is missing from 1 is the chance that it has none of them."""
+    """An object of a scene, with a probability distribution over its true label."""
+
+    def __init__(self, found: SceneObject, break_even_odds: float) -> None:
+        """At novelty odds of `break_even_odds`, the object is as likely taught as not."""
+        self.found = found
+        """The object as perception reported it."""
+        self.id, self.name, recognition = found.id, found.name, found.recognition
+        candidates = [(c.label, c.probability) for c in recognition.candidates]
+        candidates = candidates or [(recognition.label or "", 1)]
+        taught = _taught_probability(recognition, break_even_odds)
+        self.probabilities = {label_key(label): taught * p for label, p in candidates if taught}
+        """The probability of each label. The remainder to 1 is that of having none of them."""
         self.label = label_key(candidates[0][0]) if taught > 0.5 else None
-        """The likeliest. None for an object that is pending, or clearly unknown."""
-        self.pending = seen.state is State.PENDING
+        """The most likely label, or None if the object is pending or clearly unknown."""
+        self.pending = recognition.state is State.PENDING
+        """Whether the object still waits to be classified."""
         self.unknown = self.label is None and not self.pending
-        self.borderline = self.label is not None and seen.label is None
-        """Whether it is called unknown, but is more likely to have that label."""
+        """Whether the object is clearly unknown."""
+        self.borderline = self.label is not None and recognition.label is None
+        """Whether the object is reported as unknown, but more likely has `label`."""
 
 
-def beliefs(objects: Sequence[SceneObject]) -> list[Belief]:
-    """The more taught things are in view, the likelier that one is called unknown by mistake.
+def beliefs_about(objects: Sequence[SceneObject], tuning: BeliefTuning) -> list[Belief]:
+    """Return a belief for each object of a scene.
 
-    Such a false alarm mostly lies just past the threshold, which gets the benefit of the doubt.
+    The more taught objects are in view, the more likely it is that one is reported as unknown by
+    mistake. Such a false alarm usually lies just past the novelty threshold, so the range of
+    novelty that still counts as taught grows with the number of known objects.
     """
     known = sum(found.recognition.state is State.KNOWN for found in objects)
-    benefit = min(1 + BENEFIT_AN_OBJECT * (known + 1), MOST_BENEFIT)
-    return [Belief(found, benefit) for found in objects]
+    odds = min(1 + tuning.break_even_odds_per_object * (known + 1), tuning.max_break_even_odds)
+    return [Belief(found, odds) for found in objects]
 
 
-def chance_of_state(recognition: Recognition, state: State) -> float:
-    """Unlike a label's, it is a half at the threshold, which the user set to catch unknowns."""
+def state_probability(recognition: Recognition, state: State, tuning: BeliefTuning) -> float:
+    """Return the probability that an object is in `state`, which is known or unknown.
+
+    Unlike the probability of a label, this is 0.5 exactly at the novelty threshold, because the
+    user chose that threshold in order to catch unknown objects.
+    """
     if (novelty := recognition.novelty) is None:
         return float(recognition.state is state)
-    unknown, known = novelty**SHARPNESS, (1 - novelty) ** SHARPNESS
+    unknown: float = novelty**tuning.state_exponent
+    known: float = (1 - novelty) ** tuning.state_exponent
     return (unknown if state is State.UNKNOWN else known) / (unknown + known)
 
 
-def _chance_of_taught(recognition: Recognition, benefit: float) -> float:
+def _taught_probability(recognition: Recognition, break_even_odds: float) -> float:
+    """Return max(1 - (o / b)² / 2, 0), for novelty odds o and break-even odds b."""
     if (novelty := recognition.novelty) is None or novelty >= 1:
         return float(recognition.state is State.KNOWN)
-    return max(1 - (novelty / (1 - novelty) / benefit) ** 2 / 2, 0)
+    return max(1 - (novelty / (1 - novelty) / break_even_odds) ** 2 / 2, 0)

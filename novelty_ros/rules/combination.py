@@ -1,4 +1,4 @@
-"""So many objects of each label and nothing else, and how a scene differs from that."""
+"""An exact number of objects for each label, as `contains` and `memory` rules ask for."""
 
 from collections.abc import Mapping
 from typing import Annotated
@@ -7,46 +7,51 @@ from pydantic import Field
 
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.kind import ByLabel
-from novelty_ros.rules.readings import fingerprint
+from novelty_ros.rules.labellings import hash_counts
 from novelty_ros.rules.survey import SceneContext
-from novelty_ros.rules.wording import listed, names, on_unknowns
+from novelty_ros.rules.wording import join_truncated, names, note_on_unknowns
 from novelty_ros.types.labels import label_key
 
 Counts = ByLabel[Annotated[int, Field(ge=0, le=10_000)]]
+"""The number of objects for each label, as a rule file gives it."""
 
 
 class Combination:
+    """The expected contents of a scene: so many objects of each label, and nothing else."""
+
     def __init__(self, counts: Mapping[str, int]) -> None:
         self.counts = {label_key(label): count for label, count in counts.items() if count}
-        self.fingerprint = fingerprint(self.counts)
+        self.hash = hash_counts(self.counts)
         self._spellings = {label_key(label): label for label in counts}
 
     def differences(self, context: SceneContext) -> tuple[str, list[Belief]]:
-        """What is missing, extra and foreign, and the objects that are in question."""
-        tally, counts = context.tally, self.counts
+        """Return a sentence on what is missing, extra or unknown, and the objects concerned."""
+        actual, expected = context.label_counts, self.counts
         missing = [
-            f"{short} {self._spellings[label]}"
-            for label, count in counts.items()
-            if (short := count - tally.get(label, 0)) > 0
+            f"{shortfall} {self._spellings[label]}"
+            for label, count in expected.items()
+            if (shortfall := count - actual.get(label, 0)) > 0
         ]
-        extra, surplus = [], []
-        for label, (objects, named) in context.once("by label", _by_label).items():
-            if (over := len(objects) - counts.get(label, 0)) > 0:
-                extra.append(f"{over} {named}")
-                surplus += objects
-        parts = [f"missing: {listed(missing)}"] if missing else []
-        parts += [f"extra: {listed(extra)}"] if extra else []
+        extra, extra_objects = [], []
+        for label, (objects, description) in context.cached("by label", _group_by_label).items():
+            if (excess := len(objects) - expected.get(label, 0)) > 0:
+                extra.append(f"{excess} {description}")
+                extra_objects += objects
+        parts = [f"missing: {join_truncated(missing)}"] if missing else []
+        parts += [f"extra: {join_truncated(extra)}"] if extra else []
         parts += [f"foreign: {names(context.unknown)}"] if context.unknown else []
-        return "; ".join(parts), surplus + context.unknown
+        return "; ".join(parts), extra_objects + context.unknown
 
 
-def contents(context: SceneContext) -> str:
-    """Such as: 4 bolt, 2 washer."""
-    parts = [f"{context.tally[key]} {label}" for key, label in sorted(context.spellings.items())]
-    return (listed(parts) or "nothing") + on_unknowns(context.objects)
+def describe_contents(context: SceneContext) -> str:
+    """Return what is in view as text, such as "4 bolt, 2 washer"."""
+    counts = context.label_counts
+    parts = [f"{counts[key]} {label}" for key, label in sorted(context.spellings.items())]
+    return (join_truncated(parts) or "nothing") + note_on_unknowns(context.objects)
 
 
-def _by_label(context: SceneContext) -> dict[str, tuple[list[Belief], str]]:
+def _group_by_label(context: SceneContext) -> dict[str, tuple[list[Belief], str]]:
+    """Return each label's objects, with a text such as "bolt (of bolt #1, bolt #2)"."""
     groups = {
         key: [b for b in context.objects if b.label == key] for key in sorted(context.spellings)
     }

@@ -1,4 +1,4 @@
-"""One rule's state on one camera, from scene to scene."""
+"""Turn a rule's findings into verdicts, and debounce them from scene to scene."""
 
 from typing import NamedTuple
 
@@ -12,25 +12,32 @@ OK, VIOLATED, NO_DATA = RuleState.OK, RuleState.VIOLATED, RuleState.NO_DATA
 
 
 def judge(rule: Rule, context: SceneContext) -> Verdict:
-    """By this scene alone, and as if the rule had no `for`."""
+    """Return the verdict for this scene alone, without debouncing and ignoring the rule's `for`."""
     return _judge(rule, context)[0]
 
 
 def _judge(rule: Rule, context: SceneContext) -> tuple[Verdict, bool]:
-    """Also whether the scene leaves it open if the rule is broken."""
+    """Return the verdict, and whether the scene is inconclusive.
+
+    A rule whose `when` does not hold is `no_data` too, but that is conclusive: it is not broken.
+    """
     try:
         finding = rule.check(context)
-    except Exception as error:  # A fault in one kind must not silence the other rules.
+    except Exception as error:  # A fault in one kind must not stop the other rules.
         why = str(error) if isinstance(error, CannotJudgeError) else f"its kind failed: {error!r}"
         verdict = Verdict(rule.name, context.scene.camera, NO_DATA, why)
         return verdict, not isinstance(error, DoesNotApplyError)
-    state, why = _weighed(finding)
+    state, why = _apply_threshold(finding)
     score = min(max(float(finding.score), 0.0), 1.0)
     return Verdict(rule.name, context.scene.camera, state, why, score, finding.objects), False
 
 
-def _weighed(finding: Finding) -> tuple[RuleState, str]:
-    """Small doubts about many objects add up, but alone they do not break a rule."""
+def _apply_threshold(finding: Finding) -> tuple[RuleState, str]:
+    """Return the state and the sentence for a finding.
+
+    Small doubts about many objects can add up to a high score. That alone is no violation: the
+    most likely labelling must break the rule as well.
+    """
     if finding.holds:
         return OK, finding.why
     if finding.score > finding.threshold:
@@ -38,68 +45,85 @@ def _weighed(finding: Finding) -> tuple[RuleState, str]:
     return OK, f"{finding.why}; but that may well be a misreading"
 
 
-class _Dissent(NamedTuple):
-    """The first scene to say that a rule has broken, or is no longer broken."""
+class _PendingChange(NamedTuple):
+    """The first scene that showed a violation starting or ending. A second must confirm it."""
 
-    examination: int
+    inference_id: int
+    """The inference result that the scene was based on, or 0 if that does not matter."""
     time: int
+    """When the scene arrived, in nanoseconds."""
 
 
 class RuleDebouncer:
+    """The state of one rule on one camera. It filters out noisy scenes and times `for`."""
+
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self._state: RuleState | None = None
         self._broken_since: int | None = None
-        self._dissent: _Dissent | None = None
-        self._last_told = 0
-        self._interrupted = False
+        self._pending: _PendingChange | None = None
+        self._last_conclusive_time = 0
+        self._broken_before_reset = False
 
-    def restart(self) -> None:
-        """After a gap or a jump in time."""
-        self._interrupted = self._broken_since is not None
-        self._state = self._broken_since = self._dissent = None
+    def reset(self) -> None:
+        """Forget the state, after a gap in the scenes or a jump in time."""
+        self._broken_before_reset = self._broken_since is not None
+        self._state = self._broken_since = self._pending = None
 
-    def follow(self, context: SceneContext, now: int, *, alone: bool, patience: int) -> Verdict:
-        """A change takes two scenes within `patience`, unless this one stands `alone`."""
-        verdict, left_open = _judge(self.rule, context)
-        broken, alone = verdict.state is VIOLATED, alone or self._state is None
-        if left_open:  # Objects come and go too often for that to count either way, at first.
-            if alone or now - self._last_told > patience:
-                self._broken_since = self._dissent = None
-        elif broken != (self._broken_since is not None):
-            self._differ(verdict.state, context, now, alone, patience)
+    def update(
+        self, context: SceneContext, now: int, *, standalone: bool, timeout_ns: int
+    ) -> Verdict:
+        """Judge the next scene, and return the debounced verdict.
+
+        A violation starts or ends when two scenes within `timeout_ns` agree. One is enough if it
+        is `standalone`, or the first. `now` is in nanoseconds.
+        """
+        verdict, inconclusive = _judge(self.rule, context)
+        broken, standalone = verdict.state is VIOLATED, standalone or self._state is None
+        if inconclusive:
+            # New objects often make a few scenes inconclusive, so keep the state for a while.
+            if standalone or now - self._last_conclusive_time > timeout_ns:
+                self._broken_since = self._pending = None
         else:
-            self._dissent = None
-        self._last_told = self._last_told if left_open else now
-        state, remark = self._steadied(verdict.state, now)
-        self._state, self._interrupted = state, False
+            if broken != (self._broken_since is not None):
+                self._record_change(broken, context, now, standalone, timeout_ns)
+            else:
+                self._pending = None
+            self._last_conclusive_time = now
+        state, remark = self._debounced_state(verdict.state, now)
+        self._state, self._broken_before_reset = state, False
         if state is verdict.state:
             return verdict
         score = None if state is NO_DATA else verdict.score
         why = f"{verdict.why}; {remark}"
         return Verdict(verdict.rule, verdict.camera, state, why, score, verdict.objects)
 
-    def _differ(
-        self, seen: RuleState, context: SceneContext, now: int, alone: bool, patience: int
+    def _record_change(
+        self, broken: bool, context: SceneContext, now: int, standalone: bool, timeout_ns: int
     ) -> None:
-        scene, first = context.scene, self._dissent
-        examination = scene.examination if self.rule.kind.rests_on_examination(scene) else 0
-        if first is None or now - first.time > patience:
-            first = self._dissent = _Dissent(examination, now)
-            confirmed = alone
+        """Note a scene that contradicts the state, and change the state if that is confirmed."""
+        scene, first = context.scene, self._pending
+        inference_id = scene.examination if self.rule.kind.depends_on_inference(scene) else 0
+        if first is None or now - first.time > timeout_ns:
+            first = self._pending = _PendingChange(inference_id, now)
+            confirmed = standalone
         else:
-            confirmed = alone or not examination or examination != first.examination
+            confirmed = standalone or not inference_id or inference_id != first.inference_id
         if confirmed:
-            self._broken_since, self._dissent = first.time if seen is VIOLATED else None, None
+            self._broken_since, self._pending = first.time if broken else None, None
 
-    def _steadied(self, seen: RuleState, now: int) -> tuple[RuleState, str]:
+    def _debounced_state(self, observed: RuleState, now: int) -> tuple[RuleState, str]:
+        """Return the state to report, and the remark to add if it differs from `observed`."""
         if self._broken_since is None:
-            return (self._state or OK, "not confirmed yet") if seen is VIOLATED else (seen, "")
+            if observed is VIOLATED:
+                return self._state or OK, "not confirmed yet"
+            return observed, ""
         if self._state is VIOLATED:
             return VIOLATED, "the violation's end is not confirmed yet"
-        lasted, allowed = now - self._broken_since, self.rule.must_last
-        if seen is not VIOLATED or lasted >= round(allowed * SECOND):
-            return seen, ""
-        if self._interrupted:  # Or else a camera that is always this slow would always be `ok`.
+        lasted_ns, allowed_s = now - self._broken_since, self.rule.must_last
+        if observed is not VIOLATED or lasted_ns >= round(allowed_s * SECOND):
+            return observed, ""
+        if self._broken_before_reset:
+            # Otherwise a camera that is always slower than the timeout would always be `ok`.
             return NO_DATA, "`for` cannot be timed across a gap in the scenes"
-        return OK, f"so far for {lasted / SECOND:.1f} s of the {allowed:g} s allowed"
+        return OK, f"so far for {lasted_ns / SECOND:.1f} s of the {allowed_s:g} s allowed"

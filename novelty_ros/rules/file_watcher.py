@@ -1,4 +1,4 @@
-"""Notice when a rule file, or one that it draws on, has been saved again."""
+"""Detect when a rule file, or a file that it refers to, has been saved again."""
 
 from pathlib import Path
 
@@ -8,29 +8,39 @@ from novelty_ros.rules.rule import Rule, load_rules
 
 
 class RuleFileWatcher:
+    """A loader for one rule file that can be polled for changes to it and its memory files."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._loaded: dict[Path, object] = {}
-        self._last_seen: dict[Path, object] = {}
+        self._loaded_versions: dict[Path, object] = {}
+        self._polled_versions: dict[Path, object] = {}
 
     def load(self) -> list[Rule]:
-        loading, before = Loading(), _version(self.path)
+        """Read the file and return its rules, or raise NoveltyError."""
+        loading, version = Loading(), _version(self.path)
         try:
             return load_rules(self.path, loading)
         except NoveltyError:
             raise
-        except Exception as error:  # From another package's kind. The monitor has to go on.
+        except Exception as error:  # A plug-in may raise anything, and the monitor must go on.
             raise NoveltyError(f"cannot load {self.path}: {error!r}") from error
-        finally:  # A bad file is not tried again until it changes.
-            self._loaded = {file: _version(file) for file in loading.files} | {self.path: before}
+        finally:  # Also after an error, so that a bad file is not tried again until it changes.
+            referenced = {file: _version(file) for file in loading.files}
+            self._loaded_versions = referenced | {self.path: version}
 
     def has_changed(self) -> bool:
-        """Only once it is as it was at the last asking, so that half a file is not read."""
-        seen, self._last_seen = self._last_seen, {file: _version(file) for file in self._loaded}
-        return seen == self._last_seen != self._loaded
+        """Return whether a file has changed since the last `load`.
+
+        A change is reported only when two calls in a row see the same files, so that a file is
+        not read while it is half written.
+        """
+        previous = self._polled_versions
+        self._polled_versions = {file: _version(file) for file in self._loaded_versions}
+        return previous == self._polled_versions != self._loaded_versions
 
 
 def _version(path: Path) -> object:
+    """Return a value that changes whenever the file is saved, or None if there is no file."""
     try:
         status = path.stat()
     except (OSError, ValueError):

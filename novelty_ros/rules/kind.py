@@ -1,20 +1,20 @@
-"""What a kind of rule is, and the values that kinds share."""
+"""The base class of rule kinds, their result, and the field types for labels in rule files.
 
-import math
+Plug-ins import `Finding`, `Kind` and `ids` from here (see docs/rules.md).
+"""
+
 from abc import abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypeVar
 
-from pydantic import AfterValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, ValidationInfo
 
 from novelty_ros.config.documents import DocumentModel
 from novelty_ros.errors import NoveltyError
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.survey import SceneContext, never_taught
-from novelty_ros.rules.wording import number
 from novelty_ros.types.labels import BACKGROUND, checked_label, label_key, split_attribute
 from novelty_ros.types.scene import Scene
 
@@ -22,46 +22,56 @@ Value = TypeVar("Value")
 
 
 class Finding(NamedTuple):
+    """The result of checking one rule against one scene, before debouncing."""
+
     holds: bool
-    """In the likeliest reading of the scene, which is the one that `why` tells of."""
+    """Whether the rule holds if each object has its most likely label."""
     score: float
     """The probability that the rule is broken."""
     why: str
+    """The sentence for the verdict. Like `holds`, it describes the most likely labels."""
     objects: tuple[int, ...] = ()
+    """The ids of the objects concerned."""
     threshold: float = 0.5
-    """The score that it takes, for a reading that does not hold to break the rule."""
+    """The rule is broken if `holds` is false and `score` is above this."""
 
 
 class Kind(DocumentModel):
-    """A kind's fields are its keys in the rule file."""
+    """The base class of every kind of rule. A subclass's fields are its keys in the rule file."""
 
     @abstractmethod
     def check(self, context: SceneContext) -> Finding:
         """Judge one scene, or raise CannotJudgeError."""
 
-    def rests_on_examination(self, scene: Scene) -> bool:
-        """If so, scenes that share an examination are a single piece of evidence."""
+    def depends_on_inference(self, scene: Scene) -> bool:
+        """Return whether the finding comes from the networks' output, and not from tracking.
+
+        If so, two scenes that share one inference result cannot confirm each other.
+        """
         return True
 
 
 @dataclass
 class Loading:
-    """What validators are told, and tell, of the rule file that is being read."""
+    """The state that validators share while one rule file is read (pydantic's `context`)."""
 
     folder: Path = Path()
+    """The folder in which relative paths start."""
     taught: tuple[str, ...] | None = None
-    """If given, any other label is a mistake."""
+    """The taught labels. If they are given, any other label in the file is a mistake."""
     files: dict[Path, object] = field(default_factory=dict)
-    """The other files that the rules draw on, with what they hold."""
-    names: set[str] = field(default_factory=set)
+    """The other files that the rules refer to, each with its parsed contents."""
+    rule_names: set[str] = field(default_factory=set)
+    """The names of the rules that have been read so far."""
 
 
 def ids(objects: Iterable[Belief]) -> tuple[int, ...]:
+    """Return the objects' ids, for `Finding.objects`."""
     return tuple([belief.id for belief in objects])
 
 
-def teachable(text: str, loading: Loading | None) -> str:
-    """A label that could never be taught is a mistake in the file."""
+def validate_label(text: str, loading: Loading | None) -> str:
+    """Return the tidied label or attribute, or raise ValueError if no scene could contain it."""
     try:
         label = checked_label(text)
     except NoveltyError as error:
@@ -73,61 +83,29 @@ def teachable(text: str, loading: Loading | None) -> str:
     return label
 
 
-def _label(text: str, info: ValidationInfo) -> str:
-    if split_attribute(text):
-        raise ValueError(f"{text!r} is an attribute, which only an `attribute` rule can ask for")
-    return teachable(text, info.context)
-
-
-def once_each(by_label: dict[str, Value]) -> dict[str, Value]:
+def require_distinct_labels(by_label: dict[str, Value]) -> dict[str, Value]:
+    """Return the mapping, or raise ValueError if two of its keys spell the same label."""
     if len(set(map(label_key, by_label))) < len(by_label):
         raise ValueError("two of these are the same label, since case and spacing do not count")
     return by_label
 
 
-def _label_as_typed(text: str, info: ValidationInfo) -> str:
-    """Were keys tidied, one could silently take the place of another."""
-    _label(text, info)
+def _validate_object_label(text: str, info: ValidationInfo) -> str:
+    if split_attribute(text):
+        raise ValueError(f"{text!r} is an attribute, which only an `attribute` rule can ask for")
+    return validate_label(text, info.context)
+
+
+def _validate_mapping_key(text: str, info: ValidationInfo) -> str:
+    """Validate a label but return it as typed: a tidied key could overwrite another silently."""
+    _validate_object_label(text, info)
     return text
 
 
-Label = Annotated[str, AfterValidator(_label)]
+Label = Annotated[str, AfterValidator(_validate_object_label)]
+"""The type of a field that holds an object's label."""
 ByLabel = Annotated[
-    dict[Annotated[str, AfterValidator(_label_as_typed)], Value], AfterValidator(once_each)
+    dict[Annotated[str, AfterValidator(_validate_mapping_key)], Value],
+    AfterValidator(require_distinct_labels),
 ]
-
-
-class Bounds(DocumentModel):
-    """The values that a number may take, ends included."""
-
-    min: float | None = None
-    max: float | None = None
-    equals: float | None = None
-
-    @model_validator(mode="after")
-    def _is_a_range(self) -> "Bounds":
-        if (self.equals is None) == (self.min is None and self.max is None):
-            raise ValueError("give either `equals`, or `min`, `max` or both")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError("`min` is above `max`, so this can never hold")
-        return self
-
-    @cached_property
-    def span(self) -> tuple[float, float]:
-        """A hair wider, since decimal fractions add up inexactly and 0.1 + 0.2 has to be 0.3."""
-        low, high = (self.min, self.max) if self.equals is None else (self.equals, self.equals)
-        return (
-            -math.inf if low is None else low - 1e-12 * (abs(low) + 1),
-            math.inf if high is None else high + 1e-12 * (abs(high) + 1),
-        )
-
-    def allows(self, value: float) -> bool:
-        return self.span[0] <= value <= self.span[1]
-
-    @cached_property
-    def expected(self) -> str:
-        if self.equals is not None:
-            return f"expected {number(self.equals)}"
-        ends = {"at least": self.min, "at most": self.max}
-        limits = [f"{words} {number(end)}" for words, end in ends.items() if end is not None]
-        return f"expected {' and '.join(limits)}"
+"""The type of a field that maps labels to values."""

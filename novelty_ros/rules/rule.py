@@ -1,4 +1,4 @@
-"""A rule, and the file that lists them."""
+"""The schema of a rule and of a rule file, and the functions that load them."""
 
 import re
 from functools import cache, cached_property
@@ -23,24 +23,29 @@ from novelty_ros.rules.survey import DoesNotApplyError, SceneContext, Zone
 from novelty_ros.types.box import Box
 
 MAX_RULES = 1000
+"""The largest number of rules in one file."""
 
 
-def _zone(given: object) -> Zone:
+def _parse_zone(value: object) -> Zone:
     try:
-        if isinstance(given, str) and not re.fullmatch(r"[\d.]+([ ,]+[\d.]+){3}", given):
-            return TypeAdapter(Text).validate_python(given)
-        return Box(*TypeAdapter(BoxInPixels).validate_python(given))
+        # Four numbers without brackets are a mistyped box, and not the name of a zone.
+        if isinstance(value, str) and not re.fullmatch(r"[\d.]+([ ,]+[\d.]+){3}", value):
+            return TypeAdapter(Text).validate_python(value)
+        return Box(*TypeAdapter(BoxInPixels).validate_python(value))
     except ValidationError as error:
         raise ValueError("a zone is a name, or [left, top, width, height] in pixels") from error
 
 
 class Condition(DocumentModel):
-    """Exactly one kind. `rule_file` gives it a field for each."""
+    """Exactly one kind with an optional zone: the body of a rule, or its `when`.
 
-    zone: Annotated[Zone, PlainValidator(_zone, json_schema_input_type=Any)] | None = None
+    `rule_file_model` makes a subclass that has an optional field for each kind.
+    """
+
+    zone: Annotated[Zone, PlainValidator(_parse_zone, json_schema_input_type=Any)] | None = None
 
     @model_validator(mode="after")
-    def _has_one_kind(self) -> "Condition":
+    def _check_one_kind(self) -> "Condition":
         if sum(isinstance(value, Kind) for _, value in self) != 1:
             kinds = [key for key in type(self).model_fields if key not in Rule.model_fields]
             raise ValueError(f"give exactly one of {', '.join(kinds)}")
@@ -48,41 +53,50 @@ class Condition(DocumentModel):
 
     @cached_property
     def kind(self) -> Kind:
+        """The one kind that is given."""
         return next(value for _, value in self if isinstance(value, Kind))
 
     def check(self, context: SceneContext) -> Finding:
+        """Judge the objects in the zone, or all objects, or raise CannotJudgeError."""
         return self.kind.check(context if self.zone is None else context.within(self.zone))
 
 
 class Rule(Condition):
+    """A named condition that scenes must meet: one entry of a rule file."""
+
     name: Text
     camera: Text | None = None
+    """The camera that the rule applies to. None means each camera separately."""
     when: Condition | None = None
+    """The rule applies only while this condition holds."""
     must_last: float = Field(default=0, ge=0, le=1e6, alias="for")
-    """Seconds for which it must be broken to be violated."""
+    """How many seconds the rule must stay broken before it is reported as violated."""
 
     @field_validator("name")
     @classmethod
-    def _is_its_own(cls, name: str, info: ValidationInfo) -> str:
+    def _check_unique_name(cls, name: str, info: ValidationInfo) -> str:
         loading = info.context or Loading()
-        if name in loading.names:
+        if name in loading.rule_names:
             raise ValueError(f"an earlier rule is called {name!r} too; give each its own name")
-        loading.names.add(name)
+        loading.rule_names.add(name)
         return name
 
     def check(self, context: SceneContext) -> Finding:
+        """Judge one scene, or raise CannotJudgeError, also if `when` does not hold."""
         if self.when and not (condition := self.when.check(context)).holds:
             raise DoesNotApplyError(f"its `when` does not hold: {condition.why}")
         return super().check(context)
 
 
 class RuleFile(DocumentModel):
+    """The top level of a rule file."""
+
     rules: list[Rule]
 
 
 @cache
-def rule_file() -> type[RuleFile]:
-    """Its shape, with our kinds and those of other packages."""
+def rule_file_model() -> type[RuleFile]:
+    """Return the model of a rule file, with a key for each built-in and plug-in kind."""
     kinds: dict[str, Any] = {
         key: (kind | None, None) for key, kind in all_kinds({*Rule.model_fields, "for"}).items()
     }
@@ -93,11 +107,12 @@ def rule_file() -> type[RuleFile]:
 
 
 def load_rules(path: Path, loading: Loading | None = None) -> list[Rule]:
+    """Read a rule file, or raise NoveltyError with the file and line of its first mistake."""
     loading = loading or Loading()
     loading.folder = path.parent
-    return load_document(path, rule_file(), "rule file", loading).rules
+    return load_document(path, rule_file_model(), "rule file", loading).rules
 
 
 def parse_rules(rules: list[dict[str, Any]]) -> list[Rule]:
-    """From what a rule file would list."""
-    return rule_file().model_validate({"rules": rules}, context=Loading()).rules
+    """Return the rules for entries like those of a rule file, or raise ValidationError."""
+    return rule_file_model().model_validate({"rules": rules}, context=Loading()).rules

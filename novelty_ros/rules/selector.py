@@ -1,4 +1,7 @@
-"""Which objects a rule is about."""
+"""The `label`, `detected` and `state` keys, which select the objects that a rule is about.
+
+Plug-ins use `Selector.pick` and the fields of its result (see docs/rules.md).
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +10,7 @@ from typing import Literal
 from pydantic import model_validator
 
 from novelty_ros.config.documents import DocumentModel, Text
-from novelty_ros.rules.belief import Belief, chance_of_state
+from novelty_ros.rules.belief import Belief, state_probability
 from novelty_ros.rules.kind import Label
 from novelty_ros.rules.survey import CannotJudgeError, SceneContext
 from novelty_ros.types.labels import label_key
@@ -15,56 +18,63 @@ from novelty_ros.types.scene import Regions, State
 
 
 @dataclass(frozen=True)
-class Picked:
+class Selection:
+    """The objects of a scene that match a selector, or may match it."""
+
     likely: list[Belief]
-    """Those that match in the likeliest reading."""
+    """The objects that match if each has its most likely label."""
     chances: dict[Belief, float]
-    """Of all that may match."""
+    """Every object that may match, with the probability that it does."""
     pending: list[Belief]
-    """Those that may, once they have been examined."""
+    """The objects that are not classified yet, and may match once they are."""
 
     @cached_property
-    def chance_of_count(self) -> list[float]:
-        """That none of them matches, that one does, and so on."""
-        spread, sure = [1.0], 0
-        for chance in self.chances.values():
-            if chance == 1:
-                sure += 1
+    def count_distribution(self) -> list[float]:
+        """The probability that exactly n objects match, at index n (Poisson binomial)."""
+        distribution, certain = [1.0], 0
+        for probability in self.chances.values():
+            if probability == 1:
+                certain += 1
                 continue
-            spread.append(0.0)
-            for count in range(len(spread) - 1, 0, -1):
-                spread[count] += chance * (spread[count - 1] - spread[count])
-            spread[0] *= 1 - chance
-        return [0.0] * sure + spread
+            distribution.append(0.0)
+            for n in range(len(distribution) - 1, 0, -1):
+                distribution[n] += probability * (distribution[n - 1] - distribution[n])
+            distribution[0] *= 1 - probability
+        return [0.0] * certain + distribution
 
 
 class Selector(DocumentModel):
-    """Picks the objects that match every key given. With none, it picks all."""
+    """A filter for the objects that match every given key. With no key, all objects match."""
 
     label: Label | None = None
+    """The taught label."""
     detected: Text | None = None
+    """The detector's own class."""
     state: Literal["known", "unknown"] | None = None
+    """The state, as the overlay shows it."""
 
     @model_validator(mode="after")
-    def _can_match(self) -> "Selector":
+    def _check_can_match(self) -> "Selector":
         if self.label and self.state == "unknown":
             raise ValueError("an unknown object has no label, so this matches nothing")
         return self
 
-    def pick(self, context: SceneContext) -> Picked:
-        return context.once((self.label, self.detected, self.state), self._pick)
+    def pick(self, context: SceneContext) -> Selection:
+        """Return the matching objects, or raise CannotJudgeError. Equal selectors share this."""
+        return context.cached((self.label, self.detected, self.state), self._pick)
 
     @property
     def needs_recognition(self) -> bool:
+        """Whether a match depends on the classifier, and not only on the detector."""
         return bool(self.label or self.state)
 
     @cached_property
     def subject(self) -> str:
-        """What is picked, for sentences: "unknown person"."""
+        """What is selected, as words for a verdict's sentence, such as "unknown person"."""
         return " ".join(filter(None, [self.state, self.label or self.detected or "objects"]))
 
-    def among(self, context: SceneContext) -> list[Belief]:
-        """The objects of the detector's class, if one is given."""
+    def filter_by_detected(self, context: SceneContext) -> list[Belief]:
+        """Return the objects of the detector class `detected`, or all if that key is not given."""
         if not self.detected:
             return context.objects
         if not context.scene.regions.move:
@@ -75,19 +85,24 @@ class Selector(DocumentModel):
         wanted = label_key(self.detected)
         return [b for b in context.objects if label_key(b.found.detected or "") == wanted]
 
-    def _pick(self, context: SceneContext) -> Picked:
-        objects = self.among(context)
+    def _pick(self, context: SceneContext) -> Selection:
+        objects = self.filter_by_detected(context)
         if not self.needs_recognition:
+            # A pending object matches, unless it could still turn out to be background.
             pending = [b for b in objects if b.pending] if context.scene.has_background else []
-            sure = [belief for belief in objects if not belief.pending] if pending else objects
-            return Picked(sure, dict.fromkeys(sure, 1.0), pending)
+            certain = [belief for belief in objects if not belief.pending] if pending else objects
+            return Selection(certain, dict.fromkeys(certain, 1.0), pending)
         context.require_taught((self.label,) if self.label else ())
         if self.label:
             key = label_key(self.label)
             likely = [belief for belief in objects if belief.label == key]
-            chances = {belief: belief.chances[key] for belief in objects if key in belief.chances}
+            chances = {b: b.probabilities[key] for b in objects if key in b.probabilities}
         else:
-            state = State(self.state)
+            state, tuning = State(self.state), context.tuning.belief
             likely = [belief for belief in objects if belief.found.recognition.state is state]
-            chances = {b: p for b in objects if (p := chance_of_state(b.found.recognition, state))}
-        return Picked(likely, chances, [belief for belief in objects if belief.pending])
+            chances = {
+                belief: probability
+                for belief in objects
+                if (probability := state_probability(belief.found.recognition, state, tuning))
+            }
+        return Selection(likely, chances, [belief for belief in objects if belief.pending])

@@ -1,4 +1,7 @@
-"""A scene as the rules see it. What several of them need is worked out once."""
+"""The view of a scene that rule kinds get, and the errors for a scene that they cannot judge.
+
+Plug-ins import `not_examined` and `CannotJudgeError` from here (see docs/rules.md).
+"""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
@@ -6,18 +9,17 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
-from novelty_ros.rules.belief import Belief, beliefs
-from novelty_ros.rules.readings import NO_LABEL, Readings
+from novelty_ros.config.tuning.rules import RulesTuning
+from novelty_ros.rules.belief import Belief, beliefs_about
+from novelty_ros.rules.labellings import NO_LABEL, Labellings
 from novelty_ros.rules.wording import names
 from novelty_ros.types.box import Box
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import Regions, Scene
 
-MOST_ODDS = 6
-
 Result = TypeVar("Result")
 Zone = str | Box
-"""One of perception's by its name, or any box of the picture."""
+"""The name of one of perception's zones, or any box in the image."""
 
 
 class CannotJudgeError(Exception):
@@ -29,63 +31,86 @@ class DoesNotApplyError(CannotJudgeError):
 
 
 class SceneContext:
-    def __init__(self, scene: Scene, zone_of: "tuple[SceneContext, Zone] | None" = None) -> None:
-        self.scene = scene
-        self.everywhere: SceneContext = zone_of[0] if zone_of else self
-        """Of the whole picture, where this one is of a zone."""
+    """A scene, or one zone of it, with a cache of the results that several rules need."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        tuning: RulesTuning = RulesTuning(),
+        zone_of: "tuple[SceneContext, Zone] | None" = None,
+    ) -> None:
+        """Make the context of a whole scene. Only `within` passes `zone_of`."""
+        self.scene, self.tuning = scene, tuning
+        self.whole_scene: SceneContext = zone_of[0] if zone_of else self
+        """The context of the whole image. It is this context, unless this one is of a zone."""
         self.objects: list[Belief] = (
-            self.everywhere._objects_in(zone_of[1]) if zone_of else beliefs(scene.objects)
+            self.whole_scene._objects_in(zone_of[1])
+            if zone_of
+            else beliefs_about(scene.objects, tuning.belief)
         )
         self.pending = [belief for belief in self.objects if belief.pending]
+        """The objects that are not classified yet."""
         self.unknown = [belief for belief in self.objects if belief.unknown]
-        """Those that clearly are."""
-        self._results: dict[Hashable, Any] = {}
+        """The objects that are clearly unknown, which leaves out the borderline ones."""
+        self._cache: dict[Hashable, Any] = {}
 
-    def once(self, key: Hashable, work: Callable[["SceneContext"], Result]) -> Result:
-        """For work that other rules may ask for under the same key."""
-        if key not in self._results:
-            self._results[key] = work(self)
-        result: Result = self._results[key]
+    def cached(self, key: Hashable, compute: Callable[["SceneContext"], Result]) -> Result:
+        """Return `compute(self)`, which is called only once for all rules that use this key."""
+        if key not in self._cache:
+            self._cache[key] = compute(self)
+        result: Result = self._cache[key]
         return result
 
     def within(self, zone: Zone) -> "SceneContext":
-        return self.once(("zone", zone), lambda _: SceneContext(self.scene, (self, zone)))
+        """Return the context that has only the objects in a zone, or raise CannotJudgeError."""
+        return self.cached(
+            ("zone", zone), lambda _: SceneContext(self.scene, self.tuning, (self, zone))
+        )
 
     @cached_property
-    def readings(self) -> Readings:
-        return Readings(belief.chances for belief in self.objects)
+    def labellings(self) -> Labellings:
+        """The joint distribution of the objects' labels."""
+        return Labellings((belief.probabilities for belief in self.objects), self.tuning.labelling)
 
     @cached_property
-    def tally(self) -> Counter[str]:
-        """The likeliest reading: how many objects have each label's key, or `NO_LABEL`."""
+    def label_counts(self) -> Counter[str]:
+        """How many objects have each label key, or `NO_LABEL`, as their most likely label."""
         return Counter(belief.label or NO_LABEL for belief in self.objects)
 
     @cached_property
     def spellings(self) -> dict[str, str]:
-        """By key, of the labels that objects have."""
+        """The taught spelling of each label in view, by its key."""
         recognitions = [belief.found.recognition for belief in self.objects if belief.label]
-        labels = {seen.label or seen.candidates[0].label for seen in recognitions}
+        labels = {result.label or result.candidates[0].label for result in recognitions}
         return {label_key(label): label for label in labels}
 
     @cached_property
     def ids(self) -> tuple[int, ...]:
+        """The ids of all the objects."""
         return tuple(belief.found.id for belief in self.objects)
 
     @cached_property
-    def threshold(self) -> float:
-        """For a rule about all the objects together: the more there are, the likelier a slip."""
-        odds = min(max(len(self.objects) / 2, 1), MOST_ODDS)
+    def joint_threshold(self) -> float:
+        """The score above which a rule about all the objects together is broken.
+
+        It rises from 0.5 with the number of objects, as does the chance that one is misread.
+        """
+        tuning = self.tuning.labelling
+        odds = max(len(self.objects) / tuning.objects_per_threshold_odds, 1)
+        odds = min(odds, tuning.max_threshold_odds)
         return odds / (1 + odds)
 
     def require_taught(self, labels: tuple[str, ...]) -> None:
-        if self.scene.taught is None:
+        """Raise CannotJudgeError if nothing has been taught, or one of these labels has not."""
+        if self.scene.taught is None:  # The labels are another detector's, and are not listed.
             return
         if not self.scene.taught:
             raise CannotJudgeError("nothing has been taught yet")
         if why := never_taught(labels, self.scene.taught):
             raise CannotJudgeError(why)
 
-    def require_examined(self) -> None:
+    def require_no_pending(self) -> None:
+        """Raise CannotJudgeError if any object is not classified yet."""
         if self.pending:
             raise not_examined(self.pending)
 
@@ -104,15 +129,16 @@ class SceneContext:
 
 
 def not_examined(objects: Iterable[Belief]) -> CannotJudgeError:
+    """Return the error to raise when a rule's result depends on these pending objects."""
     return CannotJudgeError(f"not examined yet: {names(objects)}")
 
 
 @lru_cache(maxsize=4096)
 def never_taught(labels: tuple[str, ...], taught: tuple[str, ...]) -> str:
-    """Empty if they all were."""
+    """Return a message that names the `labels` which are not in `taught`, or "" if all are."""
     spellings = {label_key(label): label for label in taught}
     if not (missing := [label for label in labels if label_key(label) not in spellings]):
         return ""
-    meant = get_close_matches(label_key(missing[0]), spellings, n=1)
-    hint = f"; did you mean {spellings[meant[0]]}?" if meant else ""
+    similar = get_close_matches(label_key(missing[0]), spellings, n=1)
+    hint = f"; did you mean {spellings[similar[0]]}?" if similar else ""
     return f"never taught: {', '.join(missing)}{hint}"

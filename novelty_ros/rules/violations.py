@@ -1,4 +1,4 @@
-"""When violations start and end."""
+"""Find the verdicts with which violations start and end."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,12 +7,14 @@ from novelty_ros.types.verdict import RuleState, Verdict
 
 
 class ViolationTracker:
+    """A record of the ongoing violations, which turns a stream of verdicts into events."""
+
     def __init__(self) -> None:
         self.open: dict[tuple[str, str], Verdict] = {}
         """The latest verdict of each violated rule, by rule and camera."""
 
     def events(self, verdicts: Iterable[Verdict]) -> list[Verdict]:
-        """Those with which one starts or ends."""
+        """Record these verdicts, and return the ones with which a violation starts or ends."""
         events = []
         for verdict in verdicts:
             key, violated = (verdict.rule, verdict.camera), verdict.state is RuleState.VIOLATED
@@ -23,7 +25,10 @@ class ViolationTracker:
         return events
 
     def end(self, why: str, but: Sequence[Rule] = ()) -> list[Verdict]:
-        """The events for rules that will not be judged again."""
+        """End the ongoing violations, except those of the rules in `but`, and return the events.
+
+        Call this for rules that will not be judged again. Each event is `no_data`, with `why`.
+        """
         kept = {(rule.name, rule.camera) for rule in but}
         ended = [key for key in self.open if not kept & {key, (key[0], None)}]
         return self.events(Verdict(*key, RuleState.NO_DATA, why) for key in ended)

@@ -1,27 +1,31 @@
-"""Pieces of the verdicts' sentences."""
+"""Format the parts of a verdict's sentence. Plug-ins import `names` from here."""
 
 from collections.abc import Iterable, Sequence
 
 from novelty_ros.rules.belief import Belief
 
-MOST_NAMED = 12
+MAX_LISTED = 12
+"""How many items a sentence lists before it ends with "and 3 more"."""
 
 
-def listed(items: Sequence[str], between: str = ", ") -> str:
-    more = f" and {len(items) - MOST_NAMED} more" if len(items) > MOST_NAMED else ""
-    return between.join(items[:MOST_NAMED]) + more
+def join_truncated(items: Sequence[str], separator: str = ", ") -> str:
+    """Join the first `MAX_LISTED` items, and say how many more there are."""
+    more = f" and {len(items) - MAX_LISTED} more" if len(items) > MAX_LISTED else ""
+    return separator.join(items[:MAX_LISTED]) + more
 
 
 def names(objects: Iterable[Belief]) -> str:
-    return listed([belief.name for belief in objects])
+    """Return the objects' names as a list in text, such as "mug #7, mug #9"."""
+    return join_truncated([belief.name for belief in objects])
 
 
-def number(value: float) -> str:
+def format_number(value: float) -> str:
+    """Return the number with up to 12 significant digits, which hides floating-point error."""
     return f"{value:.12g}"
 
 
-def on_unknowns(counted: Iterable[Belief], left_out: Sequence[Belief] = ()) -> str:
-    """The end of a sentence that says what became of the objects that are called unknown."""
+def note_on_unknowns(counted: Iterable[Belief], not_counted: Sequence[Belief] = ()) -> str:
+    """Return the end of a sentence that says which unknown objects were counted, and which not."""
     borderline = [belief for belief in counted if belief.borderline]
-    said = f"; borderline but counted: {names(borderline)}" if borderline else ""
-    return f"{said}; unknown and not counted: {names(left_out)}" if left_out else said
+    note = f"; borderline but counted: {names(borderline)}" if borderline else ""
+    return f"{note}; unknown and not counted: {names(not_counted)}" if not_counted else note

@@ -1,16 +1,21 @@
 import pytest
 from samples import monitor_of, ns, scene
 
+from novelty_ros.config.tuning.rules import RulesTuning
 from novelty_ros.rules.violations import ViolationTracker
 
 NO_MUGS = "count: {label: Mug, max: 0}"
-SHOWN = {".": (), "m": ("mug",), "?": ("pending",), "b": ("bolt",)}
+OBJECTS_BY_LETTER = {".": (), "m": ("mug",), "?": ("pending",), "b": ("bolt",)}
 
 
 def states(monitor, frames, period=0.1, examinations=None):
-    """A letter a frame: ok, Violated or no_data."""
+    """Return one letter for each frame's verdict: o for ok, V for violated, n for no_data."""
     scenes = [
-        scene(*SHOWN[frame], stamp=n * period, examination=examinations[n] if examinations else 0)
+        scene(
+            *OBJECTS_BY_LETTER[frame],
+            stamp=n * period,
+            examination=examinations[n] if examinations else 0,
+        )
         for n, frame in enumerate(frames)
     ]
     verdicts = [monitor.check(seen, seen.stamp)[0] for seen in scenes]
@@ -55,6 +60,8 @@ def test_scenes_that_share_an_examination_are_one_piece_of_evidence():
 
 def test_each_still_of_a_triggered_camera_is_judged_by_itself():
     assert states(monitor_of(NO_MUGS), ".m.m", period=1) == "oVoV"
+    debounced = monitor_of(NO_MUGS, tuning=RulesTuning(standalone_gap_ns=ns(1.5)))
+    assert states(debounced, ".m.m", period=1) == "oooo"
 
 
 def test_a_held_state_still_has_the_scenes_own_score():
@@ -85,15 +92,17 @@ def test_a_rule_that_is_unchanged_keeps_its_timer_through_a_switch():
 
 def test_a_violation_has_one_event_at_each_end_however_it_ends():
     def events(verdicts):
-        return [event.state.value for event in episodes.events(verdicts)]
+        return [event.state.value for event in tracker.events(verdicts)]
 
-    monitor, episodes = monitor_of(NO_MUGS), ViolationTracker()
-    seen = [events(monitor.check(scene(*SHOWN[f]), ns(n))) for n, f in enumerate(".mm.m")]
+    monitor, tracker = monitor_of(NO_MUGS), ViolationTracker()
+    seen = [
+        events(monitor.check(scene(*OBJECTS_BY_LETTER[f]), ns(n))) for n, f in enumerate(".mm.m")
+    ]
     assert seen == [[], ["violated"], [], ["ok"], ["violated"]]
     assert [events(monitor.tick(ns(9))) for _ in range(2)] == [["no_data"], []]
     assert events(monitor.check(scene("mug"), ns(10))) == ["violated"]
-    assert episodes.end("removed", but=monitor.rules) == []
-    assert [event.why for event in episodes.end("removed")] == ["removed"]
+    assert tracker.end("removed", but=monitor.rules) == []
+    assert [event.why for event in tracker.end("removed")] == ["removed"]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,9 @@ from novelty_ros.store.lessons import Store
 
 ROOT = Path(__file__).parents[2]
 HEAD = "rules:\n  - name: it\n"
-LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
+    f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)
+)
 
 
 @pytest.fixture
@@ -86,7 +88,7 @@ def test_labels_stay_as_typed(load):
         ("\0", "not UTF-8 text"),
         pytest.param("[" * 5000, "nested too deeply", id="deep"),
         pytest.param("#" * 300_000, "over 256 KiB", id="huge"),
-        pytest.param(LAUGHS, "over 100000 values", id="aliases"),
+        pytest.param(ALIAS_BOMB, "over 100000 values", id="aliases"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(load, text, message):
@@ -121,8 +123,8 @@ def test_the_check_command_knows_the_stores_labels(novelty, tmp_path):
     )
     rules.write_text(HEAD + "    contains:\n      Mug: 1\n      mugg: 1")
     assert novelty("rules", "check", rules)[0] == 0
-    status, _, said = novelty("rules", "check", rules, "--store", store)
-    assert (status, said) == (1, f"error: {rules}:5: never taught: mugg; did you mean mug?\n")
+    status, _, stderr = novelty("rules", "check", rules, "--store", store)
+    assert (status, stderr) == (1, f"error: {rules}:5: never taught: mugg; did you mean mug?\n")
 
 
 def test_the_kind_in_the_docs_works_from_another_package(tmp_path):

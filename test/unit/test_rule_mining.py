@@ -4,6 +4,14 @@ import numpy as np
 import pytest
 from samples import save, scene, seen_as
 
+from novelty_ros.config.tuning.rule_mining import (
+    InvariantTuning,
+    MisreadTuning,
+    RuleMiningTuning,
+    SpeedProposalTuning,
+)
+from novelty_ros.config.tuning.rules import PartOfTuning, RulesTuning
+from novelty_ros.errors import NoveltyError
 from novelty_ros.rules.mining import propose, written
 from novelty_ros.rules.monitor import Monitor
 from novelty_ros.rules.rule import load_rules
@@ -17,11 +25,11 @@ def recording(frames, period=0.1, **more):
     return [scene(*things, stamp=n * period, **more) for n, things in enumerate(frames)]
 
 
-def proposed(frames, kind, **more):
+def proposed_keys(frames, kind, **more):
     return [p.keys for p in propose(recording(frames, **more)) if p.kind == kind]
 
 
-def a_euro(random):
+def coins_worth_a_euro(random):
     while True:
         coins = random.choice(list(COINS), random.integers(2, 9)).tolist()
         if sum(map(COINS.get, coins)) == 100:
@@ -30,23 +38,23 @@ def a_euro(random):
 
 def test_a_sum_is_found_with_no_values_given_though_some_frames_are_misread():
     random = np.random.default_rng(0)
-    frames = [a_euro(random) for _ in range(300)]
+    frames = [coins_worth_a_euro(random) for _ in range(300)]
     for frame in frames[::30]:
         frame[0] = "five" if frame[0] != "five" else "ten"
-    (found,) = proposed(frames, "sum", taught=COINS, period=3)
+    (found,) = proposed_keys(frames, "sum", taught=COINS, period=3)
     assert found == {"values": {"fifty": 10, "five": 1, "ten": 2, "twenty": 4}, "equals": 20}
-    (memory,) = proposed(frames, "memory", taught=COINS, period=3)
+    (memory,) = proposed_keys(frames, "memory", taught=COINS, period=3)
     assert {sum(COINS[c] * n for c, n in counts.items()) for counts in memory["seen"]} == {100}
 
 
 def test_a_rare_label_gets_its_weight_too():
     random = np.random.default_rng(0)
-    frames = [a_euro(random) for _ in range(300)]
+    frames = [coins_worth_a_euro(random) for _ in range(300)]
     halves = [frame for frame in frames if frame.count("twenty") and frame.count("ten")][:8]
     for frame in halves:
         frame.remove("twenty")
         frame[frame.index("ten")] = "thirty"
-    (found,) = proposed(frames, "sum", taught=[*COINS, "thirty"], period=3)
+    (found,) = proposed_keys(frames, "sum", taught=[*COINS, "thirty"], period=3)
     assert found["values"] == {"fifty": 10, "five": 1, "ten": 2, "thirty": 6, "twenty": 4}
 
 
@@ -54,25 +62,25 @@ def test_counts_that_go_together_are_found_and_unrelated_ones_are_not():
     random = np.random.default_rng(0)
     counts = random.integers(0, 4, (200, 2))
     frames = [["bolt"] * n + ["nut"] * 2 * n + ["mug"] * m for n, m in counts]
-    assert proposed(frames, "sum") == [{"values": {"bolt": 2, "nut": -1}, "equals": 0}]
-    assert proposed([["bolt"] * n + ["mug"] * m for n, m in counts], "sum") == []
-    assert proposed([["bolt"]] * 50 + [["mug", "mug"]] * 50, "sum") == []
+    assert proposed_keys(frames, "sum") == [{"values": {"bolt": 2, "nut": -1}, "equals": 0}]
+    assert proposed_keys([["bolt"] * n + ["mug"] * m for n, m in counts], "sum") == []
+    assert proposed_keys([["bolt"]] * 50 + [["mug", "mug"]] * 50, "sum") == []
 
 
 def test_a_flicker_widens_no_range_but_a_rare_state_that_lasts_does():
     frames = [["bolt"] * 4] * 600
     frames[50] = frames[90] = frames[130] = []
     frames[200] = ["bolt"] * 3 + ["mug"]
-    assert proposed(frames, "contains") == [{"bolt": 4}]
-    assert {"label": "bolt", "equals": 4} in proposed(frames, "count")
+    assert proposed_keys(frames, "contains") == [{"bolt": 4}]
+    assert {"label": "bolt", "equals": 4} in proposed_keys(frames, "count")
     frames[300:315] = [["bolt"] * 5] * 15
-    assert {"label": "bolt", "min": 4, "max": 5} in proposed(frames, "count")
-    assert proposed(frames, "memory") == [{"seen": [{"bolt": 4}, {"bolt": 5}]}]
+    assert {"label": "bolt", "min": 4, "max": 5} in proposed_keys(frames, "count")
+    assert proposed_keys(frames, "memory") == [{"seen": [{"bolt": 4}, {"bolt": 5}]}]
 
 
 def test_an_empty_belt_between_trays_and_a_phantom_change_no_sum():
     random = np.random.default_rng(0)
-    frames = [tray for _ in range(30) for tray in [a_euro(random)] * 15 + [[]] * 12]
+    frames = [tray for _ in range(30) for tray in [coins_worth_a_euro(random)] * 15 + [[]] * 12]
     frames[5] = [*frames[5], "mug"]
     proposals = propose(recording(frames, taught=[*COINS, "mug"]))
     (found,) = (proposal for proposal in proposals if proposal.kind == "sum")
@@ -84,7 +92,7 @@ def test_an_empty_belt_between_trays_and_a_phantom_change_no_sum():
 def test_a_few_unrelated_kits_have_no_sum(labels):
     counts = np.random.default_rng(0).integers(0, 4, (labels // 2, labels))
     kits = [np.repeat(list(map(str, range(labels))), kit).tolist() for kit in counts]
-    assert proposed([*kits, [*kits[0], "0"], [*kits[0], "0", "0"]] * 2, "sum", period=3) == []
+    assert proposed_keys([*kits, [*kits[0], "0"], [*kits[0], "0", "0"]] * 2, "sum", period=3) == []
 
 
 def test_what_lasts_in_a_recording_breaks_no_proposed_rule():
@@ -127,6 +135,36 @@ def test_an_empty_recording_still_gives_a_file_that_loads(tmp_path, taught):
     scenes = recording([[]] * 10, taught=taught)
     (tmp_path / "rules.yaml").write_text(written(propose(scenes), scenes))
     assert len(load_rules(tmp_path / "rules.yaml")) == len(taught)
+
+
+def test_too_few_frames_are_refused():
+    with pytest.raises(NoveltyError, match="it takes 10 frames to learn rules; there are 9"):
+        propose(recording([["mug"]] * 9))
+    assert propose(recording([["mug"]] * 9), RuleMiningTuning(min_scenes=9))
+
+
+@pytest.mark.parametrize(
+    ("tuning", "kind"),
+    [
+        (RuleMiningTuning(min_sightings=999), "velocity"),
+        (RuleMiningTuning(max_combinations=2), "memory"),
+        (RuleMiningTuning(misread=MisreadTuning(max_share=0)), "count"),
+        (RuleMiningTuning(invariants=InvariantTuning(max_weight=1)), "sum"),
+        (RuleMiningTuning(speed=SpeedProposalTuning(headroom=2)), "velocity"),
+        (RuleMiningTuning(rules=RulesTuning(part_of=PartOfTuning(0.9, 1))), "part_of"),
+    ],
+)
+def test_tuning_reaches_each_kind_of_proposal(tuning, kind):
+    cart = {"name": "cart", "box": Box(1, 0, 50, 50), "pixel_velocity": (40, 0)}
+    frames = [[cart, *["bolt"] * n, *["nut"] * 2 * n] for n in (1, 2, 3) for _ in range(30)]
+    frames[5] = [cart, "bolt"]
+    scenes = recording(frames, taught=["cart", "bolt", "nut"])
+    default, tuned = (
+        [proposal for proposal in proposals if proposal.kind == kind]
+        for proposals in (propose(scenes), propose(scenes, tuning))
+    )
+    assert default
+    assert tuned != default
 
 
 def test_the_command_learns_from_a_detectors_classes_and_overwrites_nothing(novelty, tmp_path, cup):

@@ -1,4 +1,4 @@
-"""Scores are probabilities. They are held to a sum over every way to label the objects."""
+"""Scores are probabilities. These tests compare them with a sum over every labelling."""
 
 from collections import Counter
 from itertools import product
@@ -9,6 +9,13 @@ import pytest
 from samples import monitor_of, scene, seen_as
 from scipy.stats import norm
 
+from novelty_ros.config.tuning.rules import (
+    BeliefTuning,
+    LabellingTuning,
+    PartOfTuning,
+    RulesTuning,
+    SpeedLimitTuning,
+)
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Estimate, Location
 
@@ -103,3 +110,36 @@ def test_an_attribute_and_a_part_are_weighed_by_each_doubt():
     whole = {"name": seen_as(c=0.9, b=0.1), "box": Box(0, 0, 50, 50)}
     rule = "part_of: {part: {label: a}, whole: {label: c}}"
     assert verdict(rule, thing, whole).score == pytest.approx(0.8 * 0.1)
+
+
+@pytest.mark.parametrize("zone", ["", "\nzone: [0, 0, 99, 99]"])
+@pytest.mark.parametrize(
+    ("rule", "things", "tuning"),
+    [
+        (
+            "count: {label: a, equals: 1}",
+            [seen_as(0.55, a=1)],
+            RulesTuning(belief=BeliefTuning(max_break_even_odds=1)),
+        ),
+        (
+            "contains: {a: 1, c: 11}",
+            [seen_as(b=0.7, a=0.3), *["c"] * 11],
+            RulesTuning(labelling=LabellingTuning(max_threshold_odds=1)),
+        ),
+        (
+            "part_of: {part: {label: a}, whole: {label: b}}",
+            ["a", {"name": "b", "box": Box(1, 0, 50, 50)}],
+            RulesTuning(part_of=PartOfTuning(min_ios=0.9, certain_ios=1)),
+        ),
+        (
+            "velocity: {max: 100, unit: px/s}",
+            [{"name": "a", "pixel_velocity": (110, 0), "pixel_speed_error": 10}],
+            RulesTuning(speed_limit=SpeedLimitTuning(confidence_sigmas=0.5)),
+        ),
+    ],
+)
+def test_the_monitors_tuning_reaches_the_kinds(rule, things, tuning, zone):
+    seen, strict = scene(*things, taught=LABELS), monitor_of(rule + zone, tuning=tuning)
+    assert verdict(rule + zone, *things).state.value == "ok"
+    assert strict.check(seen, 0)[0].state.value == "violated"
+    assert strict.check_alone(seen)[0].state.value == "violated"

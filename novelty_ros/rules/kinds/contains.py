@@ -1,22 +1,25 @@
-"""`contains`: exactly these objects are in view, and nothing else."""
+"""The `contains` kind of rule."""
 
 from functools import cached_property
 
 from pydantic import model_validator
 
-from novelty_ros.rules.combination import Combination, Counts, contents
+from novelty_ros.rules.combination import Combination, Counts, describe_contents
 from novelty_ros.rules.kind import Finding, Kind, ids
 from novelty_ros.rules.survey import SceneContext
 
 
 class Contains(Kind):
-    """Its keys in the rule file are the labels themselves."""
+    """A rule that exactly the given objects are in view, and nothing else.
+
+    Its keys in the rule file are the labels themselves, and not `counts`.
+    """
 
     counts: Counts
 
     @model_validator(mode="before")
     @classmethod
-    def _from_labels(cls, counts: object) -> object:
+    def _wrap_counts(cls, counts: object) -> object:
         if isinstance(counts, dict) and "for" in counts:
             raise ValueError(
                 "`for` is indented as if it were a label; put it level with `contains`"
@@ -24,16 +27,16 @@ class Contains(Kind):
         return {"counts": counts} if isinstance(counts, dict) else counts
 
     def check(self, context: SceneContext) -> Finding:
+        """Judge whether the number of objects with each label is as given."""
         context.require_taught(tuple(self.counts))
-        context.require_examined()
-        wanted = self._combination
-        score = 1 - context.readings.chance_of_any(frozenset([wanted.fingerprint]))
-        if context.tally == wanted.counts:
-            return Finding(
-                True, score, f"complete: {context.once(contents, contents)}", context.ids
-            )
-        why, objects = wanted.differences(context)
-        return Finding(False, score, why, ids(objects), context.threshold)
+        context.require_no_pending()
+        expected = self._combination
+        score = 1 - context.labellings.probability_of_any(frozenset([expected.hash]))
+        if context.label_counts == expected.counts:
+            contents = context.cached(describe_contents, describe_contents)
+            return Finding(True, score, f"complete: {contents}", context.ids)
+        why, objects = expected.differences(context)
+        return Finding(False, score, why, ids(objects), context.joint_threshold)
 
     @cached_property
     def _combination(self) -> Combination:

@@ -1,36 +1,43 @@
-"""`count`: how many objects of some sort may be in view."""
+"""The `count` kind of rule."""
 
 from pydantic import NonNegativeInt
 
-from novelty_ros.rules.kind import Bounds, Finding, Kind, ids
+from novelty_ros.rules.bounds import Bounds
+from novelty_ros.rules.kind import Finding, Kind, ids
 from novelty_ros.rules.selector import Selector
 from novelty_ros.rules.survey import SceneContext, not_examined
-from novelty_ros.rules.wording import names, on_unknowns
+from novelty_ros.rules.wording import names, note_on_unknowns
 from novelty_ros.types.scene import Regions, Scene
 
 
 class Count(Kind, Selector, Bounds):
+    """A rule that limits how many of the selected objects are in view."""
+
     min: NonNegativeInt | None = None
     max: NonNegativeInt | None = None
     equals: NonNegativeInt | None = None
 
     def check(self, context: SceneContext) -> Finding:
-        picked, (low, high) = self.pick(context), self.span
-        counted = picked.likely
-        outcomes = {self.allows(len(counted) + more) for more in range(len(picked.pending) + 1)}
+        """Judge the count. Pending objects give `no_data` only if they could change the result."""
+        selection, (low, high) = self.pick(context), self.interval
+        counted = selection.likely
+        outcomes = {
+            self.allows(len(counted) + extra) for extra in range(len(selection.pending) + 1)
+        }
         if len(outcomes) > 1:
-            raise not_examined(picked.pending)
+            raise not_examined(selection.pending)
         score = sum(
-            [p for count, p in enumerate(picked.chance_of_count) if not low <= count <= high]
+            [p for count, p in enumerate(selection.count_distribution) if not low <= count <= high]
         )
 
-        which = f" ({names(counted)})" if counted else ""
-        why = f"count of {self.subject} is {len(counted)}{which}, {self.expected}"
+        listing = f" ({names(counted)})" if counted else ""
+        why = f"count of {self.subject} is {len(counted)}{listing}, {self.expected}"
         if self.label:
-            why += on_unknowns(counted, context.unknown)
-        # A state is what the user is shown, so doubts about several objects do not overrule it.
+            why += note_on_unknowns(counted, context.unknown)
+        # The user sees each object's state, so a count by state follows that whatever its score.
         threshold = 0.5 if self.label else 0.0
         return Finding(outcomes.pop(), score, why, ids(counted), threshold)
 
-    def rests_on_examination(self, scene: Scene) -> bool:
+    def depends_on_inference(self, scene: Scene) -> bool:
+        """Return whether the count needs the classifier or the built-in detector."""
         return self.needs_recognition or scene.regions is Regions.OBJECTS

@@ -1,4 +1,4 @@
-"""`part_of`: each object of one sort lies within one of another, as a face does in a person."""
+"""The `part_of` kind of rule."""
 
 from math import prod
 
@@ -8,54 +8,64 @@ from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.kind import Finding, Kind, ids
 from novelty_ros.rules.selector import Selector
 from novelty_ros.rules.survey import CannotJudgeError, SceneContext, not_examined
-from novelty_ros.rules.wording import listed, names
-
-WITHIN = 0.6, 0.9
-"""Shares of a box that lie in another, from which it may be within that, and surely is."""
+from novelty_ros.rules.wording import join_truncated, names
 
 
 class PartOf(Kind):
+    """A rule that each `part` lies within some `whole`: every face is within a person."""
+
     part: Selector
     whole: Selector
 
     def check(self, context: SceneContext) -> Finding:
+        """Judge whether each part has a whole. A whole may lie outside the rule's zone."""
         if not context.scene.regions.move:
             raise CannotJudgeError("`part_of` needs objects' own boxes; use `regions: objects`")
-        parts, wholes = self.part.pick(context), self.whole.pick(context.everywhere)
-        around, may_be = context.everywhere.once(PartOf, enclosing), wholes.chances
-        alone = {
-            part: prod([1 - p * may_be[o] for o, p in around[part].items() if o in may_be])
+        parts, wholes = self.part.pick(context), self.whole.pick(context.whole_scene)
+        containers, p_whole = context.whole_scene.cached(PartOf, find_containers), wholes.chances
+        p_outside = {
+            part: prod([1 - p * p_whole[o] for o, p in containers[part].items() if o in p_whole])
             for part in parts.chances
         }
-        score = 1 - prod([1 - parts.chances[part] * chance for part, chance in alone.items()])
+        score = 1 - prod([1 - parts.chances[part] * p for part, p in p_outside.items()])
 
-        def whole_of(part: Belief, among: list[Belief]) -> Belief | None:
-            return next((o for o, p in around[part].items() if p > 0.5 and o in among), None)
+        def container_of(part: Belief, candidates: list[Belief]) -> Belief | None:
+            matches = (o for o, p in containers[part].items() if p > 0.5 and o in candidates)
+            return next(matches, None)
 
-        homes = {part: whole_of(part, wholes.likely) for part in parts.likely + parts.pending}
-        homeless = [part for part, whole in homes.items() if whole is None]
-        doubts = {p: p if p in parts.pending else whole_of(p, wholes.pending) for p in homeless}
-        if strays := [part for part, doubt in doubts.items() if doubt is None]:
-            why = f"within no {self.whole.subject}: {names(strays)}"
-            return Finding(False, score, why, ids(strays))
-        if doubts:
-            raise not_examined(dict.fromkeys(filter(None, doubts.values())))
-        pairs = [f"{part.name} is within {whole.name}" for part, whole in homes.items() if whole]
-        why = listed(pairs) or f"no {self.part.subject} in view"
-        return Finding(True, score, why, ids(homes))
+        assigned = {
+            part: container_of(part, wholes.likely) for part in parts.likely + parts.pending
+        }
+        unassigned = [part for part, whole in assigned.items() if whole is None]
+        # A part without a whole is no violation yet if it, or an object around it, is pending.
+        waiting_for = {
+            part: part if part in parts.pending else container_of(part, wholes.pending)
+            for part in unassigned
+        }
+        if outside := [part for part, pending in waiting_for.items() if pending is None]:
+            why = f"within no {self.whole.subject}: {names(outside)}"
+            return Finding(False, score, why, ids(outside))
+        if waiting_for:
+            raise not_examined(dict.fromkeys(filter(None, waiting_for.values())))
+        pairs = [f"{part.name} is within {whole.name}" for part, whole in assigned.items() if whole]
+        why = join_truncated(pairs) or f"no {self.part.subject} in view"
+        return Finding(True, score, why, ids(assigned))
 
 
-def enclosing(context: SceneContext) -> dict[Belief, dict[Belief, float]]:
-    """For each object, the larger ones that it may lie within, with the chance that it does."""
+def find_containers(context: SceneContext) -> dict[Belief, dict[Belief, float]]:
+    """Return, for each object, the larger ones that it may lie within, with the probability."""
+    tuning = context.tuning.part_of
     boxes = np.array([belief.found.box for belief in context.objects]).reshape(-1, 4)
     (left, top), (right, bottom) = boxes.T[:2], boxes.T[:2] + boxes.T[2:]
     width = np.minimum.outer(right, right) - np.maximum.outer(left, left)
     height = np.minimum.outer(bottom, bottom) - np.maximum.outer(top, top)
     areas = boxes[:, 2] * boxes[:, 3]
-    shares = width.clip(0) * height.clip(0) / np.maximum(areas[:, None], 1e-12)
-    chances = np.interp(shares, WITHIN, (0, 1)) * np.less.outer(areas, areas)
+    ios = width.clip(0) * height.clip(0) / np.maximum(areas[:, None], 1e-12)
+    probabilities = np.interp(ios, (tuning.min_ios, tuning.certain_ios), (0, 1))
+    probabilities *= np.less.outer(areas, areas)
 
-    around: dict[Belief, dict[Belief, float]] = {belief: {} for belief in context.objects}
-    for part, whole in np.argwhere(chances).tolist():
-        around[context.objects[part]][context.objects[whole]] = float(chances[part, whole])
-    return around
+    objects = context.objects
+    containers: dict[Belief, dict[Belief, float]] = {belief: {} for belief in objects}
+    for part, whole in np.argwhere(probabilities).tolist():
+        containers[objects[part]][objects[whole]] = float(probabilities[part, whole])
+    return containers

@@ -1,4 +1,4 @@
-"""`velocity`: a speed limit, which a jump breaks too."""
+"""The `velocity` kind of rule."""
 
 import math
 from typing import Literal, NamedTuple
@@ -9,65 +9,74 @@ from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.kind import Finding, Kind, ids
 from novelty_ros.rules.selector import Selector
 from novelty_ros.rules.survey import CannotJudgeError, SceneContext, not_examined
-from novelty_ros.rules.wording import listed
+from novelty_ros.rules.wording import join_truncated
 from novelty_ros.types.scene import Scene, SceneObject
 
 Unit = Literal["px/s", "m/s"]
-CLEARLY = 1.645
-"""Standard deviations over the limit, from which 95% of speeds are. Noise gets many tries."""
-ABRUPT = 1.5
-"""How many times faster than its steady motion an object's one step must be, to be a jump."""
+NEGLIGIBLE_SIGMAS = 6
+"""A Gaussian's tail beyond this many standard deviations is under 1e-9, and is not computed."""
 
 
 class Speed(NamedTuple):
+    """A measured speed with its uncertainty, in px/s or m/s."""
+
     value: float
     error: float
-    """One standard deviation."""
+    """The standard deviation of `value`."""
     jump: str = ""
-    """Such as "240 px in 0.10 s"."""
+    """If the speed is that of a jump, a description such as "240 px in 0.10 s"."""
 
-    @property
-    def least(self) -> float:
-        return self.value - CLEARLY * self.error
+    def lower_bound(self, sigmas: float) -> float:
+        """Return the speed minus so many standard deviations."""
+        return self.value - sigmas * self.error
 
 
 class Velocity(Kind, Selector):
+    """A rule that limits the speed of the selected objects. A sudden jump breaks it too."""
+
     max: NonNegativeFloat
     unit: Unit
 
     def check(self, context: SceneContext) -> Finding:
+        """Judge whether any selected object is over the limit by more than measurement error."""
         if not context.scene.regions.move:
             raise CannotJudgeError("a zone or a whole frame has no speed; use `regions: objects`")
-        picked, limit, unit = self.pick(context), self.max, self.unit
-        speeds = context.once(unit, lambda _: speeds_in(unit, context))
-        holds = 1.0
-        for belief, chance in picked.chances.items():
-            if (speed := speeds.get(belief)) and speed.value + 6 * speed.error > limit:
+        selection, limit, unit = self.pick(context), self.max, self.unit
+        speeds = context.cached(unit, lambda _: measure_speeds(unit, context))
+        p_holds = 1.0
+        for belief, probability in selection.chances.items():
+            speed = speeds.get(belief)
+            if speed and speed.value + NEGLIGIBLE_SIGMAS * speed.error > limit:
                 deviations = (speed.value - limit) / speed.error if speed.error else math.inf
-                holds *= 1 - chance * math.erfc(-deviations / math.sqrt(2)) / 2
+                p_holds *= 1 - probability * math.erfc(-deviations / math.sqrt(2)) / 2
 
-        allowed = f"the limit is {limit:g} {unit}"
-        if fast := [b for b in picked.likely if b in speeds and speeds[b].least > limit]:
-            moving = listed([self._moving(belief, speeds[belief]) for belief in fast])
-            return Finding(False, 1 - holds, f"{moving}; {allowed}", ids(fast))
-        if unmeasured := [b for b in picked.likely + picked.pending if b not in speeds]:
+        limit_text = f"the limit is {limit:g} {unit}"
+        sigmas = context.tuning.speed_limit.confidence_sigmas
+        fast = [
+            b for b in selection.likely if b in speeds and speeds[b].lower_bound(sigmas) > limit
+        ]
+        if fast:
+            moving = join_truncated([self._describe_motion(b, speeds[b]) for b in fast])
+            return Finding(False, 1 - p_holds, f"{moving}; {limit_text}", ids(fast))
+        if unmeasured := [b for b in selection.likely + selection.pending if b not in speeds]:
             reason = self._why_unmeasured(unmeasured[0].found, context.scene)
             raise CannotJudgeError(f"no speed for {unmeasured[0].name}: {reason}")
-        if suspects := [belief for belief in picked.pending if speeds[belief].value > limit]:
-            raise not_examined(suspects)
-        if not picked.likely:
-            return Finding(True, 1 - holds, f"no {self.subject} in view; {allowed}")
-        fastest = max(picked.likely, key=speeds.__getitem__)
-        why = f"the fastest is {fastest.name} at {speeds[fastest].value:.1f} {unit}; {allowed}"
+        if fast_pending := [belief for belief in selection.pending if speeds[belief].value > limit]:
+            raise not_examined(fast_pending)
+        if not selection.likely:
+            return Finding(True, 1 - p_holds, f"no {self.subject} in view; {limit_text}")
+        fastest = max(selection.likely, key=speeds.__getitem__)
+        why = f"the fastest is {fastest.name} at {speeds[fastest].value:.1f} {unit}; {limit_text}"
         why += "; that is within the error of measurement" * (speeds[fastest].value > limit)
-        return Finding(True, 1 - holds, why, ids([fastest]))
+        return Finding(True, 1 - p_holds, why, ids([fastest]))
 
-    def rests_on_examination(self, scene: Scene) -> bool:
+    def depends_on_inference(self, scene: Scene) -> bool:
+        """Return False, because the tracker measures speeds again in every frame."""
         return False
 
-    def _moving(self, belief: Belief, speed: Speed) -> str:
-        how = f"jumped {speed.jump}, which is" if speed.jump else "moves at"
-        return f"{belief.name} {how} {speed.value:.1f} {self.unit}"
+    def _describe_motion(self, belief: Belief, speed: Speed) -> str:
+        verb = f"jumped {speed.jump}, which is" if speed.jump else "moves at"
+        return f"{belief.name} {verb} {speed.value:.1f} {self.unit}"
 
     def _why_unmeasured(self, found: SceneObject, scene: Scene) -> str:
         if scene.taught is None and self.unit == "px/s":
@@ -76,31 +85,34 @@ class Velocity(Kind, Selector):
         return reason or "it is too new, or cut off by the edge of the picture"
 
 
-def speeds_in(unit: Unit, context: SceneContext) -> dict[Belief, Speed]:
-    """Of the objects that have one."""
-    return {belief: speed for belief in context.objects if (speed := _speed(belief.found, unit))}
+def measure_speeds(unit: Unit, context: SceneContext) -> dict[Belief, Speed]:
+    """Return the speed of each object that has one in this unit."""
+    ratio = context.tuning.speed_limit.min_jump_speed_ratio
+    return {b: speed for b in context.objects if (speed := _speed(b.found, unit, ratio))}
 
 
-def _speed(found: SceneObject, unit: Unit) -> Speed | None:
-    steady = _in_pixels(found) if unit == "px/s" else _in_metres(found)
+def _speed(found: SceneObject, unit: Unit, min_jump_speed_ratio: float) -> Speed | None:
+    """Return the speed of the object's latest jump if that stands out, or its steady speed."""
+    steady = _pixel_speed(found) if unit == "px/s" else _metric_speed(found)
     if (jump := found.jump) and (distance := jump.pixels if unit == "px/s" else jump.metres):
-        said = f"{distance:.{0 if unit == 'px/s' else 2}f} {unit[:-2]} in {jump.seconds:.2f} s"
-        if not steady or distance / jump.seconds > ABRUPT * steady.value:
-            return Speed(distance / jump.seconds, 0, said)
+        text = f"{distance:.{0 if unit == 'px/s' else 2}f} {unit[:-2]} in {jump.seconds:.2f} s"
+        if not steady or distance / jump.seconds > min_jump_speed_ratio * steady.value:
+            return Speed(distance / jump.seconds, 0, text)
     return steady
 
 
-def _in_pixels(found: SceneObject) -> Speed | None:
+def _pixel_speed(found: SceneObject) -> Speed | None:
     if found.pixel_velocity is None:
         return None
     return Speed(math.hypot(*found.pixel_velocity), found.pixel_speed_error)
 
 
-def _in_metres(found: SceneObject) -> Speed | None:
+def _metric_speed(found: SceneObject) -> Speed | None:
     if (velocity := found.location.velocity) is None:
         return None
     (x, y, z), (xx, xy, xz, _, yy, yz, _, _, zz) = velocity.value, velocity.covariance
     if not (speed := math.hypot(x, y, z)):
         return Speed(0, 0)
+    # For velocity v and covariance C, the variance along the motion is v C v / |v|².
     along = xx * x * x + yy * y * y + zz * z * z + 2 * (xy * x * y + xz * x * z + yz * y * z)
     return Speed(speed, math.sqrt(max(along, 0)) / speed)

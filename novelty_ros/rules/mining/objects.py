@@ -1,4 +1,7 @@
-"""Proposals about each object of a class: its speed, its attributes, and what it lies within."""
+"""Propose rules about each object of a class: `velocity`, `attribute` and `part_of`.
+
+A sighting is one object in one frame.
+"""
 
 import math
 from bisect import bisect_left
@@ -10,123 +13,151 @@ from typing import NamedTuple
 
 import numpy as np
 
+from novelty_ros.config.tuning.rule_mining import MisreadTuning, RuleMiningTuning
 from novelty_ros.rules.belief import Belief
-from novelty_ros.rules.kinds.part_of import enclosing
-from novelty_ros.rules.kinds.velocity import Speed, Unit, speeds_in
-from novelty_ros.rules.mining.proposal import TOLERANCE, Proposal
-from novelty_ros.rules.mining.series import LASTS
+from novelty_ros.rules.kinds.part_of import find_containers
+from novelty_ros.rules.kinds.velocity import Speed, Unit, measure_speeds
+from novelty_ros.rules.mining.proposal import Proposal
 from novelty_ros.rules.survey import SceneContext
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import Regions
 
-LEAST_SIGHTINGS = 10
-USUAL_SPEEDS, HEADROOM = 0.98, 1.25
-"""The share of speeds that is taken to be true, and by how much the limit lies above those."""
-SLOWEST_LIMITS: dict[Unit, float] = {"m/s": 0.2, "px/s": 10}
+UNITS: tuple[Unit, ...] = "m/s", "px/s"
+"""The units of a speed limit, in order of preference."""
 
 
-class _Class(NamedTuple):
-    picked_by: str
+class _ObjectClass(NamedTuple):
+    """A taught label or one of the detector's classes."""
+
+    selector_key: str
+    """Either "label" or "detected"."""
     name: str
 
     @property
     def selector(self) -> dict[str, str]:
-        return {self.picked_by: self.name}
+        """The keys that select this class in a rule file."""
+        return {self.selector_key: self.name}
 
 
 def detected_classes(contexts: Sequence[SceneContext]) -> list[str]:
-    """The built-in finder's classes are erratic, so they serve only if nothing is taught."""
-    telling = [s for s in contexts if s.scene.regions is Regions.DETECTIONS or not s.scene.taught]
-    names = {b.found.detected for s in telling if s.scene.taught is not None for b in s.objects}
+    """Return the sorted names of the detector's classes that should get rules.
+
+    The built-in detector's classes are unreliable, so they are used only if nothing is taught.
+    """
+    usable = [c for c in contexts if c.scene.regions is Regions.DETECTIONS or not c.scene.taught]
+    names = {b.found.detected for c in usable if c.scene.taught is not None for b in c.objects}
     return sorted({label_key(name): name for name in names if name}.values())
 
 
-def of_objects(contexts: Sequence[SceneContext]) -> Iterator[Proposal]:
-    detected = {label_key(name): _Class("detected", name) for name in detected_classes(contexts)}
-    classes: dict[Belief, list[_Class]] = defaultdict(list)
-    members: dict[_Class, list[Belief]] = defaultdict(list)
+def propose_object_rules(
+    contexts: Sequence[SceneContext], tuning: RuleMiningTuning
+) -> Iterator[Proposal]:
+    """Yield proposals for each label and each detector class that was seen often enough."""
+    detected = {label_key(n): _ObjectClass("detected", n) for n in detected_classes(contexts)}
+    classes_of: dict[Belief, list[_ObjectClass]] = defaultdict(list)
+    sightings_of: dict[_ObjectClass, list[Belief]] = defaultdict(list)
     for context in contexts:
         for belief in context.objects:
-            by_label = _Class("label", context.spellings[belief.label]) if belief.label else None
-            for ours in filter(
-                None, [by_label, detected.get(label_key(belief.found.detected or ""))]
-            ):
-                classes[belief].append(ours)
-                members[ours].append(belief)
+            key = belief.label
+            by_label = _ObjectClass("label", context.spellings[key]) if key else None
+            by_detector = detected.get(label_key(belief.found.detected or ""))
+            for object_class in filter(None, [by_label, by_detector]):
+                classes_of[belief].append(object_class)
+                sightings_of[object_class].append(belief)
 
     speeds = {
-        unit: {b: speed for context in contexts for b, speed in speeds_in(unit, context).items()}
-        for unit in SLOWEST_LIMITS
+        unit: {b: speed for c in contexts for b, speed in measure_speeds(unit, c).items()}
+        for unit in UNITS
     }
-    within = {
-        part: {ours for whole, chance in around.items() if chance > 0.5 for ours in classes[whole]}
+    container_classes = {
+        part: {cls for whole, p in containers.items() if p > 0.5 for cls in classes_of[whole]}
         for context in contexts
-        for part, around in enclosing(context).items()
+        for part, containers in find_containers(context).items()
     }
     stamps = {belief: context.scene.stamp for context in contexts for belief in context.objects}
-    for ours, objects in sorted(members.items()):
-        if len(objects) >= LEAST_SIGHTINGS:
-            yield from _speed_limit(ours, objects, speeds, stamps)
-            yield from _attributes(ours, objects)
-            yield from _containment(ours, [within[belief] for belief in objects])
+    for object_class, sightings in sorted(sightings_of.items()):
+        if len(sightings) >= tuning.min_sightings:
+            yield from _propose_speed_limit(object_class, sightings, speeds, stamps, tuning)
+            yield from _propose_attributes(object_class, sightings, tuning.misread)
+            wholes = [container_classes[belief] for belief in sightings]
+            yield from _propose_part_of(object_class, wholes, tuning.misread)
 
 
-def _speed_limit(
-    ours: _Class,
-    objects: list[Belief],
+def _propose_speed_limit(
+    object_class: _ObjectClass,
+    sightings: list[Belief],
     speeds: dict[Unit, dict[Belief, Speed]],
     stamps: dict[Belief, int],
+    tuning: RuleMiningTuning,
 ) -> Iterator[Proposal]:
-    """In metres if most have them."""
-    for unit, slowest in SLOWEST_LIMITS.items():
+    """Yield a speed limit in the first unit in which most sightings have a speed, if any."""
+    min_limits = {
+        "m/s": tuning.speed.min_limit_metres_per_second,
+        "px/s": tuning.speed.min_limit_pixels_per_second,
+    }
+    for unit in UNITS:
         measured = [
             (belief.found.id, stamps[belief], speeds[unit][belief].value)
-            for belief in objects
+            for belief in sightings
             if belief in speeds[unit]
         ]
-        if len(measured) > len(objects) / 2:
-            usual = float(np.quantile([speed for *_, speed in measured], USUAL_SPEEDS))
-            usual = max(usual, _kept_up(measured))
-            limit = max(HEADROOM * usual, slowest)
-            step = 10 ** (math.floor(math.log10(limit)) - 1)
-            keys = ours.selector | {"max": round(math.ceil(limit / step) * step, 6), "unit": unit}
-            remark = f"Speeds were up to {usual:.1f} {unit}, but for brief peaks."
-            yield Proposal(f"speed of {ours.name}", "velocity", keys, remark)
+        if len(measured) > len(sightings) / 2:
+            highest = float(np.quantile([speed for *_, speed in measured], tuning.speed.quantile))
+            highest = max(highest, _highest_persistent_speed(measured, tuning.misread))
+            limit = _round_up(max(tuning.speed.headroom * highest, min_limits[unit]))
+            keys = object_class.selector | {"max": limit, "unit": unit}
+            remark = f"Speeds were up to {highest:.1f} {unit}, but for brief peaks."
+            yield Proposal(f"speed of {object_class.name}", "velocity", keys, remark)
             return
 
 
-def _kept_up(measured: list[tuple[int, int, float]]) -> float:
-    """The highest speed that lasted, from each sighting's id, stamp and speed."""
+def _round_up(value: float) -> float:
+    """Round a positive number up to two significant digits."""
+    step: float = 10 ** (math.floor(math.log10(value)) - 1)
+    return round(math.ceil(value / step) * step, 6)
+
+
+def _highest_persistent_speed(
+    measured: list[tuple[int, int, float]], tuning: MisreadTuning
+) -> float:
+    """Return the highest speed that one object kept up, from each sighting's (id, stamp, speed)."""
     highest = 0.0
-    for _, sightings in groupby(sorted(measured), itemgetter(0)):
-        _, stamps, speeds = zip(*sightings, strict=True)
+    for _, track in groupby(sorted(measured), itemgetter(0)):
+        _, stamps, speeds = zip(*track, strict=True)
         for first, stamp in enumerate(stamps):
-            if (last := max(bisect_left(stamps, stamp + LASTS[1]), first + LASTS[0] - 1)) < len(
-                stamps
-            ):
+            last = bisect_left(stamps, stamp + tuning.min_persistent_ns)
+            last = max(last, first + tuning.min_persistent_frames - 1)
+            if last < len(stamps):
                 highest = max(highest, min(speeds[first : last + 1]))
     return highest
 
 
-def _attributes(ours: _Class, objects: list[Belief]) -> Iterator[Proposal]:
+def _propose_attributes(
+    object_class: _ObjectClass, sightings: list[Belief], tuning: MisreadTuning
+) -> Iterator[Proposal]:
+    """Yield one rule with the attribute values that nearly all sightings have, if any."""
     values = Counter(
-        (name, seen.label)
-        for belief in objects
-        for name, seen in belief.found.recognition.attributes.items()
-        if seen.label
+        (name, recognition.label)
+        for belief in sightings
+        for name, recognition in belief.found.recognition.attributes.items()
+        if recognition.label
     )
-    if has := dict(value for value, seen in values.items() if _always(seen, len(objects))):
-        remark = f"From {len(objects)} sightings."
-        yield Proposal(f"looks of {ours.name}", "attribute", ours.selector | {"has": has}, remark)
+    if has := dict(pair for pair, n in values.items() if _nearly_all(n, len(sightings), tuning)):
+        keys, remark = object_class.selector | {"has": has}, f"From {len(sightings)} sightings."
+        yield Proposal(f"looks of {object_class.name}", "attribute", keys, remark)
 
 
-def _containment(ours: _Class, around_each: list[set[_Class]]) -> Iterator[Proposal]:
-    for whole, seen in sorted(Counter(whole for ones in around_each for whole in ones).items()):
-        if _always(seen, len(around_each)):
-            keys = {"part": ours.selector, "whole": whole.selector}
-            remark = f"From {len(around_each)} sightings."
-            yield Proposal(f"{ours.name} within {whole.name}", "part_of", keys, remark)
+def _propose_part_of(
+    part: _ObjectClass, wholes_by_sighting: list[set[_ObjectClass]], tuning: MisreadTuning
+) -> Iterator[Proposal]:
+    """Yield a rule for each class that contains the part in nearly all of its sightings."""
+    counts = Counter(whole for wholes in wholes_by_sighting for whole in wholes)
+    for whole, count in sorted(counts.items()):
+        if _nearly_all(count, len(wholes_by_sighting), tuning):
+            keys = {"part": part.selector, "whole": whole.selector}
+            remark = f"From {len(wholes_by_sighting)} sightings."
+            yield Proposal(f"{part.name} within {whole.name}", "part_of", keys, remark)
 
 
-def _always(seen: int, of: int) -> bool:
-    return seen >= (1 - TOLERANCE) * of
+def _nearly_all(count: int, total: int, tuning: MisreadTuning) -> bool:
+    return count >= (1 - tuning.max_share) * total
