@@ -1,4 +1,4 @@
-"""`novelty fetch`"""
+"""The `novelty fetch` command."""
 
 from novelty_ros.cli.options import BackboneOption, DetectorOption
 from novelty_ros.cli.terminal import say
@@ -8,6 +8,7 @@ from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, Perc
 def fetch(
     backbone: BackboneOption = DEFAULT_BACKBONE, detector: DetectorOption = DEFAULT_DETECTOR
 ) -> None:
+    """Download the networks' weights into the cache, and check that they load."""
     settings = PerceptionSettings.checked(
         {"backbone": backbone, "detector": detector, "device": "cpu"}
     )
@@ -15,5 +16,6 @@ def fetch(
 
     from novelty_ros.models.engine import InferenceEngine
 
-    InferenceEngine.load(settings)  # As perception will, so that whatever that needs is here.
+    # Loading the networks as perception does puts every file that it needs into the cache.
+    InferenceEngine.load(settings)
     say(f"{backbone} and {detector} now load with no network; the cache is {HF_HUB_CACHE}")

@@ -1,27 +1,18 @@
-"""`novelty train`"""
+"""The `novelty train` command."""
 
 import shlex
-from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from novelty_ros.cli.options import DeviceOption
-from novelty_ros.cli.terminal import TERMINAL, say, with_progress
-from novelty_ros.errors import BrokenFrameError, NoveltyError
-from novelty_ros.io.datasets import labelled_pictures, pictures_in
-from novelty_ros.progress import SkippedItems
-from novelty_ros.store.opening import open_existing
+from novelty_ros.cli.terminal import TERMINAL, say
 from novelty_ros.training.config import TrainConfig
-from novelty_ros.training.samples import Sample, in_store, of_file
-from novelty_ros.types.labels import is_a_class, label_key
+from novelty_ros.training.job import train_backbone
+from novelty_ros.training.outcome import Outcome
 
-if TYPE_CHECKING:
-    from novelty_ros.training.finetune import Outcome
-
-USUAL = TrainConfig()
-NOTICEABLE = 0.005
+DEFAULTS = TrainConfig()
 
 
 def _option(name: str, metavar: str | None = None) -> Any:
@@ -36,89 +27,53 @@ def train(
     store: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Train on its pictures instead.")
     ] = None,
-    backbone: Annotated[str, _option("backbone", "NAME")] = USUAL.backbone,
-    blocks: Annotated[int, _option("blocks")] = USUAL.blocks,
+    backbone: Annotated[str, _option("backbone", "NAME")] = DEFAULTS.backbone,
+    blocks: Annotated[int, _option("blocks")] = DEFAULTS.blocks,
     size: Annotated[int | None, _option("size")] = None,
-    gaussianity: Annotated[float, _option("gaussianity")] = USUAL.gaussianity,
+    gaussianity: Annotated[float, _option("gaussianity")] = DEFAULTS.gaussianity,
     unlabelled: Annotated[
         Path | None,
         typer.Option(
             metavar="FOLDER", help="More pictures of the same labels, for --sentry or --vat."
         ),
     ] = None,
-    sentry: Annotated[float, _option("sentry")] = USUAL.sentry,
-    vat: Annotated[float, _option("vat")] = USUAL.vat,
-    adversarial: Annotated[float, _option("adversarial")] = USUAL.adversarial,
-    epochs: Annotated[int, _option("epochs")] = USUAL.epochs,
-    learning_rate: Annotated[float, _option("learning_rate")] = USUAL.learning_rate,
-    seed: Annotated[int, _option("seed")] = USUAL.seed,
+    sentry: Annotated[float, _option("sentry")] = DEFAULTS.sentry,
+    vat: Annotated[float, _option("vat")] = DEFAULTS.vat,
+    adversarial: Annotated[float, _option("adversarial")] = DEFAULTS.adversarial,
+    epochs: Annotated[int, _option("epochs")] = DEFAULTS.epochs,
+    learning_rate: Annotated[float, _option("learning_rate")] = DEFAULTS.learning_rate,
+    seed: Annotated[int, _option("seed")] = DEFAULTS.seed,
     device: DeviceOption = "auto",
 ) -> None:
+    """Fine-tune a backbone, and print whether that helped."""
     config = TrainConfig.checked(
         {k: v for k, v in locals().items() if k in TrainConfig.model_fields}
     )
-    if bool(unlabelled) != bool(sentry or vat):
-        raise NoveltyError("--unlabelled FOLDER goes with --sentry or --vat, such as --sentry 1")
-    others = _read(dict.fromkeys(pictures_in(unlabelled), "")) if unlabelled else []
-    if unlabelled and not others:
-        raise NoveltyError(f"{unlabelled} is not a folder with pictures")
-    with ExitStack() as stack:
-        if folder and not store:
-            found = _read(labelled_pictures(folder, TERMINAL))
-        elif store and not folder:
-            found = in_store(stack.enter_context(open_existing(store, read_only=True)))
-        else:
-            raise NoveltyError("give either a folder of pictures or --store FILE")
-        samples = [sample for sample in found if is_a_class(sample.label)]
-
-        import torch
-
-        from novelty_ros.models.device import choose_device
-        from novelty_ros.training import finetune
-
-        place = choose_device(device)
-        try:
-            outcome = finetune.train(samples, config, out, place, with_progress, say, others)
-        except torch.cuda.OutOfMemoryError as error:
-            raise NoveltyError(
-                "the GPU is out of memory; give fewer --blocks, or a smaller --size"
-            ) from error
+    outcome = train_backbone(
+        config,
+        out,
+        folder=folder,
+        store=store,
+        unlabelled=unlabelled,
+        device=device,
+        reporter=TERMINAL,
+    )
     _report(outcome, out, store)
 
 
-def _read(pictures: dict[Path, str]) -> list[Sample]:
-    skipped = SkippedItems(TERMINAL)
-    spellings = {label_key(label): label for label in pictures.values()}
-    samples = {}
-    for path, label in with_progress(pictures.items(), "Reading", len(pictures)):
-        try:
-            sample = of_file(path, spellings[label_key(label)])
-            samples[sample.label, sample.picture] = sample
-        except BrokenFrameError as error:
-            skipped.add(error)
-    if skipped.count:
-        say(f"pictures to train on: {len(samples)}{skipped}")
-    return list(samples.values())
-
-
-def _report(outcome: "Outcome", out: Path, store: Path | None) -> None:
-    parts, before, after = outcome
-    figures = {"accuracy": (before.accuracy, after.accuracy)}
-    if before.auroc is not None and after.auroc is not None:
-        figures["novelty AUROC"] = before.auroc, after.auroc
-    print(f"held out: {len(parts.known)} pictures, and {len(parts.unknown)} of untaught labels")
-    for name, (old, new) in figures.items():
+def _report(outcome: Outcome, out: Path, store: Path | None) -> None:
+    split = outcome.split
+    print(f"held out: {len(split.known)} pictures, and {len(split.unknown)} of untaught labels")
+    for name, (old, new) in outcome.comparisons.items():
         print(f"{name}: {old:.3f} before, {new:.3f} after")
 
-    worse = [name for name, (old, new) in figures.items() if new < old - NOTICEABLE]
-    is_better = not worse and any(new >= old + NOTICEABLE for old, new in figures.values())
-    if worse:
+    if worse := outcome.worse_metrics:
         print(f"The result is WORSE in {' and '.join(worse)}. Keep the backbone that you have.")
-    elif not is_better:
+    elif not outcome.is_better:
         print("The result is no better. Keep the backbone that you have.")
     else:
         print("The result is better.")
-    words = "--backbone", str(out.absolute()), "--store", str(store or "FILE")
-    anyway = "" if is_better else " all the same"
+    arguments = "--backbone", str(out.absolute()), "--store", str(store or "FILE")
+    anyway = "" if outcome.is_better else " all the same"
     say(f"wrote {out}; to use it{anyway}, give it as the backbone, and move the store over:")
-    say(f"novelty store reembed {shlex.join(words)}")
+    say(f"novelty store reembed {shlex.join(arguments)}")

@@ -1,7 +1,7 @@
-"""The one crop that teaching and recognition share.
+"""Defines how a box is cropped, which is the same for teaching and for recognition.
 
-A box grows by a margin, is clipped to the frame, and is stretched to the backbone's square input.
-Nothing inside the box is ever cut away.
+The box is grown by a margin, clipped to the frame, and stretched to the backbone's square input.
+Nothing inside the box is cut away.
 """
 
 import math
@@ -9,19 +9,22 @@ import math
 import cv2
 import numpy as np
 
+from novelty_ros.config.tuning.models import EmbeddingTuning
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 
-MARGIN = 0.1
-"""Added on each side, as a share of the box's width or height."""
-CROP_RULE = f"stretched with a {MARGIN:.0%} margin"
 JPEG_QUALITY = 95
+"""The quality of a stored crop, from 0 to 100."""
 MAX_ASPECT = 4
+"""The largest ratio of a stored crop's long side to its short side."""
 
 
 def check_box(box: Box, image: Pixels) -> None:
-    """Refuse a box that shows nothing. To leave it out would make every count too low."""
+    """Raise BrokenFrameError if the box shows nothing of the image.
+
+    Silently dropping such a box would make every count of objects too low.
+    """
     height, width = image.shape[:2]
     if not (
         math.isfinite(sum(box))
@@ -35,18 +38,23 @@ def check_box(box: Box, image: Pixels) -> None:
         )
 
 
-def crop_window(box: Box, image: Pixels) -> tuple[slice, slice]:
-    """The rows and columns that show a visible box."""
+def crop_window(
+    box: Box, image: Pixels, margin: float = EmbeddingTuning.crop_margin
+) -> tuple[slice, slice]:
+    """Return the rows and the columns of the crop around a visible box.
+
+    `margin` is added on each side, as a fraction of the box's width or height.
+    """
 
     def span(start: float, length: float, limit: int) -> slice:
-        low, high = start - MARGIN * length, start + (1 + MARGIN) * length
+        low, high = start - margin * length, start + (1 + margin) * length
         return slice(math.floor(max(low, 0)), math.ceil(min(high, limit)))
 
     return span(box.top, box.height, image.shape[0]), span(box.left, box.width, image.shape[1])
 
 
 def crop_jpeg(crop: Pixels, short_side: int) -> bytes:
-    """The crop as a picture to keep: in its own proportions, and large enough to embed again."""
+    """Encode a crop for the store, with its own aspect ratio and large enough to embed again."""
     scale = short_side / min(crop.shape[:2])
     height, width = np.minimum(np.multiply(crop.shape[:2], scale), MAX_ASPECT * short_side)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC

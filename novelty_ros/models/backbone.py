@@ -8,71 +8,87 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize
 
-from novelty_ros.detection.cropping import CROP_RULE, crop_jpeg
+from novelty_ros.config.tuning.models import BackboneTuning, EmbeddingTuning, RadiusTuning
+from novelty_ros.detection.cropping import crop_jpeg
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.learning.augmentation import committee
-from novelty_ros.models.colour_histogram import HUE_RADIUS, colour_histogram
-from novelty_ros.models.crops import Crop, Picture, resized
+from novelty_ros.models.colour_histogram import colour_histogram
+from novelty_ros.models.crops import Crop, Picture, resize_crops
 from novelty_ros.models.device import choose_device, choose_precision
 from novelty_ros.models.radius import object_radius
-from novelty_ros.models.weight_packing import pack
+from novelty_ros.models.weight_packing import pack_linear_weights
 from novelty_ros.models.weights import Network, load_network
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import EmbeddingSpace, View
 
-BATCH_SIZES = {"cpu": 4, "cuda": 64}
-"""A larger batch than that falls out of a processor's cache, and is slower for each crop."""
-COLOUR_SHARE = 0.4
-"""Of an embedding's squared length. The rest is the network's."""
-RADIUS_A_REACH = 1.5
-"""Training can shrink the drawn patterns' spread. With this, no prior limit is under the reach."""
-
 
 class Backbone:
+    """A frozen network that embeds crops. Each embedding ends with a colour histogram.
+
+    `name` is a timm model's name or a folder. `precision` defaults to the fastest for the device.
+    """
+
     def __init__(
-        self, name: str, device: str = "auto", precision: torch.dtype | None = None
+        self,
+        name: str,
+        device: str = "auto",
+        precision: torch.dtype | None = None,
+        tuning: BackboneTuning = BackboneTuning(),
     ) -> None:
+        self._tuning = tuning
         self.device = choose_device(device)
         self.precision = precision or choose_precision(self.device)
-        self._network = load_network(name)
+        self._network = load_network(name, tuning=tuning)
         self._module = self._network.module.to(self.device, self.precision)
-        pack(self._module)
-        self.space = space_of(self._network, name, lambda i: self._features([Crop.whole(i)])[0])
+        pack_linear_weights(self._module)
+        self.space = embedding_space(
+            self._network, name, lambda image: self._features([Crop.whole(image)])[0], tuning
+        )
         self.dimensions = len(self.embed_whole(np.zeros((1, 1, 3), np.uint8)))
 
     def embed(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
-        """Unit-length embeddings, (boxes, dimensions), of one or more visible boxes."""
-        return self._embedded(_crops(image, boxes))
+        """Return unit-length embeddings, (boxes, dimensions), of one or more visible boxes."""
+        return self._embed_crops(self._crops(image, boxes))
 
     def embed_whole(self, image: Pixels) -> Floats:
-        """The embedding, (dimensions,), of all of an image."""
+        """Return the embedding of a whole image, with shape (dimensions,)."""
         return self.embed(image, [Box.around(image)]).ravel()
 
     def committee(self, crop: Pixels) -> Floats:
-        """The embeddings of its altered copies, (members, dimensions)."""
-        return self._embedded([Crop.whole(copy) for copy in committee(crop)])
+        """Return the embeddings of a crop's augmented copies, with shape (members, dimensions)."""
+        return self._embed_crops([Crop.whole(copy) for copy in committee(crop)])
 
     def views(self, image: Pixels, boxes: Sequence[Box]) -> list[View]:
-        return self.views_of(_crops(image, boxes))
+        """Return the embedding and the JPEG crop of each box in an image."""
+        return self.views_of(self._crops(image, boxes))
 
     def views_of(self, crops: Sequence[Crop]) -> list[View]:
-        """They may be of several frames."""
+        """Return the embedding and the JPEG of each crop. They may be from different frames."""
+        margin = self._tuning.embedding.crop_margin
+        crops = [replace(crop, margin=margin) for crop in crops]
         return [
             View(embedding, crop_jpeg(crop.pixels, self.space.input_size))
-            for crop, embedding in zip(crops, self._embedded(crops) if crops else (), strict=True)
+            for crop, embedding in zip(
+                crops, self._embed_crops(crops) if crops else (), strict=True
+            )
         ]
 
-    def _embedded(self, crops: Sequence[Crop]) -> Floats:
-        return embedding_of(
-            self._features(crops), np.stack([colour_histogram(crop.pixels) for crop in crops])
-        )
+    def _crops(self, image: Pixels, boxes: Sequence[Box]) -> list[Crop]:
+        picture = Picture(image)
+        return [Crop(picture, box, margin=self._tuning.embedding.crop_margin) for box in boxes]
+
+    def _embed_crops(self, crops: Sequence[Crop]) -> Floats:
+        tuning = self._tuning.embedding
+        features = self._features(crops)
+        colours = np.stack([colour_histogram(crop.pixels, tuning) for crop in crops])
+        return combine_features(features, colours, tuning)
 
     @torch.inference_mode()
     def _features(self, crops: Sequence[Crop]) -> Floats:
         try:
-            size = BATCH_SIZES[self.device.type]
-            batches = (crops[at : at + size] for at in range(0, len(crops), size))
+            size = self._tuning.batch_size(self.device.type)
+            batches = (crops[start : start + size] for start in range(0, len(crops), size))
             features = torch.cat([self._module(self._inputs(batch)) for batch in batches])
         except torch.cuda.OutOfMemoryError as error:
             raise BrokenFrameError(f"the GPU has no memory for {len(crops)} boxes") from error
@@ -81,27 +97,29 @@ class Backbone:
         return normalize(features.float()).cpu().numpy()
 
     def _inputs(self, crops: Sequence[Crop]) -> torch.Tensor:
-        pixels = resized(crops, self._network.input_size, self.device)
-        return self._network.normalised(pixels).to(self.precision)
+        pixels = resize_crops(crops, self._network.input_size, self.device)
+        return self._network.normalise(pixels).to(self.precision)
 
 
-def embedding_of(features: Floats, colours: Floats) -> Floats:
-    """From unit-length rows of each."""
-    return np.hstack([math.sqrt(1 - COLOUR_SHARE) * features, math.sqrt(COLOUR_SHARE) * colours])
+def combine_features(features: Floats, colours: Floats, tuning: EmbeddingTuning) -> Floats:
+    """Join network features and colour histograms into embeddings. All rows have unit length."""
+    share = tuning.colour_share
+    return np.hstack([math.sqrt(1 - share) * features, math.sqrt(share) * colours])
 
 
-def space_of(network: Network, name: str, features: Callable[[Pixels], Floats]) -> EmbeddingSpace:
-    of_features = object_radius(network.weights_hash, features)
-    radius = math.sqrt((1 - COLOUR_SHARE) * of_features**2 + COLOUR_SHARE * HUE_RADIUS**2)
-    rule = f"{CROP_RULE}, {COLOUR_SHARE:.0%} hues"
-    space = EmbeddingSpace(network.weights_hash, network.input_size, rule, name, radius)
-    return reaching(space, network.reach)
+def embedding_space(
+    network: Network, name: str, features: Callable[[Pixels], Floats], tuning: BackboneTuning
+) -> EmbeddingSpace:
+    """Describe a network's embeddings. `features` gives its unit-length output for an image."""
+    share, colour_radius = tuning.embedding.colour_share, tuning.radius.colour_radius
+    feature_radius = object_radius(network.weights_hash, features, tuning.radius)
+    radius = math.sqrt((1 - share) * feature_radius**2 + share * colour_radius**2)
+    identifier = tuning.embedding.identifier
+    space = EmbeddingSpace(network.weights_hash, network.input_size, identifier, name, radius)
+    return with_reach(space, network.reach, tuning.radius)
 
 
-def reaching(space: EmbeddingSpace, reach: float) -> EmbeddingSpace:
-    return replace(space, reach=reach, radius=max(space.radius, RADIUS_A_REACH * math.sqrt(reach)))
-
-
-def _crops(image: Pixels, boxes: Sequence[Box]) -> list[Crop]:
-    picture = Picture(image)
-    return [Crop(picture, box) for box in boxes]
+def with_reach(space: EmbeddingSpace, reach: float, tuning: RadiusTuning) -> EmbeddingSpace:
+    """Return the space with this reach, and with a radius that is large enough for it."""
+    radius = max(space.radius, tuning.min_radius_per_reach * math.sqrt(reach))
+    return replace(space, reach=reach, radius=radius)

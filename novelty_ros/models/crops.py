@@ -1,4 +1,4 @@
-"""A frame goes to the device once, and its crops are cut there."""
+"""Cuts crops out of a frame on the device, so that the frame is uploaded only once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,18 +9,21 @@ import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
+from novelty_ros.config.tuning.models import EmbeddingTuning
 from novelty_ros.detection.cropping import crop_window
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 
 
 class Picture:
+    """An image, with a copy on the device that is made when it is first needed."""
+
     def __init__(self, pixels: Pixels) -> None:
         self.pixels = pixels
         self._uploaded: torch.Tensor | None = None
 
     def on(self, device: torch.device) -> torch.Tensor:
-        """(height, width, 3)"""
+        """Return the image as a tensor on the device, with shape (height, width, 3)."""
         if self._uploaded is None:
             self._uploaded = torch.tensor(np.ascontiguousarray(self.pixels), device=device)
         return self._uploaded
@@ -28,40 +31,46 @@ class Picture:
 
 @dataclass(frozen=True)
 class Crop:
+    """The part of a picture that is embedded for one box."""
+
     picture: Picture
     box: Box
     without: Sequence[Box] = ()
-    """These are painted over, in the crop's mean colour."""
+    """The boxes of other objects, which are painted over with the crop's mean colour."""
+    margin: float = EmbeddingTuning.crop_margin
+    """The margin around the box, as a fraction of its size. A backbone replaces it with its own."""
 
     @classmethod
     def whole(cls, image: Pixels) -> "Crop":
+        """Return the crop that covers all of an image."""
         return cls(Picture(image), Box.around(image))
 
     @cached_property
     def pixels(self) -> Pixels:
+        """Return the crop as an array, with shape (height, width, 3)."""
         crop = self.picture.pixels[self._window]
         crop = crop.copy() if self.without else crop
-        for patch in self._patches():
-            crop[patch] = self._paint
+        for patch in self._hidden_windows():
+            crop[patch] = self._mean_colour
         return crop
 
     def on(self, device: torch.device) -> torch.Tensor:
-        """The same pixels."""
+        """Return the same pixels as `pixels`, as a tensor on the device."""
         crop = self.picture.on(device)[self._window]
         crop = crop.clone() if self.without else crop
-        for patch in self._patches():
-            crop[patch] = crop.new_tensor(self._paint)
+        for patch in self._hidden_windows():
+            crop[patch] = crop.new_tensor(self._mean_colour)
         return crop
 
     @property
     def _window(self) -> tuple[slice, slice]:
-        return crop_window(self.box, self.picture.pixels)
+        return crop_window(self.box, self.picture.pixels, self.margin)
 
     @cached_property
-    def _paint(self) -> list[int]:
+    def _mean_colour(self) -> list[int]:
         return [int(level) for level in cv2.mean(self.picture.pixels[self._window])[:3]]
 
-    def _patches(self) -> list[tuple[slice, slice]]:
+    def _hidden_windows(self) -> list[tuple[slice, slice]]:
         def span(start: float, end: float, window: slice) -> slice:
             return slice(max(int(start) - window.start, 0), max(round(end) - window.start, 0))
 
@@ -69,8 +78,8 @@ class Crop:
         return [(span(b.top, b.bottom, rows), span(b.left, b.right, columns)) for b in self.without]
 
 
-def resized(crops: Sequence[Crop], size: int, device: torch.device) -> torch.Tensor:
-    """(crops, 3, size, size), in 0..255."""
+def resize_crops(crops: Sequence[Crop], size: int, device: torch.device) -> torch.Tensor:
+    """Stretch crops to squares. The result has shape (crops, 3, size, size) and values 0..255."""
     planes = (crop.on(device).permute(2, 0, 1)[None].float() for crop in crops)
-    squares = [interpolate(one, size, mode="bicubic", antialias=True) for one in planes]
+    squares = [interpolate(plane, size, mode="bicubic", antialias=True) for plane in planes]
     return torch.cat(squares).clamp(0, 255)

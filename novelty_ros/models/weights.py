@@ -1,4 +1,4 @@
-"""Load a timm network by name or from a folder. Only safetensors are read, never a pickle."""
+"""Loads and saves timm networks. Only safetensors files are read, never a pickle."""
 
 import hashlib
 import json
@@ -13,43 +13,51 @@ from safetensors.torch import load_file, save
 from timm.models import get_pretrained_cfg
 
 from novelty_ros.config.documents import expand_path
+from novelty_ros.config.tuning.models import BackboneTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.models.class_token import shorten
-from novelty_ros.models.hub import fetched, holding
+from novelty_ros.models.hub import check_files, fetch_model_files
+from novelty_ros.models.timm_internals import use_class_token_block
 
 WEIGHTS_FILE = "model.safetensors"
-LARGEST_NATIVE_SIZE = 256
-REDUCED_SIZE = 224
-"""For networks trained on larger pictures, which a robot's processor could not keep up with."""
 
 
 @dataclass(frozen=True)
 class Network:
+    """A timm network without its classifier, and the description of its input."""
+
     module: torch.nn.Module
     weights_hash: str
     input_size: int
+    """The side of the square input, in pixels."""
     mean: tuple[float, ...]
     std: tuple[float, ...]
     reach: float
-    """As `EmbeddingSpace` has it."""
+    """The value for `EmbeddingSpace.reach`, which is 0 unless the network was fine-tuned."""
     arguments: dict[str, Any]
-    """For timm, besides the architecture's name."""
+    """The arguments that timm needs to build the network, besides the architecture's name."""
 
-    def normalised(self, pixels: torch.Tensor) -> torch.Tensor:
-        """From (pictures, 3, size, size) in 0..255."""
+    def normalise(self, pixels: torch.Tensor) -> torch.Tensor:
+        """Convert pixels, (pictures, 3, size, size) in 0..255, to the network's input."""
         mean, std = 255 * pixels.new_tensor([self.mean, self.std])[..., None, None]
         return pixels.sub(mean).div(std)
 
 
-def load_network(backbone: str, size: int | None = None) -> Network:
-    """The network with no classifier, in evaluation mode, for inputs of its own size or that."""
+def load_network(
+    backbone: str, size: int | None = None, tuning: BackboneTuning = BackboneTuning()
+) -> Network:
+    """Load a network by its timm name or from a folder, in evaluation mode.
+
+    `size` overrides the side of its input, in pixels.
+    """
     folder = expand_path(backbone)
     try:
-        name, config, weights = _in_folder(folder) if folder.is_dir() else _by_name(backbone)
-        weights_hash = _hash(weights)
+        name, config, weights = (
+            _locate_in_folder(folder) if folder.is_dir() else _locate_by_name(backbone)
+        )
+        weights_hash = _hash_weights(weights)
         native_size = config["input_size"][-1]
-        is_as_meant = native_size <= LARGEST_NATIVE_SIZE or "novelty_reach" in config
-        size = size or (native_size if is_as_meant else REDUCED_SIZE)
+        keeps_size = native_size <= tuning.max_native_size_px or "novelty_reach" in config
+        size = size or (native_size if keeps_size else tuning.reduced_size_px)
         sizing: dict[str, Any] = {"img_size": size} if config.get("fixed_input_size") else {}
         module = timm.create_model(
             name,
@@ -58,7 +66,7 @@ def load_network(backbone: str, size: int | None = None) -> Network:
             num_classes=0,
             **sizing,
         )
-        shorten(module)
+        use_class_token_block(module)
         reach = float(config.get("novelty_reach", 0))
         mean, std, arguments = config["mean"], config["std"], config.get("model_args", {}) | sizing
         return Network(module.eval(), weights_hash, size, mean, std, reach, arguments)
@@ -68,7 +76,10 @@ def load_network(backbone: str, size: int | None = None) -> Network:
 
 
 def save_network(network: Network, folder: Path) -> None:
-    """As a folder that timm reads too. The weights come last, and whole."""
+    """Write a network to a folder that timm can load too.
+
+    The weights are written last and atomically, so a folder that has them is complete.
+    """
     original: dict[str, Any] = vars(network.module)["pretrained_cfg"]
     size = network.input_size
     inputs = {key: original[key] for key in ("mean", "std", "fixed_input_size") if key in original}
@@ -84,13 +95,13 @@ def save_network(network: Network, folder: Path) -> None:
     partial.replace(folder / WEIGHTS_FILE)
 
 
-def _in_folder(folder: Path) -> tuple[str, dict[str, Any], Path]:
-    holding(folder, ["config.json", WEIGHTS_FILE], f"the backbone folder {folder}")
+def _locate_in_folder(folder: Path) -> tuple[str, dict[str, Any], Path]:
+    check_files(folder, ["config.json", WEIGHTS_FILE], f"the backbone folder {folder}")
     config = json.loads((folder / "config.json").read_bytes())
     return f"local-dir:{folder}", config | config.get("pretrained_cfg", {}), folder / WEIGHTS_FILE
 
 
-def _by_name(backbone: str) -> tuple[str, dict[str, Any], Path]:
+def _locate_by_name(backbone: str) -> tuple[str, dict[str, Any], Path]:
     name = backbone.removeprefix("timm/")
     config = get_pretrained_cfg(name) if timm.is_model(name) else None
     if config is None or not config.hf_hub_id:
@@ -98,12 +109,12 @@ def _by_name(backbone: str) -> tuple[str, dict[str, Any], Path]:
             f"the backbone {backbone} is neither a folder nor a pretrained timm model; "
             "names look like resnet18.a1_in1k"
         )
-    folder = fetched(config.hf_hub_id, [WEIGHTS_FILE], f"the backbone {backbone}")
+    folder = fetch_model_files(config.hf_hub_id, [WEIGHTS_FILE], f"the backbone {backbone}")
     return name, config.to_dict(), folder / WEIGHTS_FILE
 
 
-def _hash(weights: Path) -> str:
-    """Of the tensors, not of the file, so that weights saved anew are still the same weights."""
+def _hash_weights(weights: Path) -> str:
+    """Return a hash of the tensors, which unlike the file's hash survives saving them again."""
     digest = hashlib.sha256()
     for name, tensor in sorted(load_file(weights).items()):
         digest.update(name.encode())

@@ -1,1 +1,1 @@
-"""Offline fine-tuning of a backbone. Start at `course.py`."""
+"""Offline fine-tuning of a backbone. Start at `job.py`, and then `finetune.py`."""

@@ -1,4 +1,4 @@
-"""All that decides what a training gives, besides its pictures."""
+"""The options of a training."""
 
 from pydantic import Field
 
@@ -6,6 +6,8 @@ from novelty_ros.config.settings import DEFAULT_BACKBONE, ValidatedModel
 
 
 class TrainConfig(ValidatedModel):
+    """The options of `novelty train`. With the pictures, they determine the result."""
+
     backbone: str = Field(
         default=DEFAULT_BACKBONE,
         min_length=1,

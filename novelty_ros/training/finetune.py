@@ -1,69 +1,80 @@
-"""From pictures to a backbone's folder: a trial on most of them, and then training on all."""
+"""Fine-tunes a backbone: first in a trial run that holds samples out, and then on all samples."""
 
 import hashlib
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from novelty_ros.config.settings import LearnerSettings
+from novelty_ros.config.tuning.training import TrainingTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.models.weights import WEIGHTS_FILE, load_network, save_network
-from novelty_ros.progress import Progress
+from novelty_ros.progress import Reporter
 from novelty_ros.training.config import TrainConfig
-from novelty_ros.training.evaluation import Figures, Split, Trial, split
-from novelty_ros.training.feature_cache import FeatureCache, Rows
+from novelty_ros.training.evaluation import Trial, split_samples
+from novelty_ros.training.feature_cache import FeatureCache
 from novelty_ros.training.model import FineTuneModel
+from novelty_ros.training.outcome import Outcome, Rows
 from novelty_ros.training.samples import Sample
 from novelty_ros.training.trainer import Trainer
 
 UNFINISHED = "unfinished"
+"""The subfolder of the output folder that holds the cache and the checkpoints during training."""
 
 
-class Outcome(NamedTuple):
-    parts: Split
-    before: Figures
-    after: Figures
-
-
-def train(
+def finetune(
     samples: Sequence[Sample],
     config: TrainConfig,
     out: Path,
     device: torch.device,
-    progress: Progress,
-    say: Callable[[str], None],
+    reporter: Reporter = Reporter(),
     unlabelled: Sequence[Sample] = (),
+    tuning: TrainingTuning = TrainingTuning(),
 ) -> Outcome:
-    """Run again after an interruption, it goes on from what it left in `out`."""
-    # Held-out labels would be among the unlabelled pictures, and be trained on after all.
-    parts = split(samples, config.seed, with_strangers=not unlabelled)
-    network = load_network(config.backbone, config.size)
-    untrained = FineTuneModel(network, config.blocks, device)
-    pictures = [(one.label, one.picture, one.lesson) for one in (*samples, *unlabelled)]
-    work = _workplace(out, (network.weights_hash, config, pictures), say)
-    frozen = FeatureCache(work / "frozen.bin", samples, network, config.blocks, device, progress)
+    """Fine-tune a backbone, write it to the folder `out`, and return the trial run's metrics.
 
-    def trained(rows: Rows, name: str, doing: str) -> FineTuneModel:
-        model = FineTuneModel(network, config.blocks, device)
-        trainer = Trainer(model, frozen, rows, config, unlabelled)
-        trainer.run(work / f"{name}.safetensors", progress, doing)
+    After an interruption, the same call resumes from the files that were left in `out`.
+    """
+    # Held-out labels would be among the unlabelled pictures, and so be trained on after all.
+    split = split_samples(
+        samples, config.seed, hold_out_labels=not unlabelled, tuning=tuning.evaluation
+    )
+    network = load_network(config.backbone, config.size, tuning.backbone)
+    untrained = FineTuneModel(network, config.blocks, device, tuning)
+    pictures = [(sample.label, sample.picture, sample.lesson) for sample in (*samples, *unlabelled)]
+    work = _work_folder(out, (network.weights_hash, config, tuning, pictures), reporter.say)
+    cache = FeatureCache(
+        work / "frozen.bin",
+        samples,
+        network,
+        config.blocks,
+        device,
+        reporter.progress,
+        tuning.backbone,
+    )
+
+    def train_on(rows: Rows, name: str, doing: str) -> FineTuneModel:
+        model = FineTuneModel(network, config.blocks, device, tuning)
+        trainer = Trainer(model, cache, rows, config, unlabelled, tuning)
+        trainer.run(work / f"{name}.safetensors", reporter.progress, doing)
         return model
 
-    before = Trial(untrained, frozen, parts).figures(LearnerSettings())
-    trial = Trial(trained(parts.taught, "trial", "Trial"), frozen, parts)
-    after = trial.figures(LearnerSettings(), reach := trial.reach())
-    final = trained(np.arange(len(samples)), "final", "Training on all")
+    before = Trial(untrained, cache, split).metrics(LearnerSettings())
+    trial = Trial(train_on(split.taught, "trial", "Trial"), cache, split)
+    reach = trial.calibrate_reach()
+    after = trial.metrics(LearnerSettings(), reach)
+    final = train_on(np.arange(len(samples)), "final", "Training on all")
     save_network(replace(final.network, reach=reach), out)
     shutil.rmtree(out / UNFINISHED)
-    return Outcome(parts, before, after)
+    return Outcome(split, before, after, tuning.evaluation.min_metric_change)
 
 
-def _workplace(out: Path, job: object, say: Callable[[str], None]) -> Path:
+def _work_folder(out: Path, job: object, say: Callable[[str], None]) -> Path:
+    """Return the folder for this job's cache and checkpoints, and delete those of other jobs."""
     if (out / WEIGHTS_FILE).exists():
         raise NoveltyError(f"{out} holds a backbone, which a store may need; give a new folder")
     if out.exists() and not (out / UNFINISHED).is_dir() and any(out.iterdir()):
@@ -75,5 +86,6 @@ def _workplace(out: Path, job: object, say: Callable[[str], None]) -> Path:
         say(f"the training that was left in {out} had other pictures or options; starting anew")
         for folder in earlier:
             shutil.rmtree(folder)
-    work.mkdir(mode=0o700, parents=True, exist_ok=True)  # It tells much of the pictures.
+    # Only the owner may read it, because the cached activations reveal much about the pictures.
+    work.mkdir(mode=0o700, parents=True, exist_ok=True)
     return work

@@ -1,4 +1,4 @@
-"""A copy of the backbone whose last blocks learn, under a classifier that is thrown away after."""
+"""The model that is trained: a backbone with a temporary linear classifier on top."""
 
 from copy import deepcopy
 from dataclasses import replace
@@ -8,75 +8,93 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from novelty_ros.models.backbone import embedding_of, space_of
-from novelty_ros.models.crops import Crop, resized
+from novelty_ros.config.tuning.training import TrainingTuning
+from novelty_ros.models.backbone import combine_features, embedding_space
+from novelty_ros.models.crops import Crop, resize_crops
 from novelty_ros.models.device import choose_precision
 from novelty_ros.models.weights import Network
-from novelty_ros.training.feature_cache import FeatureCache, Rows
-from novelty_ros.training.stages import cut
+from novelty_ros.training.feature_cache import FeatureCache
+from novelty_ros.training.outcome import Rows
+from novelty_ros.training.stages import split_network
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.embeddings import EmbeddingSpace
 
-LENGTH = 8.0
-"""Of the features that the classifier sees."""
-BATCH = 64
-
 
 class FineTuneModel(nn.Module):
-    """It stays in evaluation mode: with few pictures, batch statistics undo what it knew."""
+    """A copy of a network in which only the last blocks are trained.
 
-    def __init__(self, network: Network, blocks: int, device: torch.device) -> None:
+    It stays in evaluation mode, because batch statistics from a few pictures would undo what the
+    network learned in pretraining.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        blocks: int,
+        device: torch.device,
+        tuning: TrainingTuning = TrainingTuning(),
+    ) -> None:
         super().__init__()
+        self.tuning = tuning
         module = deepcopy(network.module).to(device).requires_grad_(False)
         self.network, self.device = replace(network, module=module), device
-        self.stages = cut(module, blocks)
+        self.stages = split_network(module, blocks)
         self.tuned = self.stages.tuned.requires_grad_(True)
-        # float16 would lose the small gradients.
-        self._halves = (
+        # Mixed precision uses only bfloat16, because float16 would lose small gradients.
+        self._uses_bfloat16 = (
             torch.cuda.is_bf16_supported(including_emulation=False)
             if device.type == "cuda"
             else choose_precision(device) is torch.bfloat16
         )
 
-    def begin(self, frozen: FeatureCache, rows: Rows, labels: Rows) -> None:
-        """As the nearest mean's classifier. A random one would first spoil the features."""
-        features = torch.from_numpy(LENGTH * self.unit_features(frozen, rows))
+    def initialise_classifier(self, cache: FeatureCache, rows: Rows, labels: Rows) -> None:
+        """Create the classifier as a nearest-class-mean classifier of these samples.
+
+        The gradients from a random classifier would damage the features in the first steps.
+        """
+        features = torch.from_numpy(self.tuning.feature_norm * self.unit_features(cache, rows))
         means = torch.stack([features[labels == n].mean(0) for n in range(labels.max() + 1)])
         self.classifier = nn.Linear(means.shape[1], len(means), device=self.device)
         self.classifier.load_state_dict({"weight": means, "bias": -means.square().sum(1) / 2})
 
     def forward(self, activations: Tensor) -> Tensor:
-        """The features, from what the frozen part gave."""
-        precision = torch.bfloat16 if self._halves else torch.float32
-        with torch.autocast(self.device.type, torch.bfloat16, self._halves):
+        """Return the features, (pictures, width), for the frozen stage's activations."""
+        precision = torch.bfloat16 if self._uses_bfloat16 else torch.float32
+        with torch.autocast(self.device.type, torch.bfloat16, self._uses_bfloat16):
             pooled = self.stages.pool(self.tuned(activations.to(self.device, precision)))
-        return LENGTH * normalize(pooled.float())
+        return self.tuning.feature_norm * normalize(pooled.float())
 
-    def features_of(self, pixels: Tensor) -> Tensor:
-        """Of (pictures, 3, size, size) in 0..255, through the frozen part too."""
-        with torch.autocast(self.device.type, torch.bfloat16, self._halves):
-            activations = self.stages.frozen(self.network.normalised(pixels))
+    def features_from_pixels(self, pixels: Tensor) -> Tensor:
+        """Run the whole network on pixels, (pictures, 3, size, size) in 0..255."""
+        with torch.autocast(self.device.type, torch.bfloat16, self._uses_bfloat16):
+            activations = self.stages.frozen(self.network.normalise(pixels))
         return self.forward(activations)
 
-    def logits_of(self, pixels: Tensor) -> Tensor:
-        return self.classifier.forward(self.features_of(pixels))
+    def logits_from_pixels(self, pixels: Tensor) -> Tensor:
+        """Return the classifier's logits, (pictures, labels), for such pixels."""
+        return self.classifier.forward(self.features_from_pixels(pixels))
 
     @torch.no_grad()
-    def unit_features(self, frozen: FeatureCache, rows: Rows) -> Floats:
+    def unit_features(self, cache: FeatureCache, rows: Rows) -> Floats:
+        """Return the unit-length features of cached samples, with shape (rows, width)."""
         if not len(rows):
             return np.zeros((0, self.stages.width), np.float32)
-        batches = np.split(rows, range(BATCH, len(rows), BATCH))
-        features = torch.cat([self.forward(frozen.activations(batch)) for batch in batches])
-        return (features / LENGTH).cpu().numpy()
+        size = self.tuning.batch_size
+        batches = np.split(rows, range(size, len(rows), size))
+        features = torch.cat([self.forward(cache.activations(batch)) for batch in batches])
+        return (features / self.tuning.feature_norm).cpu().numpy()
 
-    def embeddings(self, frozen: FeatureCache, rows: Rows) -> Floats:
-        """As perception would give them."""
-        return embedding_of(self.unit_features(frozen, rows), frozen.hues(rows))
+    def embeddings(self, cache: FeatureCache, rows: Rows) -> Floats:
+        """Return the embeddings of cached samples, as perception would compute them."""
+        features, colours = self.unit_features(cache, rows), cache.colour_histograms(rows)
+        return combine_features(features, colours, self.tuning.backbone.embedding)
 
     @torch.no_grad()
     def space(self) -> EmbeddingSpace:
-        def embed(image: Pixels) -> Floats:
-            pixels = resized([Crop.whole(image)], self.network.input_size, self.device)
-            return (self.features_of(pixels)[0] / LENGTH).cpu().numpy()
+        """Return the embedding space of the network with its current weights."""
 
-        return space_of(self.network, "", embed)
+        def embed(image: Pixels) -> Floats:
+            pixels = resize_crops([Crop.whole(image)], self.network.input_size, self.device)
+            return (self.features_from_pixels(pixels)[0] / self.tuning.feature_norm).cpu().numpy()
+
+        return embedding_space(self.network, "", embed, self.tuning.backbone)

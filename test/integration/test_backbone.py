@@ -14,7 +14,6 @@ from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.detection.cropping import crop_window
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.decoding import decode_compressed
-from novelty_ros.models import backbone as backbone_module
 from novelty_ros.models import hub
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.weights import load_network
@@ -39,20 +38,20 @@ def test_a_box_embeds_alike_alone_in_a_batch_and_from_its_kept_crop(backbone, cu
 
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.float16, torch.bfloat16])
-def test_every_precision_shares_one_space(backbone, cup, monkeypatch, precision):
-    monkeypatch.setattr(backbone_module, "choose_precision", lambda _: precision)
-    other = Backbone(DEFAULT_BACKBONE)
+def test_every_precision_shares_one_space(backbone, cup, precision):
+    other = Backbone(DEFAULT_BACKBONE, precision=precision)
+    assert other.precision is precision
     assert other.space == backbone.space
     assert other.embed_whole(cup[0]) @ backbone.embed_whole(cup[0]) > 0.995
 
 
 def test_the_shortened_network_answers_as_timms_own():
     whole = timm.create_model(DEFAULT_BACKBONE, pretrained=True, num_classes=0, img_size=224)
-    ours, images = load_network(DEFAULT_BACKBONE).module, torch.randn(2, 3, 224, 224)
-    assert ours.state_dict().keys() == whole.state_dict().keys()
+    shortened, images = load_network(DEFAULT_BACKBONE).module, torch.randn(2, 3, 224, 224)
+    assert shortened.state_dict().keys() == whole.state_dict().keys()
     with torch.inference_mode():
-        assert ours.forward_features(images).shape == (2, 1, 384)
-        torch.testing.assert_close(ours(images), whole.eval()(images), atol=1e-3, rtol=0)
+        assert shortened.forward_features(images).shape == (2, 1, 384)
+        torch.testing.assert_close(shortened(images), whole.eval()(images), atol=1e-3, rtol=0)
 
 
 def test_a_folder_gives_the_same_backbone_as_its_name(backbones, cup, tmp_path):
@@ -81,8 +80,8 @@ def test_what_was_fetched_loads_without_touching_the_network(novelty, monkeypatc
 def test_weights_that_cannot_be_had_get_one_message(novelty, tmp_path, monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    status, _, said = novelty("fetch")
-    assert (status, said.count("\n"), "is not cached" in said) == (1, 1, True)
+    status, _, error = novelty("fetch")
+    assert (status, error.count("\n"), "is not cached" in error) == (1, 1, True)
 
 
 @pytest.mark.parametrize(

@@ -18,21 +18,21 @@ def mug(paint, table=(150, 140, 130), turned=0):
     return image
 
 
-def lit(image, gain):
+def with_gain(image, gain):
     return np.clip(image * np.array(gain), 0, 255).astype(np.uint8)
 
 
-def apart(one, other):
+def colour_distance(one, other):
     return np.linalg.norm(colour_histogram(one) - colour_histogram(other))
 
 
 @pytest.mark.parametrize("paint", [RED, GREEN, BLUE, WHITE])
 def test_hues_are_the_objects_and_not_the_lights_or_the_tables(paint):
-    others = [lit(mug(paint), gain) for gain in (0.6, 1.3, (1.06, 1, 0.94), (0.94, 1, 1.06))]
+    others = [with_gain(mug(paint), gain) for gain in (0.6, 1.3, (1.06, 1, 0.94), (0.94, 1, 1.06))]
     others += [mug(paint, table) for table in [(230, 200, 40), (120, 30, 140)]]
-    assert max(apart(mug(paint), other) for other in others) < 0.4
-    strangers = {RED, GREEN, BLUE, WHITE, BLACK} - {paint}
-    assert min(apart(mug(paint), mug(other)) for other in strangers) > 0.7
+    assert max(colour_distance(mug(paint), other) for other in others) < 0.4
+    other_paints = {RED, GREEN, BLUE, WHITE, BLACK} - {paint}
+    assert min(colour_distance(mug(paint), mug(other)) for other in other_paints) > 0.7
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (2, 900, 3)])
@@ -48,4 +48,4 @@ def test_one_thing_in_three_colours_is_three_labels_in_any_light(backbone):
     model = learned(lessons, backbone.space)
     for name, paint in paints.items():
         for gain in (0.6, (1.1, 1, 0.9)):
-            assert model.recognise(backbone.embed_whole(lit(mug(paint), gain))).label == name
+            assert model.recognise(backbone.embed_whole(with_gain(mug(paint), gain))).label == name

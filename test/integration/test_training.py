@@ -11,23 +11,28 @@ from samples import SMALL_BACKBONE, save
 
 from novelty_ros.cli.train import _report
 from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.config.tuning.training import TrainingTuning
 from novelty_ros.io.decoding import decode_file
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.crops import Crop
 from novelty_ros.models.weights import load_network
-from novelty_ros.progress import no_progress
+from novelty_ros.progress import Reporter, no_progress
 from novelty_ros.store.lessons import Store
-from novelty_ros.training import finetune, trainer
 from novelty_ros.training.config import TrainConfig
-from novelty_ros.training.evaluation import Figures, Split, split
+from novelty_ros.training.evaluation import split_samples
 from novelty_ros.training.feature_cache import FeatureCache
+from novelty_ros.training.finetune import finetune
+from novelty_ros.training.job import train_backbone
 from novelty_ros.training.losses.base import Batch
 from novelty_ros.training.losses.gaussianity import GaussianityLoss
 from novelty_ros.training.model import FineTuneModel
-from novelty_ros.training.samples import Sample, of_file
+from novelty_ros.training.outcome import Metrics, Outcome, Split
+from novelty_ros.training.samples import Sample, sample_from_file
+from novelty_ros.training.stages import split_network
 
 CPU = torch.device("cpu")
 QUICK = "--backbone", SMALL_BACKBONE, "--size", 32
+SHORT_EPOCHS = TrainingTuning(min_epoch_size=0)
 
 
 def part(label, random):
@@ -57,19 +62,19 @@ def tiny(tmp_path_factory):
     return str(folder)
 
 
-def specimens_in(folder, step=1):
-    return [of_file(path, path.parent.name) for path in sorted(folder.glob("*/*"))[::step]]
+def samples_in(folder, step=1):
+    return [sample_from_file(path, path.parent.name) for path in sorted(folder.glob("*/*"))[::step]]
 
 
 def test_training_helps_and_the_store_moves_over_with_the_command_given(novelty, photos, tmp_path):
     store, out = tmp_path / "store.db", tmp_path / "my backbone"
-    status, report, said = novelty(
+    status, report, error = novelty(
         "train", photos, "--out", out, *QUICK, "--blocks", 6, "--epochs", 2
     )
     before, after = map(float, report.splitlines()[1].split()[1::2])
     assert (status, "novelty AUROC" in report) == (0, True)
     assert after > before + 0.2
-    assert f"novelty store reembed --backbone '{out}' --store FILE" in said
+    assert f"novelty store reembed --backbone '{out}' --store FILE" in error
     assert sorted(path.name for path in out.iterdir()) == ["config.json", "model.safetensors"]
 
     old, new = timm.create_model(SMALL_BACKBONE, pretrained=True), load_network(str(out)).module
@@ -95,13 +100,13 @@ def test_training_helps_and_the_store_moves_over_with_the_command_given(novelty,
 
 def test_a_transformer_trains_on_a_stores_crops_and_loads_back(novelty, photos, tmp_path):
     store, out, small = tmp_path / "store.db", tmp_path / "out", Backbone(SMALL_BACKBONE)
-    for one in [*specimens_in(photos, 20), specimens_in(photos, 99)[1]._replace(label="a=b")]:
-        Store(store).add(one.label, small.views_of([Crop.whole(one.read())]), small.space, 0)
+    for sample in [*samples_in(photos, 20), samples_in(photos, 99)[1]._replace(label="a=b")]:
+        Store(store).add(sample.label, small.views_of([Crop.whole(sample.read())]), small.space, 0)
     before = store.read_bytes()
-    status, report, said = novelty(
+    status, report, error = novelty(
         "train", "--store", store, "--out", out, "--size", 56, "--epochs", 1
     )
-    assert (status, store.read_bytes() == before, f"--store {store}" in said) == (0, True, True)
+    assert (status, store.read_bytes() == before, f"--store {store}" in error) == (0, True, True)
     assert report.startswith("held out: 4 pictures, and 2 of untaught labels")
     assert Backbone(str(out)).space.input_size == 56
     assert timm.create_model(f"local-dir:{out}", pretrained=True).pos_embed.shape[1] == 17
@@ -109,18 +114,15 @@ def test_a_transformer_trains_on_a_stores_crops_and_loads_back(novelty, photos, 
 
 @pytest.mark.parametrize("name", [SMALL_BACKBONE, DEFAULT_BACKBONE])
 def test_the_cached_path_embeds_as_perception_does(backbones, photos, tmp_path, name):
-    specimens, network = specimens_in(photos, 70), load_network(name)
-    frozen = FeatureCache(tmp_path / "cache", specimens, network, 2, CPU, no_progress)
-    ours = FineTuneModel(network, 2, CPU).embeddings(frozen, np.arange(3))
-    theirs = [backbones(name).embed_whole(one.read()) for one in specimens]
-    assert np.einsum("ij,ij->i", ours, theirs).min() > 0.998
+    samples, network = samples_in(photos, 70), load_network(name)
+    frozen = FeatureCache(tmp_path / "cache", samples, network, 2, CPU, no_progress)
+    cached = FineTuneModel(network, 2, CPU).embeddings(frozen, np.arange(3))
+    direct = [backbones(name).embed_whole(sample.read()) for sample in samples]
+    assert np.einsum("ij,ij->i", cached, direct).min() > 0.998
 
 
-def test_however_often_it_is_interrupted_the_weights_are_the_same(
-    photos, tiny, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(trainer, "SHORTEST_EPOCH", 0)
-    recipe, specimens = TrainConfig(backbone=tiny, epochs=3), specimens_in(photos, 2)
+def test_however_often_it_is_interrupted_the_weights_are_the_same(photos, tiny, tmp_path):
+    config, samples = TrainConfig(backbone=tiny, epochs=3), samples_in(photos, 2)
     stops, totals = {"Running the frozen part": 7, "Trial": 2, "Training on all": 3}, []
 
     def interrupting(items, doing, total):
@@ -133,37 +135,65 @@ def test_however_often_it_is_interrupted_the_weights_are_the_same(
 
     for _ in range(len(stops)):
         with pytest.raises(KeyboardInterrupt):
-            finetune.train(specimens, recipe, tmp_path / "a", CPU, interrupting, print)
+            finetune(
+                samples,
+                config,
+                tmp_path / "a",
+                CPU,
+                Reporter(print, interrupting),
+                tuning=SHORT_EPOCHS,
+            )
         with next((tmp_path / "a").rglob("frozen.bin")).open("ab") as cache:
             cache.write(b"half a record")
-    resumed = finetune.train(specimens, recipe, tmp_path / "a", CPU, interrupting, print)
+    resumed = finetune(
+        samples, config, tmp_path / "a", CPU, Reporter(print, interrupting), tuning=SHORT_EPOCHS
+    )
     assert totals[-3:] == [0, 0, 4]
-    direct = finetune.train(specimens, recipe, tmp_path / "b", CPU, no_progress, print)
+    direct = finetune(samples, config, tmp_path / "b", CPU, tuning=SHORT_EPOCHS)
     assert resumed.after == direct.after
     torch.testing.assert_close(*(load_file(tmp_path / f"{n}/model.safetensors") for n in "ab"))
 
 
-def test_each_further_loss_changes_the_weights(novelty, photos, tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(trainer, "SHORTEST_EPOCH", 0)
+def test_each_further_loss_changes_the_weights(photos, tiny, tmp_path):
     for path in sorted(photos.glob("[AB]/[0-3].png")):
         save(tmp_path / "few" / path.relative_to(photos), decode_file(path))
-    others, hashes = ("--unlabelled", photos / "C"), set()
-    for loss in ([], ["--sentry", 1, *others], ["--vat", 1, *others], ["--adversarial", 8]):
+    hashes = set()
+    for loss in ({}, {"sentry": 1}, {"vat": 1}, {"adversarial": 8}):
         out = tmp_path / f"out{len(hashes)}"
-        assert novelty("train", tmp_path / "few", "--out", out, "--backbone", tiny, *loss)[0] == 0
+        unlabelled = photos / "C" if loss.keys() & {"sentry", "vat"} else None
+        config = TrainConfig(backbone=tiny, **loss)
+        train_backbone(
+            config, out, folder=tmp_path / "few", unlabelled=unlabelled, tuning=SHORT_EPOCHS
+        )
         hashes.add(load_network(str(out)).weights_hash)
     assert len(hashes) == 4
 
 
+def test_the_command_trains_with_all_further_losses(novelty, photos, tiny, tmp_path):
+    losses = "--sentry", 1, "--vat", 1, "--adversarial", 8, "--unlabelled", photos / "C"
+    options = "--out", tmp_path / "out", "--backbone", tiny, "--size", 16, "--epochs", 1
+    status, report, _ = novelty("train", photos, *options, *losses)
+    assert (status, "and 0 of untaught labels" in report) == (0, True)
+
+
+@pytest.mark.parametrize("blocks", [1, 3])
+def test_the_stages_of_a_transformer_give_its_output_and_leave_it_whole(blocks):
+    network = timm.create_model("vit_tiny_patch16_224", num_classes=0, img_size=32, depth=3).eval()
+    images = torch.randn(2, 3, 32, 32)
+    expected, stages = network(images), split_network(network, blocks)
+    assert torch.equal(stages.pool(stages.tuned(stages.frozen(images))), expected)
+    assert torch.equal(network(images), expected)
+
+
 def test_the_gaussianity_loss_draws_features_to_the_means_and_the_gaussian_to_the_features():
-    term, student = GaussianityLoss(2.0, 3), torch.nn.Module()
-    student.classifier = torch.nn.Linear(3, 2)
+    term, model = GaussianityLoss(2.0, 3), torch.nn.Module()
+    model.classifier = torch.nn.Linear(3, 2)
     term.log_variances.data = torch.tensor([0.0, 1.0, -1.0])
     features, labels = torch.randn(4, 3, requires_grad=True), torch.tensor([0, 1, 1, 0])
-    (loss := term(student, Batch(0, np.arange(4), labels, features))).backward()
+    (loss := term(model, Batch(0, np.arange(4), labels, features))).backward()
 
     variances = term.log_variances.exp()
-    means = variances * student.classifier.weight[labels]
+    means = variances * model.classifier.weight[labels]
     likelihood = torch.distributions.Normal(means, variances.sqrt()).log_prob(features).mean()
     distance = ((features - means) ** 2 / variances).sum(1).mean() / 2
     torch.testing.assert_close(loss, 2 * (distance - likelihood - np.log(2 * np.pi) / 2))
@@ -171,8 +201,8 @@ def test_the_gaussianity_loss_draws_features_to_the_means_and_the_gaussian_to_th
 
 
 def test_the_trial_holds_out_whole_labels_and_whole_lessons():
-    specimens = [Sample(str(n // 20), b"", bytes([n // 4]), None) for n in range(200)]
-    parts = split(specimens, seed=0)
+    samples = [Sample(str(n // 20), b"", bytes([n // 4]), None) for n in range(200)]
+    parts = split_samples(samples, seed=0)
     assert sorted(np.concatenate(parts)) == list(range(200))
     labels, lessons = ([set(part // each) for part in parts] for each in (20, 4))
     assert (len(labels[2]), labels[0] & labels[2], labels[0] == labels[1]) == (2, set(), True)
@@ -181,8 +211,8 @@ def test_the_trial_holds_out_whole_labels_and_whole_lessons():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_trial_always_has_a_picture_to_test(seed):
-    specimens = [Sample(label, b"", bytes([n]), None) for n, label in enumerate("aabbcdefghij")]
-    assert len(split(specimens, seed).known)
+    samples = [Sample(label, b"", bytes([n]), None) for n, label in enumerate("aabbcdefghij")]
+    assert len(split_samples(samples, seed).known)
 
 
 @pytest.mark.parametrize(
@@ -190,7 +220,12 @@ def test_the_trial_always_has_a_picture_to_test(seed):
     [((0.95, 0.7), "WORSE in novelty AUROC"), ((0.9, 0.8), "no better"), ((0.9, 0.9), "is better")],
 )
 def test_the_report_says_plainly_what_came_of_it(capsys, tmp_path, after, verdict):
-    outcome = finetune.Outcome(Split([], [], []), Figures(0.9, 0.8, 0), Figures(*after, 0))
+    outcome = Outcome(
+        Split([], [], []),
+        Metrics(0.9, 0.8, 0),
+        Metrics(*after, 0),
+        SHORT_EPOCHS.evaluation.min_metric_change,
+    )
     _report(outcome, tmp_path, None)
     assert verdict in capsys.readouterr().out
 
@@ -209,11 +244,11 @@ def test_the_report_says_plainly_what_came_of_it(capsys, tmp_path, after, verdic
 def test_a_bad_choice_is_refused_before_anything_is_written(
     novelty, photos, tmp_path, options, cause
 ):
-    status, _, said = novelty("train", photos, "--out", tmp_path / "out", *QUICK, *options)
-    assert (status, cause in said, (tmp_path / "out").exists()) == (1, True, False)
+    status, _, error = novelty("train", photos, "--out", tmp_path / "out", *QUICK, *options)
+    assert (status, cause in error, (tmp_path / "out").exists()) == (1, True, False)
 
 
 def test_a_backbone_is_never_written_over(novelty, photos, tmp_path):
     (tmp_path / "model.safetensors").write_text("in use")
-    status, _, said = novelty("train", photos, "--out", tmp_path, *QUICK)
-    assert (status, "a store may need" in said) == (1, True)
+    status, _, error = novelty("train", photos, "--out", tmp_path, *QUICK)
+    assert (status, "a store may need" in error) == (1, True)

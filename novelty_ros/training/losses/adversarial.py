@@ -1,60 +1,81 @@
 """Instance-adaptive adversarial training (Balaji et al. 2019).
 
-It also trains on each picture as projected gradient descent alters it to be misread. One radius for
-all would force mistakes on pictures that lie near another label. So after the first epoch each
-has its own, which drifts to the largest at which that alteration fails.
+The model is also trained on each picture after an attack by projected gradient descent (PGD). A
+single radius for all pictures would force mistakes on those that lie near another label. So after
+the first epoch each picture has its own radius, which moves towards the largest one at which the
+attack fails.
 """
 
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from novelty_ros.training.image_loader import Pictures
+from novelty_ros.config.tuning.training import AdversarialTuning
+from novelty_ros.training.image_loader import ImageLoader
 from novelty_ros.training.losses.base import Batch, LossTerm
 from novelty_ros.training.model import FineTuneModel
 
-STEPS = 10
-STRIDE, INERTIA = 1.9 / 8, 0.9
-"""How far a radius is tried up or down, as a share of the first; and how much of it is kept."""
 
-
-def perturbed(model: FineTuneModel, pixels: Tensor, labels: Tensor, radii: Tensor) -> Tensor:
-    """Each within its radius, in grey levels, of what it was."""
+def pgd_attack(
+    model: FineTuneModel,
+    pixels: Tensor,
+    labels: Tensor,
+    radii: Tensor,
+    tuning: AdversarialTuning = AdversarialTuning(),
+) -> Tensor:
+    """Return pixels that maximise the loss, each within its picture's radius in grey levels."""
     radii = radii.view(-1, 1, 1, 1)
-    least, most = (pixels - radii).clamp(min=0), (pixels + radii).clamp(max=255)
-    moved = torch.lerp(least, most, torch.rand_like(pixels))
-    for _ in range(STEPS):
-        loss = cross_entropy(model.logits_of(moved.requires_grad_()), labels)
-        (slope,) = torch.autograd.grad(loss, moved)
-        moved = (moved.detach() + 2.5 / STEPS * radii * slope.sign()).clamp(least, most)
-    return moved
+    lower, upper = (pixels - radii).clamp(min=0), (pixels + radii).clamp(max=255)
+    adversarial = torch.lerp(lower, upper, torch.rand_like(pixels))
+    step = tuning.pgd_path_radii / tuning.pgd_steps
+    for _ in range(tuning.pgd_steps):
+        loss = cross_entropy(model.logits_from_pixels(adversarial.requires_grad_()), labels)
+        (gradient,) = torch.autograd.grad(loss, adversarial)
+        adversarial = (adversarial.detach() + step * radii * gradient.sign()).clamp(lower, upper)
+    return adversarial
 
 
 class AdversarialLoss(LossTerm):
+    """The cross-entropy of attacked pictures.
+
+    `radius` is the initial radius in grey levels, and `pictures` holds all the labelled samples.
+    """
+
     radii: Tensor
 
-    def __init__(self, radius: float, pictures: Pictures) -> None:
-        """The pictures are all the specimens'."""
+    def __init__(
+        self, radius: float, pictures: ImageLoader, tuning: AdversarialTuning = AdversarialTuning()
+    ) -> None:
         super().__init__()
-        self._pictures, self._stride = pictures, STRIDE * radius
+        self._tuning = tuning
+        self._pictures, self._radius_step = pictures, tuning.radius_step * radius
         self.register_buffer("radii", torch.full([len(pictures)], float(radius)))
 
     def forward(self, model: FineTuneModel, batch: Batch) -> Tensor:
+        """Update the radii of the batch's pictures, attack them, and return their loss."""
         rows = torch.from_numpy(batch.rows)
         pixels = self._pictures.pixels(rows)
         if batch.epoch:
-            self.radii[rows] = self.adapted(model, batch, pixels, self.radii[rows])
-        altered = perturbed(model, pixels, batch.labels, self.radii[rows])
-        return cross_entropy(model.logits_of(altered), batch.labels)
+            self.radii[rows] = self._adapt_radii(model, batch, pixels, self.radii[rows])
+        attacked = pgd_attack(model, pixels, batch.labels, self.radii[rows], self._tuning)
+        return cross_entropy(model.logits_from_pixels(attacked), batch.labels)
 
-    def adapted(self, model: FineTuneModel, batch: Batch, pixels: Tensor, radii: Tensor) -> Tensor:
-        is_right = model.classifier(batch.features).argmax(1) == batch.labels
-        proposed, open_ = (radii - self._stride).clamp(min=0) * is_right, is_right.clone()
-        for radius in (radii + self._stride, radii):
-            if open_.any():
-                altered = perturbed(model, pixels[open_], batch.labels[open_], radius[open_])
-                holds = open_.masked_scatter(
-                    open_, model.logits_of(altered).argmax(1) == batch.labels[open_]
+    def _adapt_radii(
+        self, model: FineTuneModel, batch: Batch, pixels: Tensor, radii: Tensor
+    ) -> Tensor:
+        """Move each radius towards the largest nearby one that its picture withstands."""
+        is_correct = model.classifier(batch.features).argmax(1) == batch.labels
+        proposed, pending = (
+            (radii - self._radius_step).clamp(min=0) * is_correct,
+            is_correct.clone(),
+        )
+        for radius in (radii + self._radius_step, radii):
+            if pending.any():
+                attacked = pgd_attack(
+                    model, pixels[pending], batch.labels[pending], radius[pending], self._tuning
                 )
-                proposed, open_ = torch.where(holds, radius, proposed), open_ & ~holds
-        return torch.lerp(proposed, radii, INERTIA)
+                is_robust = pending.masked_scatter(
+                    pending, model.logits_from_pixels(attacked).argmax(1) == batch.labels[pending]
+                )
+                proposed, pending = torch.where(is_robust, radius, proposed), pending & ~is_robust
+        return torch.lerp(proposed, radii, self._tuning.radius_momentum)

@@ -1,51 +1,66 @@
 """Selective entropy optimisation by committee consistency, SENTRY (Prabhu et al. 2021).
 
-To make every answer on unlabelled pictures surer would make the wrong ones surer too. So where most
-altered copies agree with the picture, the last such copy's entropy is lowered, and otherwise the
-last dissenter's is raised. Pictures are drawn evenly over their predicted labels, and a small term
-pulls towards the labels that were seldom predicted lately.
+Minimising the entropy of every unlabelled picture would also reinforce wrong predictions. So a
+committee of augmented copies votes. If most copies agree with the picture's prediction, the entropy
+of the last agreeing copy is lowered. Otherwise that of the last disagreeing copy is raised.
+
+Pictures are sampled evenly over their predicted labels, and a small diversity term favours the
+labels that were rarely predicted in recent steps.
 """
 
 import torch
 from torch import Tensor
 
+from novelty_ros.config.tuning.training import SentryTuning
 from novelty_ros.learning.augmentation import MEMBERS
-from novelty_ros.training.image_loader import Pictures
+from novelty_ros.training.image_loader import ImageLoader
 from novelty_ros.training.losses.base import Batch, LossTerm
 from novelty_ros.training.model import FineTuneModel
 
-DIVERSITY, RECENT = 0.1, 256
-
 
 def entropy(logits: Tensor) -> Tensor:
+    """Return the entropy of each row's softmax, in nats."""
     return -(logits.softmax(1) * logits.log_softmax(1)).sum(1)
 
 
 class SentryLoss(LossTerm):
+    """The SENTRY loss on unlabelled pictures. `labels` is the number of classes."""
+
     predicted: Tensor
     recent: Tensor
 
-    def __init__(self, weight: float, unlabelled: Pictures, labels: int) -> None:
+    def __init__(
+        self,
+        weight: float,
+        unlabelled: ImageLoader,
+        labels: int,
+        tuning: SentryTuning = SentryTuning(),
+    ) -> None:
         super().__init__()
+        self._tuning = tuning
         self._weight, self._unlabelled, self._labels = weight, unlabelled, labels
-        # Those not yet seen count as one more label.
+        # Pictures that have no prediction yet are treated as one extra label.
         self.register_buffer("predicted", torch.full([len(unlabelled)], labels))
-        self.register_buffer("recent", torch.arange(RECENT) % labels)
+        self.register_buffer("recent", torch.arange(tuning.recent_predictions) % labels)
 
     def forward(self, model: FineTuneModel, batch: Batch) -> Tensor:
-        rarity = 1 / self.predicted.bincount()[self.predicted]
-        rows = torch.multinomial(rarity.cpu(), len(batch.rows), replacement=True)
-        plain = model.logits_of(self._unlabelled.pixels(rows))
-        self.predicted[rows] = guesses = plain.argmax(1)
-        self.recent = torch.cat([self.recent, guesses])[-RECENT:]
-        shares = (self.recent.bincount(minlength=self._labels) + 1) / (RECENT + self._labels)
-        sameness = (plain.softmax(1) * shares.log()).sum(1).mean()
+        """Return the loss of as many unlabelled pictures as the batch has samples."""
+        sampling_weights = 1 / self.predicted.bincount()[self.predicted]
+        rows = torch.multinomial(sampling_weights.cpu(), len(batch.rows), replacement=True)
+        logits = model.logits_from_pixels(self._unlabelled.pixels(rows))
+        self.predicted[rows] = predictions = logits.argmax(1)
+        window = self._tuning.recent_predictions
+        self.recent = torch.cat([self.recent, predictions])[-window:]
+        frequencies = (self.recent.bincount(minlength=self._labels) + 1) / (window + self._labels)
+        diversity_loss = (logits.softmax(1) * frequencies.log()).sum(1).mean()
 
-        copies = torch.stack([self._unlabelled.altered(rows) for _ in range(MEMBERS)])
+        copies = torch.stack([self._unlabelled.augmented(rows) for _ in range(MEMBERS)])
         with torch.no_grad():
-            agree = torch.stack([model.logits_of(copy).argmax(1) == guesses for copy in copies])
+            agree = torch.stack(
+                [model.logits_from_pixels(copy).argmax(1) == predictions for copy in copies]
+            )
         consistent = 2 * agree.sum(0) > MEMBERS
         last = MEMBERS - 1 - (agree == consistent).flip(0).int().argmax(0)
-        entropies = entropy(model.logits_of(copies[last, range(len(rows))]))
+        entropies = entropy(model.logits_from_pixels(copies[last, range(len(rows))]))
         selective = torch.where(consistent, entropies, -entropies).mean()
-        return self._weight * (selective + DIVERSITY * sameness)
+        return self._weight * (selective + self._tuning.diversity_weight * diversity_loss)

@@ -1,10 +1,6 @@
-"""A vision transformer's last block, for the one token that is read from it.
+"""Speed-ups that rely on the inner layout of timm's layers, which is not a public interface.
 
-With a single query q, attention needs neither keys nor values of the tokens x:
-
-    scores = (Wkᵀ q) · x        output = Wv Σ softmax(scores) x
-
-That is the same answer at a fiftieth of the work, in recognition and in training alike.
+All such code is in this module. test/unit/test_dependency_internals.py fails if timm changes it.
 """
 
 import torch
@@ -15,21 +11,30 @@ from torch.nn.functional import linear
 
 
 class ClassTokenBlock(Block):
+    """A vision transformer's last block, which computes only the class token.
+
+    With a single query q, attention needs neither the keys nor the values of the tokens x:
+
+        scores = (Wkᵀ q) · x        output = Wv Σ softmax(scores) x
+
+    This gives the same result with a fiftieth of the work, in both inference and training.
+    """
+
     attn: Attention
 
     def __init__(self, block: Block) -> None:
-        """It takes over the block's layers, under their names, so the weights save as before."""
+        """Take over the block's layers under the same names, so that saved weights are the same."""
         nn.Module.__init__(self)
         for name, layer in block.named_children():
             self.add_module(name, layer)
 
     def forward(self, x: Tensor, *_: object, **__: object) -> Tensor:
-        """From (images, tokens, channels) to (images, 1, channels)."""
-        first = x[:, :1] + self.ls1(self.attn.proj(self._attended(self.norm1(x))))[:, None]
-        result: Tensor = first + self.ls2(self.mlp(self.norm2(first)))
+        """Map tokens, (images, tokens, channels), to the class token, (images, 1, channels)."""
+        class_token = x[:, :1] + self.ls1(self.attn.proj(self._attend(self.norm1(x))))[:, None]
+        result: Tensor = class_token + self.ls2(self.mlp(self.norm2(class_token)))
         return result
 
-    def _attended(self, tokens: Tensor) -> Tensor:
+    def _attend(self, tokens: Tensor) -> Tensor:
         heads = self.attn.num_heads, -1
         to_query, to_key, to_value = self.attn.qkv.weight.chunk(3)
         query_bias, _, value_bias = self.attn.qkv.bias.chunk(3)
@@ -40,8 +45,11 @@ class ClassTokenBlock(Block):
         return values.flatten(1) + value_bias
 
 
-def shorten(network: nn.Module) -> None:
-    """Leaves be any network but a plain transformer that answers with its class token."""
+def use_class_token_block(network: nn.Module) -> None:
+    """Replace the last block of a plain vision transformer whose output is its class token.
+
+    Any other network is left unchanged.
+    """
     if type(network) is not VisionTransformer or network.global_pool != "token":
         return
     last = network.blocks[-1]
@@ -50,3 +58,10 @@ def shorten(network: nn.Module) -> None:
     layers = {name for name, layer in last.attn.named_children() if list(layer.parameters())}
     if layers == {"qkv", "proj"} and last.attn.qkv.bias is not None:
         network.blocks[-1] = ClassTokenBlock(last)
+
+
+def disable_fused_attention(network: nn.Module) -> None:
+    """Make timm's attention layers use plain matrix products, in this network only."""
+    for module in network.modules():
+        if hasattr(module, "fused_attn"):
+            module.fused_attn = False  # type: ignore[assignment]
