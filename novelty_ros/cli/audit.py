@@ -1,10 +1,8 @@
-"""`novelty store audit`, and setting its suspects aside."""
+"""The commands `novelty store audit`, `set-aside` and `restore`."""
 
 import json
-import os
 import re
 import time
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,15 +10,15 @@ import typer
 from novelty_ros.cli.options import StoreOption
 from novelty_ros.cli.terminal import say
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.learning.audit import find_mislabelled
+from novelty_ros.pipeline.store_audit import (
+    MAX_TILES,
+    AuditFinding,
+    audit_store,
+    update_contact_sheet,
+)
 from novelty_ros.store import exclusions
-from novelty_ros.store.erasure import audit_path
-from novelty_ros.store.exclusions import Place
+from novelty_ros.store.exclusions import ExampleId
 from novelty_ros.store.opening import open_existing
-from novelty_ros.viz.contact_sheet import draw_suspects, save_contact_sheet
-
-ON_THE_SHEET = 100
-Tile = tuple[str, str, list[bytes]]
 
 
 def audit(
@@ -32,31 +30,15 @@ def audit(
 ) -> None:
     """Rank the examples that are probably mislabelled, and draw them on a contact sheet."""
     with open_existing(store, read_only=not all_aside) as opened:
-        with opened.transaction():
-            examples = [example for batch in opened.examples() for example in batch]
-            space, origins = opened.space(), exclusions.origins(opened)
-        suspects = find_mislabelled(examples, space.radius) if space else []
-        doubted = {suspect.example.picture for suspect in suspects}
-        models = {e.label: e.picture for e in examples if e.picture not in doubted}
-        places: list[Place] = []
-        tiles: list[Tile] = []
-        for example, suggested, probability in suspects:
-            place, source = origins[example.label, example.picture]
-            path = os.fsdecode(source) if source else None
-            places.append(place)
-            if as_json:
-                line = {"path": path, "label": example.label, "suggested": suggested}
-                print(json.dumps(line | {"example": str(place), "probability": probability}))
-            else:
-                words = f"{place}: taught as {example.label!r}, but looks like {suggested!r}"
-                print(printable(f"{words}  {path}" if path else words))
-            if len(tiles) < ON_THE_SHEET:
-                crops = map(opened.crop, filter(None, [example.picture, models.get(suggested)]))
-                tiles.append((f"{place} {example.label}", f"{suggested}?", list(crops)))
-        say(f"suspects among {len(examples)} examples: {len(suspects)}")
+        report = audit_store(opened)
+        for finding in report.findings:
+            print(_format_json(finding) if as_json else _format_text(finding))
+        say(f"suspects among {report.example_count} examples: {len(report.findings)}")
         if all_aside:
-            _say_aside(exclusions.set_aside(opened, places, time.time()))
-    _save(tiles, audit_path(store))
+            ids = [finding.example for finding in report.findings]
+            _say_aside(exclusions.set_aside(opened, ids, time.time()))
+    if sheet := update_contact_sheet(report, store):
+        say(f"up to {MAX_TILES} are drawn on {sheet}, each beside what it looks like")
 
 
 def set_aside(
@@ -65,7 +47,7 @@ def set_aside(
 ) -> None:
     """Stop learning from some examples. Their pictures stay."""
     with open_existing(store) as opened:
-        _say_aside(exclusions.set_aside(opened, list(map(_place, examples)), time.time()))
+        _say_aside(exclusions.set_aside(opened, list(map(_parse_id, examples)), time.time()))
 
 
 def restore(
@@ -74,23 +56,25 @@ def restore(
 ) -> None:
     """Learn again from examples that were set aside."""
     with open_existing(store) as opened:
-        places = list(map(_place, examples)) if examples else exclusions.lying_aside(opened)
-        say(f"examples restored: {exclusions.set_aside(opened, places, time.time(), aside=False)}")
+        ids = list(map(_parse_id, examples)) if examples else exclusions.list_set_aside(opened)
+        say(f"examples restored: {exclusions.set_aside(opened, ids, time.time(), aside=False)}")
 
 
-def _save(tiles: list[Tile], sheet: Path) -> None:
-    if tiles:
-        save_contact_sheet(draw_suspects(tiles), sheet)
-        say(f"up to {ON_THE_SHEET} are drawn on {sheet}, each beside what it looks like")
-    else:
-        sheet.unlink(missing_ok=True)
+def _format_json(finding: AuditFinding) -> str:
+    line = {"path": finding.path, "label": finding.label, "suggested": finding.suggested}
+    return json.dumps(line | {"example": str(finding.example), "probability": finding.probability})
+
+
+def _format_text(finding: AuditFinding) -> str:
+    text = f"{finding.example}: taught as {finding.label!r}, but looks like {finding.suggested!r}"
+    return printable(f"{text}  {finding.path}" if finding.path else text)
 
 
 def _say_aside(count: int) -> None:
     say(f"examples set aside: {count}; `novelty store restore` brings them back")
 
 
-def _place(text: str) -> Place:
+def _parse_id(text: str) -> ExampleId:
     if not (found := re.fullmatch(r"([0-9]{1,18})/([0-9]{1,18})", text)):
         raise NoveltyError(f"{text!r} is not an example's number, such as 12/40")
-    return Place(int(found[1]), int(found[2]))
+    return ExampleId(int(found[1]), int(found[2]))

@@ -1,4 +1,4 @@
-"""`novelty store`. A running learner follows whatever these commands do."""
+"""The `novelty store` commands. A running learner follows the changes that they make."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.progress import SkippedItems
-from novelty_ros.store import erasure, exclusions, history, transfer
+from novelty_ros.store import erasure, exclusions, transfer
 from novelty_ros.store.lessons import Store
 from novelty_ros.store.opening import check_exists, open_existing, open_for_reading
 
@@ -37,18 +37,19 @@ def list_(
     """Show the labels, and the latest lessons that can be undone."""
     with open_for_reading(store, TERMINAL) as opened:
         labels, forgotten, latest = opened.labels(), opened.forgotten(), opened.latest(lessons)
-        guessed, idle = Counter(g.label for g in opened.guesses()), exclusions.lying_aside(opened)
+        self_taught = Counter(example.label for example in opened.guesses())
+        aside = exclusions.list_set_aside(opened)
     if as_json:
         keys = "id", "time", "act", "label", "new_label"
         listed = [{key: getattr(entry, key) for key in keys} for entry in latest]
-        more = {"self_taught": guessed, "aside": list(map(str, idle))}
+        more = {"self_taught": self_taught, "aside": list(map(str, aside))}
         print(json.dumps({"labels": labels, "forgotten": forgotten, "lessons": listed} | more))
         return
     for label, examples in labels.items():
-        besides = f", and {guessed[label]} self-taught" if guessed[label] else ""
-        print(f"{printable(label)}: {examples} example{'s' * (examples > 1)}{besides}")
-    if idle:
-        print(f"set aside: {' '.join(map(str, idle))}")
+        suffix = f", and {self_taught[label]} self-taught" if self_taught[label] else ""
+        print(f"{printable(label)}: {examples} example{'s' * (examples > 1)}{suffix}")
+    if aside:
+        print(f"set aside: {' '.join(map(str, aside))}")
     for label in forgotten:
         print(f"{printable(label)}: not known, but its pictures are kept")
     if latest:
@@ -68,17 +69,11 @@ def undo(
     ] = False,
 ) -> None:
     """Take back lessons, a forget or a rename."""
-    runs = [_run(text) for text in lessons or ()]
-    with open_existing(store) as opened, opened.transaction(writes=True) as db:
-        by_people = history.entries(
-            db, f"{history.UNDOABLE} AND act != 'adapt' AND NOT undone", most=1
-        )
-        latest = max((entry.id for entry in by_people), default=0)
-        runs = runs if runs or self_taught else [(latest, latest)]
-        said = [opened.undo(first, time.time(), last) for first, last in runs]
-        said += [history.undo_self_taught(db, time.time())] if self_taught else []
-    for sentence in said:
-        say(sentence)
+    ranges = [_parse_range(text) for text in lessons or ()]
+    with open_existing(store) as opened:
+        messages = opened.undo_many(ranges, time.time(), self_taught=self_taught)
+    for message in messages:
+        say(message)
 
 
 @store.command()
@@ -106,8 +101,8 @@ def merge(
 ) -> None:
     """Teach the store all that other stores know."""
     for other in others:
-        with open_existing(other, read_only=True) as theirs, closing(Store(store)) as ours:
-            lessons = with_progress(transfer.merge(ours, theirs), "Merging", None)
+        with open_existing(other, read_only=True) as source, closing(Store(store)) as target:
+            lessons = with_progress(transfer.merge(target, source), "Merging", None)
             new = [lesson for lesson in lessons if lesson.added]
         added = sum(lesson.added for lesson in new)
         say(f"examples merged from {other}: {added}{numbered([lesson.id for lesson in new])}")
@@ -163,12 +158,15 @@ def erase(
     with open_existing(store) as opened:
         if not yes:
             typer.confirm(printable(f"Erase {label!r} for good?"), abort=True, err=True)
-        erased, keepers = erasure.erase(opened, label, time.time())
-    stay = f"; those also taught as {', '.join(map(repr, keepers))} stay" if keepers else ""
-    say(f"pictures of {label!r} erased: {erased}{stay}")
+        erased, other_labels = erasure.erase(opened, label, time.time())
+    suffix = (
+        f"; those also taught as {', '.join(map(repr, other_labels))} stay" if other_labels else ""
+    )
+    say(f"pictures of {label!r} erased: {erased}{suffix}")
 
 
-def _run(text: str) -> tuple[int, int]:
+def _parse_range(text: str) -> tuple[int, int]:
+    """Parse "7" or "12-40" into the first and the last id."""
     found = re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", text)
     if not found or int(found[2] or found[1]) < int(found[1]):
         raise NoveltyError(f"{text!r} is not a lesson's number, such as 7, or a run, such as 12-40")

@@ -1,1 +1,4 @@
-"""The SQLite file that holds every lesson, and the unknowns that wait for a name."""
+"""The SQLite file that holds every lesson and the groups of unknown objects.
+
+All SQL is in this package. Start at `lessons.py`; `schema.py` describes the file format.
+"""

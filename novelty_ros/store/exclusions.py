@@ -1,15 +1,16 @@
-"""Examples that are kept, but do not count until they are restored."""
+"""Sets examples aside: they stay in the store, but are not learned until they are restored."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.store import history
-from novelty_ros.store.lessons import Store
+from novelty_ros.store.lessons import Example, Store
+from novelty_ros.types.embeddings import EmbeddingSpace
 
 
-class Place(NamedTuple):
-    """Of an example. People read and type it as 12/40."""
+class ExampleId(NamedTuple):
+    """The ids of an example's lesson and picture. Users read and type the pair as 12/40."""
 
     lesson: int
     picture: int
@@ -18,40 +19,53 @@ class Place(NamedTuple):
         return f"{self.lesson}/{self.picture}"
 
 
-def set_aside(store: Store, places: Sequence[Place], time: float, *, aside: bool = True) -> int:
-    """Or restore them. Counts those that this changed."""
+Origins = dict[tuple[str, bytes], tuple[ExampleId, bytes | None]]
+"""The id and the source file of each example, by its label and the hash of its crop."""
+
+
+def set_aside(
+    store: Store, examples: Sequence[ExampleId], time: float, *, aside: bool = True
+) -> int:
+    """Set examples aside, or restore them if `aside` is False. Return how many changed."""
     with store.transaction(writes=True) as db:
-        for place in places:
+        for example in examples:
             query = "SELECT 1 FROM taught WHERE lesson = ? AND picture = ?"
-            if not db.execute(query, place).fetchone():
-                raise NoveltyError(f"there is no example {place}; `novelty store audit` lists some")
-        # In every lesson that has that picture for that label.
+            if not db.execute(query, example).fetchone():
+                raise NoveltyError(
+                    f"there is no example {example}; `novelty store audit` lists some"
+                )
+        # The flag changes in every lesson that teaches this picture with this label.
         update = (
             "UPDATE taught SET aside = ?3 WHERE picture = ?2 AND aside != ?3 AND "
             "(SELECT key FROM lessons WHERE id = lesson) = (SELECT key FROM lessons WHERE id = ?1)"
         )
-        if changed := sum(db.execute(update, (*place, -aside)).rowcount > 0 for place in places):
+        changed = sum(db.execute(update, (*example, -aside)).rowcount > 0 for example in examples)
+        if changed:
             history.record(db, time, "aside" if aside else "restore")
     return changed
 
 
-def lying_aside(store: Store) -> list[Place]:
+def list_set_aside(store: Store) -> list[ExampleId]:
+    """Return the examples that are set aside."""
     query = (
         "SELECT MIN(lesson), picture FROM taught JOIN lessons ON id = lesson "
         "WHERE aside AND counts GROUP BY picture, key"
     )
     with store.transaction() as db:
-        return [Place(*row) for row in db.execute(query)]
+        return [ExampleId(*row) for row in db.execute(query)]
 
 
-def origins(store: Store) -> dict[tuple[str, bytes], tuple[Place, bytes | None]]:
-    """By an example's label and hash: its place, and the file that it was learned from."""
+def read_examples_with_origins(
+    store: Store,
+) -> tuple[list[Example], EmbeddingSpace | None, Origins]:
+    """Return the examples, their embedding space and their origins, from one transaction."""
     query = (
         "SELECT examples.label, hash, lesson, picture, source FROM examples "
         "CROSS JOIN lessons ON lessons.id = lesson CROSS JOIN pictures ON pictures.id = picture"
     )
     with store.transaction() as db:
-        return {
-            (label, digest): (Place(lesson, picture), source)
+        origins = {
+            (label, digest): (ExampleId(lesson, picture), source)
             for label, digest, lesson, picture, source in db.execute(query)
         }
+        return [example for batch in store.examples() for example in batch], store.space(), origins

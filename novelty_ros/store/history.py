@@ -1,7 +1,7 @@
-"""All that was done to a store, in order, and taking it back.
+"""The ordered log of every change to a store, and the functions that undo a change.
 
-To undo an entry is to strike it out, and to work out each lesson's label again from the rest. So
-the result is what it would have been had that entry never been made.
+Undoing marks an entry as undone, and then derives each lesson's label again from the other entries.
+So the result is the same as if that entry had never been made.
 """
 
 import secrets
@@ -14,32 +14,42 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.types.labels import checked_label, label_key
 
 UNDOABLE = "act IN ('teach', 'adapt', 'forget', 'rename')"
+"""The SQL condition for entries that can be undone."""
 LESSONS = "teach", "adapt"
+"""The acts that add a lesson: "teach" by a person, and "adapt" by self-training."""
 WELL_FORMED = (
     "typeof(label) IN ('text', 'null') AND typeof(new_label) IN ('text', 'null') "
     "AND typeof(mark) = 'blob' AND time BETWEEN 0 AND 1e10"
 )
+"""The SQL condition that every undamaged entry meets."""
 LARGEST_ID = 2**63 - 1
+"""The largest integer that SQLite accepts."""
 
 
 class Entry(NamedTuple):
+    """One row of the history: a lesson, or another change to the store."""
+
     id: int
     time: float
+    """The time of the change, in seconds since 1970."""
     act: str
     label: str | None
     new_label: str | None
     undone: bool
     mark: bytes
+    """The smallest hash of a lesson's pictures, or random bytes for any other act."""
 
     def __str__(self) -> str:
-        """Such as: lesson 7 (rename 'mgu' to 'mug')."""
-        onto = f" to {self.new_label!r}" if self.new_label else ""
-        return f"lesson {self.id} ({self.act} {self.label!r}{onto})"
+        """Return a description such as: lesson 7 (rename 'mgu' to 'mug')."""
+        target = f" to {self.new_label!r}" if self.new_label else ""
+        return f"lesson {self.id} ({self.act} {self.label!r}{target})"
 
 
 class Change(NamedTuple):
+    """The result of forgetting or renaming a label."""
+
     lesson: int
-    """What undoes it."""
+    """The id to pass to `undo` to take the change back."""
     message: str
 
 
@@ -51,24 +61,29 @@ def record(
     new_label: str | None = None,
     mark: bytes = b"",
 ) -> int:
+    """Append an entry to the history, and return its id."""
     row = time, act, label, new_label, mark or secrets.token_bytes(8)
     number = db.execute("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, 0, ?)", row).lastrowid
     assert number is not None
     return number
 
 
-def entries(db: Connection, where: str, *values: object, most: int = -1) -> list[Entry]:
-    """The latest first."""
-    query = f"SELECT * FROM history WHERE {where} ORDER BY id DESC LIMIT {most}"
+def entries(db: Connection, where: str, *values: object, limit: int = -1) -> list[Entry]:
+    """Return the entries that meet the SQL condition `where`, with the latest first."""
+    query = f"SELECT * FROM history WHERE {where} ORDER BY id DESC LIMIT {limit}"
     return [Entry(*row) for row in db.execute(query, values)]
 
 
 def latest(db: Connection) -> Entry | None:
-    return next(iter(entries(db, "1", most=1)), None)
+    """Return the latest entry, or None if the history is empty."""
+    return next(iter(entries(db, "1", limit=1)), None)
 
 
 def acts_since(db: Connection, entry: Entry | None) -> set[str]:
-    """If the entry itself is gone, as when a backup is copied over the file, that is an erasing."""
+    """Return the kinds of act that were recorded after `entry`.
+
+    If that entry is gone, as when a backup is copied over the file, the result is {"erase"}.
+    """
     same = "id = ? AND time = ? AND label IS ? AND mark = ?"
     if entry and not entries(db, same, entry.id, entry.time, entry.label, entry.mark):
         return {"erase"}
@@ -76,111 +91,132 @@ def acts_since(db: Connection, entry: Entry | None) -> set[str]:
     return {act for (act,) in db.execute(query, (entry.id if entry else 0,))}
 
 
-def spelling(db: Connection, label: str) -> str | None:
-    """As the store has it. None if it is not a taught label."""
+def stored_spelling(db: Connection, label: str) -> str | None:
+    """Return the label as the store spells it, or None if it is not a taught label."""
     query = "SELECT label FROM lessons WHERE key = ? AND counts = 1 LIMIT 1"
     row = db.execute(query, (label_key(label),)).fetchone()
     return str(row[0]) if row else None
 
 
 def forget(db: Connection, label: str, time: float) -> Change:
+    """Stop counting a label's lessons. Their pictures are kept, so this can be undone."""
     label = checked_label(label)
-    if not (taught := spelling(db, label)):
-        done = _done_already(db, "forget", label, "")
-        return Change(done.id, f"had already forgotten {done.label!r} (lesson {done.id})")
+    if not (taught := stored_spelling(db, label)):
+        earlier = _earlier_identical_entry(db, "forget", label, "")
+        return Change(earlier.id, f"had already forgotten {earlier.label!r} (lesson {earlier.id})")
     number = record(db, time, "forget", taught)
     _relabel(db)
     return Change(number, f"forgot {taught!r} (lesson {number})")
 
 
 def rename(db: Connection, label: str, new_label: str, time: float) -> Change:
+    """Rename a label. If the new label is already taught, the two are merged."""
     label, new_label = checked_label(label), checked_label(new_label)
-    if not (taught := spelling(db, label)) or taught == new_label:
-        done = _done_already(db, "rename", label, new_label)
-        return Change(done.id, f"had already renamed {done.label!r} (lesson {done.id})")
-    onto = spelling(db, new_label) if label_key(label) != label_key(new_label) else None
-    number = record(db, time, "rename", taught, onto or new_label)
+    if not (taught := stored_spelling(db, label)) or taught == new_label:
+        earlier = _earlier_identical_entry(db, "rename", label, new_label)
+        return Change(earlier.id, f"had already renamed {earlier.label!r} (lesson {earlier.id})")
+    target = stored_spelling(db, new_label) if label_key(label) != label_key(new_label) else None
+    number = record(db, time, "rename", taught, target or new_label)
     _relabel(db)
-    said = f"merged {taught!r} into {onto!r}" if onto else f"renamed {taught!r} to {new_label!r}"
-    return Change(number, f"{said} (lesson {number})")
+    message = (
+        f"merged {taught!r} into {target!r}" if target else f"renamed {taught!r} to {new_label!r}"
+    )
+    return Change(number, f"{message} (lesson {number})")
 
 
 def undo(db: Connection, first: int, last: int, time: float) -> str:
-    """Take back each lesson, forgetting or renaming from one number to the other."""
-    between = min(first, LARGEST_ID), min(last, LARGEST_ID)
-    if not (named := entries(db, f"{UNDOABLE} AND id BETWEEN ? AND ?", *between)):
-        newest = entries(db, f"{UNDOABLE} AND NOT undone", most=1)
+    """Undo each lesson, forget and rename with an id from `first` to `last`. Return a message."""
+    id_range = min(first, LARGEST_ID), min(last, LARGEST_ID)
+    if not (selected := entries(db, f"{UNDOABLE} AND id BETWEEN ? AND ?", *id_range)):
+        newest = entries(db, f"{UNDOABLE} AND NOT undone", limit=1)
         hint = f"the latest is {newest[0]}" if newest else "there is nothing to undo"
-        asked = f"lesson {first}" if first == last else f"lesson from {first} to {last}"
-        raise NoveltyError(f"{f'there is no {asked}' if last else 'name the lesson'}; {hint}")
-    if not (standing := [entry for entry in named if not entry.undone]):
-        return f"had already undone {named[0] if len(named) == 1 else 'those lessons'}"
-    return _strike_out(db, standing, time)
+        requested = f"lesson {first}" if first == last else f"lesson from {first} to {last}"
+        raise NoveltyError(f"{f'there is no {requested}' if last else 'name the lesson'}; {hint}")
+    if not (active := [entry for entry in selected if not entry.undone]):
+        return f"had already undone {selected[0] if len(selected) == 1 else 'those lessons'}"
+    return _mark_undone(db, active, time)
 
 
 def undo_self_taught(db: Connection, time: float) -> str:
-    standing = entries(db, "act = 'adapt' AND NOT undone")
-    return _strike_out(db, standing, time) if standing else "nothing is self-taught"
+    """Undo every self-taught lesson, and return a message for the user."""
+    active = entries(db, "act = 'adapt' AND NOT undone")
+    return _mark_undone(db, active, time) if active else "nothing is self-taught"
 
 
-def _strike_out(db: Connection, standing: list[Entry], time: float) -> str:
-    db.executemany("UPDATE history SET undone = 1 WHERE id = ?", [(e.id,) for e in standing])
+def latest_manual_id(db: Connection) -> int:
+    """Return the id of the latest entry that a person made and can undo, or 0 if there is none."""
+    found = entries(db, f"{UNDOABLE} AND act != 'adapt' AND NOT undone", limit=1)
+    return found[0].id if found else 0
+
+
+def _mark_undone(db: Connection, active: list[Entry], time: float) -> str:
+    db.executemany("UPDATE history SET undone = 1 WHERE id = ?", [(e.id,) for e in active])
     record(db, time, "undo")
     _relabel(db)
-    if len(standing) == 1:
-        return f"undid {standing[0]}"
-    labels = sorted({repr(entry.label) for entry in standing})
-    return (
-        f"undid {len(standing)} lessons, of {', '.join(labels[:10])}{', ...' * (len(labels) > 10)}"
-    )
+    if len(active) == 1:
+        return f"undid {active[0]}"
+    labels = sorted({repr(entry.label) for entry in active})
+    return f"undid {len(active)} lessons, of {', '.join(labels[:10])}{', ...' * (len(labels) > 10)}"
 
 
 def no_such_label(db: Connection, label: str) -> NoveltyError:
+    """Return the error for a label that is not taught, which suggests a similar label."""
     query = "SELECT DISTINCT label FROM lessons WHERE counts"
     taught = [label for (label,) in db.execute(query)]
-    alike = get_close_matches(label, taught, n=1)
-    hint = f"did you mean {alike[0]!r}?" if alike else "`list` shows what is"
+    similar = get_close_matches(label, taught, n=1)
+    hint = f"did you mean {similar[0]!r}?" if similar else "`list` shows the taught labels"
     return NoveltyError(f"{label!r} is not a taught label; {hint}")
 
 
-def _done_already(db: Connection, act: str, label: str, new_label: str) -> Entry:
-    """So that a call whose reply was lost can be repeated."""
+def _earlier_identical_entry(db: Connection, act: str, label: str, new_label: str) -> Entry:
+    """Return the entry that has already made this change, or raise NoveltyError.
+
+    This lets a client repeat a call whose reply was lost.
+    """
     for entry in entries(db, "act IN ('forget', 'rename') AND NOT undone"):
         if label_key(entry.label or "") == label_key(label):
             if (entry.act, label_key(entry.new_label or "")) == (act, label_key(new_label)):
                 return entry
             break
-    if spelling(db, label):
+    if stored_spelling(db, label):
         raise NoveltyError(f"it is already called {new_label!r}")
     raise no_such_label(db, label)
 
 
 def check(db: Connection) -> None:
-    """A label has no checksum, but it stands twice: in the history, and in what that made."""
-    if entries(db, f"NOT ({WELL_FORMED})", most=1):
+    """Raise DatabaseError if the history or the lessons are damaged.
+
+    A label has no checksum. It is stored twice, in the history and in the lessons that are derived
+    from the history, so the two can be compared.
+    """
+    if entries(db, f"NOT ({WELL_FORMED})", limit=1):
         raise DatabaseError("its history is damaged")
-    derived = {row for row in _outcome(db) if row[2]}
+    derived = {row for row in _derive_lesson_rows(db) if row[2]}
     if derived != set(db.execute("SELECT label, key, counts, id FROM lessons WHERE counts")):
         raise DatabaseError("a lesson's label is damaged")
-    marks = (
+    bad_flags = (
         "SELECT 1 FROM lessons JOIN history USING (id) WHERE self_taught IS NOT (act = 'adapt') "
         "OR typeof(source) NOT IN ('blob', 'null') "
         "UNION ALL SELECT 1 FROM taught WHERE aside IS NOT 0 AND aside IS NOT -1"
     )
-    if db.execute(marks).fetchone():
-        raise DatabaseError("a lesson's marks show that it is damaged")
+    if db.execute(bad_flags).fetchone():
+        raise DatabaseError("a lesson's flags show that it is damaged")
 
 
 def _relabel(db: Connection) -> None:
+    """Bring the `lessons` table up to date with the history."""
     db.executemany(
         "UPDATE lessons SET label = ?1, key = ?2, counts = ?3 "
         "WHERE id = ?4 AND (label, counts) != (?1, ?3)",
-        _outcome(db),
+        _derive_lesson_rows(db),
     )
 
 
-def _outcome(db: Connection) -> list[tuple[str, str, bool, int]]:
-    """Each lesson's row. Undone ones follow their label's renamings, so that erasing finds them."""
+def _derive_lesson_rows(db: Connection) -> list[tuple[str, str, bool, int]]:
+    """Replay the history, and return (label, key, counts, id) for each lesson.
+
+    Undone lessons follow the renamings of their label too, so that erasing the label finds them.
+    """
     lessons: dict[str, list[Entry]] = defaultdict(list)
     spellings: dict[str, str] = {}
     rows = []
@@ -191,13 +227,13 @@ def _outcome(db: Connection) -> list[tuple[str, str, bool, int]]:
             if not entry.undone:
                 spellings.setdefault(key, label)
             continue
-        moved, stood = lessons.pop(key, []), spellings.pop(key, None)
+        moved, was_known = lessons.pop(key, []), spellings.pop(key, None)
         if entry.new_label:
             lessons[label_key(entry.new_label)] += moved
-            if stood:
+            if was_known:
                 spellings.setdefault(label_key(entry.new_label), entry.new_label)
         else:
             rows += [(label, key, False, lesson.id) for lesson in moved]
-    for key, ours in lessons.items():
-        rows += [(spellings.get(key, key), key, not lesson.undone, lesson.id) for lesson in ours]
+    for key, group in lessons.items():
+        rows += [(spellings.get(key, key), key, not lesson.undone, lesson.id) for lesson in group]
     return rows

@@ -1,4 +1,4 @@
-"""Lessons in, examples out."""
+"""The store's main class, which takes in lessons and gives out examples to fit a model to."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection, DatabaseError
 from typing import Literal, NamedTuple
 
+from novelty_ros.config.tuning.store import StoreTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.store import history, pictures
 from novelty_ros.store.database import Database
@@ -13,54 +14,64 @@ from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import EmbeddingSpace, View
 from novelty_ros.types.labels import checked_label, label_key
 
-BATCH = 2000
-
 
 @dataclass(frozen=True)
 class Lesson:
+    """The result of teaching a label with one or more views."""
+
     id: int
     label: str
-    """As it was first spelled."""
+    """The label as it was first spelled."""
     added: int
-    """How many views were new. With none, this is the earlier lesson that holds them."""
+    """The number of new views. If it is 0, `id` is the earlier lesson that holds the views."""
     aside: bool = False
-    """Whether they were all there already, but set aside."""
+    """Whether all the views were already stored, but are set aside."""
 
 
 class Example(NamedTuple):
+    """One labelled embedding."""
+
     label: str
     picture: bytes
-    """The hash of its crop."""
+    """The hash of the example's crop."""
     lesson: bytes
-    """The least such hash in its lesson. Unlike an id, that is the same in any store."""
+    """The smallest crop hash in the example's lesson. Unlike an id, it is the same in any store."""
     embedding: Floats
 
 
 class Store(Database):
-    """It is checked as it is opened, so that nothing is ever written to a damaged one."""
+    """The file of lessons, from which the model is derived.
 
-    def __init__(self, path: Path, *, read_only: bool = False) -> None:
-        super().__init__(path, read_only=read_only)
+    The whole file is checked when it is opened, so that nothing is written to a damaged store.
+    """
+
+    def __init__(
+        self, path: Path, *, read_only: bool = False, tuning: StoreTuning = StoreTuning()
+    ) -> None:
+        super().__init__(path, read_only=read_only, tuning=tuning)
         with self.transaction() as db:
             if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise DatabaseError("it is damaged")
             history.check(db)
             pictures.space(db)
-            every = [picture for (picture,) in db.execute("SELECT id FROM pictures ORDER BY id")]
-        for start in range(0, len(every), BATCH):  # So that a learner can write in between.
-            batch = every[start : start + BATCH]
+            picture_ids = [
+                picture for (picture,) in db.execute("SELECT id FROM pictures ORDER BY id")
+            ]
+        # Each batch has its own transaction, so that a running learner can write in between.
+        for start in range(0, len(picture_ids), tuning.read_batch_size):
+            batch = picture_ids[start : start + tuning.read_batch_size]
             with self.transaction() as db:
                 query = "SELECT id FROM pictures WHERE id BETWEEN ? AND ?"
                 for (picture,) in db.execute(query, (batch[0], batch[-1])):
                     pictures.get(db, picture)
 
     def space(self) -> EmbeddingSpace | None:
-        """What made the embeddings. None while there is no lesson, even an undone one."""
+        """Return the space of the embeddings, or None if there is no lesson, even an undone one."""
         with self.transaction() as db:
             return pictures.space(db) if db.execute("SELECT 1 FROM lessons").fetchone() else None
 
     def check_space(self, space: EmbeddingSpace) -> None:
-        """Refuse embeddings that cannot be compared with the stored ones."""
+        """Raise NoveltyError if embeddings from `space` cannot be compared with the stored ones."""
         if (stored := self.space()) not in (None, space):
             raise NoveltyError(
                 f"the store {self.path} was made with another backbone, {stored}, not {space}; "
@@ -68,13 +79,17 @@ class Store(Database):
             )
 
     def adopt(self, space: EmbeddingSpace) -> None:
-        """Before pictures are added. Unknowns alone do not tie a store to a backbone."""
+        """Prepare the store for pictures from `space`. Call this before adding any.
+
+        Only lessons tie a store to a space. If it holds nothing but unknown groups from another
+        space, those are deleted.
+        """
         with self.transaction(writes=True) as db:
             self.check_space(space)
             if pictures.space(db) != space:
                 db.execute("DELETE FROM unknowns")
                 db.execute("DELETE FROM pictures")
-                pictures.set_space(db, space)
+                pictures.write_space(db, space)
 
     def add(
         self,
@@ -93,27 +108,34 @@ class Store(Database):
         label = checked_label(label)
         with self.transaction(writes=True) as db:
             self.adopt(space)
-            pictures.check_fit(db, views)
-            label = history.spelling(db, label) or label
-            shown = dict.fromkeys(pictures.put(db, view) for view in views)
-            held = [_lesson_holding(db, picture, label, self_taught) for picture in shown]
-            aside = [_is_aside(db, picture, label) for picture in shown]
-            if all(held):
-                return Lesson(max(held), label, added=0, aside=all(aside))
+            pictures.check_embeddings(db, views)
+            label = history.stored_spelling(db, label) or label
+            picture_ids = dict.fromkeys(pictures.put(db, view) for view in views)
+            earlier_lessons = [
+                _find_lesson(db, picture, label, self_taught) for picture in picture_ids
+            ]
+            aside = [_is_aside(db, picture, label) for picture in picture_ids]
+            if all(earlier_lessons):
+                return Lesson(max(earlier_lessons), label, added=0, aside=all(aside))
             mark = min(pictures.crop_hash(view.jpeg) for view in views)
             lesson = history.record(db, time, "adapt" if self_taught else "teach", label, mark=mark)
             row = lesson, label, label_key(label), self_taught, source
             db.execute("INSERT INTO lessons VALUES (?, ?, ?, 1, ?, ?)", row)
-            rows = [(lesson, picture, -flag) for picture, flag in zip(shown, aside, strict=True)]
+            rows = [
+                (lesson, picture, -flag) for picture, flag in zip(picture_ids, aside, strict=True)
+            ]
             db.executemany("INSERT INTO taught VALUES (?, ?, ?)", rows)
-        return Lesson(lesson, label, added=held.count(0))
+        return Lesson(lesson, label, added=earlier_lessons.count(0))
 
     def examples(self, after: int = 0) -> Iterator[list[Example]]:
-        """Those that people taught in later lessons, in batches, in the order taught."""
+        """Yield the examples that people taught, in batches and in the order of teaching.
+
+        Only lessons with an id above `after` are read.
+        """
         return self._read("examples", after)
 
     def guesses(self) -> list[Example]:
-        """The self-taught examples."""
+        """Return the self-taught examples."""
         return [example for batch in self._read("guesses", 0) for example in batch]
 
     def _read(self, view: Literal["examples", "guesses"], after: int) -> Iterator[list[Example]]:
@@ -124,14 +146,14 @@ class Store(Database):
                 "CROSS JOIN pictures ON pictures.id = picture WHERE lesson > ? ORDER BY lesson",
                 (after,),
             )
-            while batch := rows.fetchmany(BATCH):
+            while batch := rows.fetchmany(self.tuning.read_batch_size):
                 yield [
-                    Example(label, picture, lesson, pictures.unpacked(embedding, checksum))
+                    Example(label, picture, lesson, pictures.decode_embedding(embedding, checksum))
                     for label, picture, lesson, embedding, checksum in batch
                 ]
 
     def crop(self, picture: bytes) -> bytes:
-        """The JPEG with that hash."""
+        """Return the JPEG whose hash is `picture`."""
         query = "SELECT id FROM pictures WHERE hash = ?"
         with self.transaction() as db:
             if not (row := db.execute(query, (picture,)).fetchone()):
@@ -139,41 +161,60 @@ class Store(Database):
             return pictures.crop(db, row[0])
 
     def labels(self) -> dict[str, int]:
-        """Each with its number of examples."""
+        """Return the number of examples of each known label."""
         with self.transaction() as db:
             return dict(db.execute("SELECT label, COUNT(*) FROM examples GROUP BY key"))
 
     def forgotten(self) -> list[str]:
-        """The labels that are not known, but whose pictures are kept."""
+        """Return the labels that are no longer known, but whose pictures are kept."""
         query = "SELECT label FROM lessons GROUP BY key HAVING NOT MAX(counts AND NOT self_taught)"
         with self.transaction() as db:
             return [label for (label,) in db.execute(query)]
 
     def latest(self, most: int) -> list[history.Entry]:
-        """What can be undone, the latest first."""
+        """Return up to `most` entries that can be undone, with the latest first."""
         with self.transaction() as db:
-            return history.entries(db, f"{history.UNDOABLE} AND NOT undone", most=most)
+            return history.entries(db, f"{history.UNDOABLE} AND NOT undone", limit=most)
 
     def forget(self, label: str, time: float) -> history.Change:
+        """Stop knowing a label. Its pictures are kept, so this can be undone."""
         with self.transaction(writes=True) as db:
             return history.forget(db, label, time)
 
     def rename(self, label: str, new_label: str, time: float) -> history.Change:
-        """Onto a label that is taught already, this merges the two."""
+        """Rename a label. If the new label is already taught, the two are merged."""
         with self.transaction(writes=True) as db:
             return history.rename(db, label, new_label, time)
 
     def undo(self, first: int, time: float, last: int | None = None) -> str:
+        """Undo the entry `first`, or those from `first` to `last`. Return a message."""
         with self.transaction(writes=True) as db:
             return history.undo(db, first, first if last is None else last, time)
 
+    def undo_many(
+        self, ranges: Sequence[tuple[int, int]], time: float, *, self_taught: bool = False
+    ) -> list[str]:
+        """Undo several ranges of ids in one transaction, and return a message for each.
 
-def _lesson_holding(db: Connection, picture: int, label: str, even_self_taught: bool) -> int:
-    """Zero if there is none."""
+        A range is (first, last), with both included. `self_taught` also undoes every self-taught
+        lesson. If neither is given, undo the latest change that a person made.
+        """
+        with self.transaction(writes=True) as db:
+            if not ranges and not self_taught:
+                latest = history.latest_manual_id(db)
+                ranges = [(latest, latest)]
+            messages = [history.undo(db, first, last, time) for first, last in ranges]
+            if self_taught:
+                messages.append(history.undo_self_taught(db, time))
+        return messages
+
+
+def _find_lesson(db: Connection, picture: int, label: str, include_self_taught: bool) -> int:
+    """Return the id of a lesson that teaches this picture as this label, or 0 if there is none."""
     row = db.execute(
         "SELECT id FROM taught CROSS JOIN lessons ON id = lesson "
         "WHERE picture = ? AND key = ? AND counts AND self_taught <= ?",
-        (picture, label_key(label), even_self_taught),
+        (picture, label_key(label), include_self_taught),
     ).fetchone()
     return int(row[0]) if row else 0
 

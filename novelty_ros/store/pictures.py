@@ -1,4 +1,4 @@
-"""Crops and their embeddings. Lessons and waiting unknowns share them."""
+"""Reads and writes crops and their embeddings, which lessons and unknown groups share."""
 
 import hashlib
 import json
@@ -10,28 +10,34 @@ from sqlite3 import Connection, DatabaseError
 import numpy as np
 
 from novelty_ros.errors import NoveltyError
+from novelty_ros.store.schema import FORMAT_3_CROP_RULES, FORMAT_VERSION
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import EmbeddingSpace, View
 
 
 def crop_hash(jpeg: bytes) -> bytes:
+    """Return the SHA-256 hash that identifies a picture in any store."""
     return hashlib.sha256(jpeg).digest()
 
 
-def packed(embedding: Floats) -> tuple[bytes, int]:
-    """Its bytes, and their checksum."""
+def encode_embedding(embedding: Floats) -> tuple[bytes, int]:
+    """Return an embedding as little-endian float32 bytes, and the checksum of those bytes."""
     data = embedding.astype("<f4").tobytes()
     return data, zlib.crc32(data)
 
 
-def unpacked(data: bytes, checksum: int) -> Floats:
+def decode_embedding(data: bytes, checksum: int) -> Floats:
+    """Return the embedding that `data` encodes. Raise DatabaseError if it is damaged."""
     if not isinstance(data, bytes) or zlib.crc32(data) != checksum:
         raise DatabaseError("an embedding is damaged")
     return np.frombuffer(data, "<f4")
 
 
-def check_fit(db: Connection, views: Sequence[View]) -> None:
-    """One bad embedding would spoil every model that is made from the store."""
+def check_embeddings(db: Connection, views: Sequence[View]) -> None:
+    """Raise NoveltyError if an embedding is not finite, or differs from the others in length.
+
+    One bad embedding would spoil every model that is fitted to the store.
+    """
     if not all(np.isfinite(view.embedding).all() for view in views):
         raise NoveltyError("an embedding is not a number; nothing was stored")
     query = "SELECT LENGTH(embedding) / 4 FROM taught JOIN pictures ON id = picture LIMIT 1"
@@ -40,12 +46,12 @@ def check_fit(db: Connection, views: Sequence[View]) -> None:
 
 
 def put(db: Connection, view: View) -> int:
-    """The picture's id, whether it is new or not."""
+    """Store a view unless its crop is already stored, and return the picture's id."""
     digest = crop_hash(view.jpeg)
     if row := db.execute("SELECT id FROM pictures WHERE hash = ?", (digest,)).fetchone():
         return int(row[0])
     picture = db.execute(
-        "INSERT INTO pictures VALUES (NULL, ?, ?, ?)", (digest, *packed(view.embedding))
+        "INSERT INTO pictures VALUES (NULL, ?, ?, ?)", (digest, *encode_embedding(view.embedding))
     ).lastrowid
     assert picture is not None
     db.execute("INSERT INTO crops VALUES (?, ?)", (picture, view.jpeg))
@@ -53,6 +59,7 @@ def put(db: Connection, view: View) -> int:
 
 
 def crop(db: Connection, picture: int) -> bytes:
+    """Return the JPEG of the picture with this id. Raise DatabaseError if it is damaged."""
     query = "SELECT jpeg, hash FROM crops JOIN pictures ON id = picture WHERE id = ?"
     jpeg, digest = db.execute(query, (picture,)).fetchone() or (None, None)
     if not isinstance(jpeg, bytes) or crop_hash(jpeg) != digest:
@@ -61,16 +68,18 @@ def crop(db: Connection, picture: int) -> bytes:
 
 
 def embedding(db: Connection, picture: int) -> Floats:
+    """Return the embedding of the picture with this id. Raise DatabaseError if it is damaged."""
     query = "SELECT embedding, checksum FROM pictures WHERE id = ?"
-    return unpacked(*db.execute(query, (picture,)).fetchone() or (None, None))
+    return decode_embedding(*db.execute(query, (picture,)).fetchone() or (None, None))
 
 
 def get(db: Connection, picture: int) -> View:
+    """Return the embedding and the JPEG of the picture with this id."""
     return View(embedding(db, picture), crop(db, picture))
 
 
 def drop_unused(db: Connection, pictures: Iterable[int]) -> int:
-    """Delete those that no lesson or unknown has, and count them."""
+    """Delete the given pictures that no lesson or unknown group uses, and return their number."""
     return db.executemany(
         "DELETE FROM pictures WHERE id = ? "
         "AND NOT EXISTS (SELECT 1 FROM taught WHERE picture = pictures.id) "
@@ -80,17 +89,24 @@ def drop_unused(db: Connection, pictures: Iterable[int]) -> int:
 
 
 def space(db: Connection) -> EmbeddingSpace | None:
+    """Return the space of the stored embeddings, or None if none has been recorded.
+
+    The phrase in a format 3 store is returned as the identifier of the same embedding.
+    """
     if not (row := db.execute("SELECT * FROM space").fetchone()):
         return None
     if row[-1] != _checksum(row[:-1]):
         raise DatabaseError("the record of its backbone is damaged")
-    return EmbeddingSpace(*row[:-1])
+    stored = EmbeddingSpace(*row[:-1])
+    return replace(stored, crop_rule=FORMAT_3_CROP_RULES.get(stored.crop_rule, stored.crop_rule))
 
 
-def set_space(db: Connection, space: EmbeddingSpace) -> None:
+def write_space(db: Connection, space: EmbeddingSpace) -> None:
+    """Record the space of the embeddings, which also moves the store to the current format."""
     row = astuple(replace(space, radius=float(space.radius), reach=float(space.reach)))
     db.execute("DELETE FROM space")
     db.execute("INSERT INTO space VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, _checksum(row)))
+    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _checksum(row: tuple[object, ...]) -> int:

@@ -1,4 +1,4 @@
-"""The groups of unknowns that have been announced, so that they outlast the learner."""
+"""Saves the announced groups of unknown objects, so that they survive a restart of the learner."""
 
 from collections.abc import Sequence
 from sqlite3 import Connection
@@ -9,11 +9,11 @@ from novelty_ros.types.embeddings import EmbeddingSpace, UnknownGroup
 
 
 def load(store: Store) -> tuple[list[UnknownGroup], EmbeddingSpace | None, int]:
-    """The groups, what embedded them, and the highest id that any group has ever had."""
+    """Return the groups, their embedding space, and the highest id that a group has ever had."""
     with store.transaction() as db:
         groups = [
             UnknownGroup(
-                group, seen, tuple(pictures.get(db, one) for one in pictures_of(db, group))
+                group, seen, tuple(pictures.get(db, picture) for picture in pictures_of(db, group))
             )
             for group, seen in db.execute("SELECT * FROM unknowns ORDER BY id").fetchall()
         ]
@@ -22,19 +22,20 @@ def load(store: Store) -> tuple[list[UnknownGroup], EmbeddingSpace | None, int]:
 
 
 def save(store: Store, groups: Sequence[UnknownGroup], space: EmbeddingSpace) -> None:
-    """In place of those that were there."""
+    """Replace the stored groups with `groups`."""
     with store.transaction(writes=True) as db:
         store.adopt(space)
-        before = [picture for (picture,) in db.execute("SELECT picture FROM waiting")]
+        old_pictures = [picture for (picture,) in db.execute("SELECT picture FROM waiting")]
         db.execute("DELETE FROM waiting")
         db.execute("DELETE FROM unknowns")
         for group in groups:
             db.execute("INSERT INTO unknowns VALUES (?, ?)", (group.id, group.seen))
             rows = [(group.id, pictures.put(db, view)) for view in group.views]
             db.executemany("INSERT INTO waiting VALUES (?, ?)", rows)
-        pictures.drop_unused(db, before)
+        pictures.drop_unused(db, old_pictures)
 
 
 def pictures_of(db: Connection, group: int) -> list[int]:
+    """Return the ids of a group's pictures, in the order in which they were saved."""
     query = "SELECT picture FROM waiting WHERE unknown = ? ORDER BY rowid"
     return [picture for (picture,) in db.execute(query, (group,))]

@@ -42,13 +42,13 @@ def test_what_is_aside_is_as_if_never_taught_until_it_is_restored(tmp_path):
     with closing(Store(tmp_path / "db")) as store:
         for label, *views in lessons:
             store.add(label, views, SPACE, 0)
-        learner, place = Learner(store), exclusions.Place(1, 2)
+        learner, place = Learner(store), exclusions.ExampleId(1, 2)
         assert [exclusions.set_aside(store, [place], 0) for _ in range(2)] == [1, 0]
         with pytest.raises(NoveltyError, match="was set aside"):
             learner.teach("mug", [view(1, 0.2)], SPACE, 0)
         learner.catch_up()
         assert_same_model(learner.model, learned([("mug", view(0)), ("bolt", view(1))]))
-        exclusions.set_aside(store, exclusions.lying_aside(store), 0, aside=False)
+        exclusions.set_aside(store, exclusions.list_set_aside(store), 0, aside=False)
         learner.catch_up()
         assert_same_model(learner.model, learned(lessons))
 
@@ -59,7 +59,7 @@ def test_a_picture_in_two_lessons_is_aside_in_both(tmp_path, second_lesson_first
         store.add("mug", [view(5), view(0)], SPACE, 0)
         steps = [
             lambda: store.add("mug", [view(5), view(0, 0.5)], SPACE, 0),
-            lambda: exclusions.set_aside(store, [exclusions.Place(1, 1)], 0),
+            lambda: exclusions.set_aside(store, [exclusions.ExampleId(1, 1)], 0),
         ]
         for step in steps[:: 1 if second_lesson_first else -1]:
             step()

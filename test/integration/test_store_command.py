@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import SMALL_BACKBONE, SPACE, assert_same_model, save, view
 
+from novelty_ros.config.tuning.store import StoreTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.learner import Learner
 from novelty_ros.store import transfer, unknown_groups
@@ -80,13 +81,13 @@ def test_merging_names_the_lessons_and_leaves_the_other_store_alone(store, path,
 
 
 def test_erasing_leaves_no_trace_of_a_picture(store, path):
-    gone = [picture(2), picture(2, 0.5), picture(2, 1.2)]
+    erased = [picture(2), picture(2, 0.5), picture(2, 1.2)]
     with closing(Store(path)) as opened:
-        opened.undo(opened.add("bob", gone[1:2], SPACE, 0).id, 0)
+        opened.undo(opened.add("bob", erased[1:2], SPACE, 0).id, 0)
         opened.add("bob", [picture(0)], SPACE, 0)
-        opened.undo(opened.add("bbo", gone[:1], SPACE, 0).id, 0)
+        opened.undo(opened.add("bbo", erased[:1], SPACE, 0).id, 0)
         groups = [
-            unknown_groups.UnknownGroup(1, 3, (gone[2],)),
+            unknown_groups.UnknownGroup(1, 3, (erased[2],)),
             unknown_groups.UnknownGroup(2, 3, (picture(7),)),
         ]
         unknown_groups.save(opened, groups, SPACE)
@@ -94,11 +95,11 @@ def test_erasing_leaves_no_trace_of_a_picture(store, path):
     store("rename", "bob", "Robert")
     store("forget", "robert")
     assert "Robert: not known, but its pictures are kept" in store("list")[1]
-    assert all(seen.jpeg[:40] in path.read_bytes() for seen in gone)
+    assert all(seen.jpeg[:40] in path.read_bytes() for seen in erased)
     assert "erased: 2; those also taught as 'mug' stay" in store("erase", "robert", "--yes")[1]
-    for seen in gone:
+    for seen in erased:
         assert seen.jpeg[:40] not in path.read_bytes()
-    assert gone[1].embedding.tobytes() not in path.read_bytes()
+    assert erased[1].embedding.tobytes() not in path.read_bytes()
     assert [file.name for file in path.parent.iterdir()] == [path.name]
     assert (store("undo", "1-99")[0], picture(7).jpeg[:40] in path.read_bytes()) == (0, True)
 
@@ -112,9 +113,9 @@ def test_erasing_asks_first(store, monkeypatch):
 def test_export_stays_in_its_folder_and_saves_what_damage_has_left(store, path, tmp_path):
     path.write_bytes(path.read_bytes().replace(b"<picture 2", b"<picture ?", 1))
     assert "`novelty store export`" in store("list")[1]
-    status, said = store("export", tmp_path / "out")
-    assert (status, "a damaged picture of 'Bob'" in said) == (1, True)
-    assert ": 2; 1 skipped as broken" in said
+    status, output = store("export", tmp_path / "out")
+    assert (status, "a damaged picture of 'Bob'" in output) == (1, True)
+    assert ": 2; 1 skipped as broken" in output
     files = {f.parent.name: f.read_bytes() for f in (tmp_path / "out").rglob("*.jpg")}
     assert files == {"mug": picture(0).jpeg, "%2E.%2Fup": picture(1).jpeg}
 
@@ -126,9 +127,8 @@ def test_export_reads_a_store_that_was_cut_off(store, path, tmp_path):
 
 
 @pytest.mark.parametrize("written", [1, 3])
-def test_export_does_not_take_a_busy_store_for_a_damaged_one(written, path, tmp_path, monkeypatch):
-    monkeypatch.setattr("novelty_ros.store.database.PATIENCE", 0.01)
-    outcomes = transfer.export(path, tmp_path / "out")
+def test_export_does_not_take_a_busy_store_for_a_damaged_one(written, path, tmp_path):
+    outcomes = transfer.export(path, tmp_path / "out", StoreTuning(busy_timeout_s=0.01))
     assert all(file.exists() for file in islice(outcomes, written))
     with closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN EXCLUSIVE")
@@ -137,12 +137,12 @@ def test_export_does_not_take_a_busy_store_for_a_damaged_one(written, path, tmp_
 
 
 def test_a_flipped_bit_is_refused_or_changes_nothing(path, tmp_path):
-    sound, model = path.read_bytes(), Learner(Store(path)).model
+    original, model = path.read_bytes(), Learner(Store(path)).model
     sparse_pages = [
-        at for at in range(4096, 16 * 4096) if sound[at] and sound[at - at % 4096 + 2000] == 0
+        at for at in range(4096, 16 * 4096) if original[at] and original[at - at % 4096 + 2000] == 0
     ]
     for at in random.Random(0).sample(sparse_pages, 300):
-        path.write_bytes(sound[:at] + bytes([sound[at] ^ 1 << at % 8]) + sound[at + 1 :])
+        path.write_bytes(original[:at] + bytes([original[at] ^ 1 << at % 8]) + original[at + 1 :])
         with suppress(NoveltyError):
             list(transfer.export(path, tmp_path / "out"))
         with suppress(NoveltyError), closing(Store(path)) as store:

@@ -40,16 +40,18 @@ def test_undo_gives_the_model_of_never_having_taught(store):
 
 
 def test_a_merge_gives_the_model_of_having_taught_both_in_any_order(tmp_path):
-    ours, theirs = lessons([0, 1, 2], range(30)), lessons([2, 3], range(20, 50))
+    first_lessons, second_lessons = lessons([0, 1, 2], range(30)), lessons([2, 3], range(20, 50))
     stores = Store(tmp_path / "ours"), Store(tmp_path / "theirs")
-    for store, taught in zip(stores, [ours, [*theirs, ("mistake", view(9))]], strict=True):
+    for store, taught in zip(
+        stores, [first_lessons, [*second_lessons, ("mistake", view(9))]], strict=True
+    ):
         with store.transaction(writes=True):
             for label, seen in taught:
                 store.add(label, [seen], SPACE, 0)
     stores[1].forget("mistake", 0)
-    assert sum(lesson.added for lesson in merge(*stores)) == len(theirs) - 10
+    assert sum(lesson.added for lesson in merge(*stores)) == len(second_lessons) - 10
     assert not any(lesson.added for lesson in merge(*stores))
-    assert_same_model(Learner(stores[0]).model, learned((ours + theirs)[::-1]))
+    assert_same_model(Learner(stores[0]).model, learned((first_lessons + second_lessons)[::-1]))
 
 
 LABELS = st.sampled_from(["a", "A", "b", "c"])
@@ -98,8 +100,11 @@ def test_whatever_is_undone_the_rest_holds_as_if_it_were_all(acts, mistakes):
 
 
 def test_a_rename_onto_a_label_merges_and_can_be_undone(store):
-    lesson, said = store.rename("cup", " mug", 0)
-    assert (said, store.labels()) == ("merged 'cup' into 'Mug' (lesson 4)", {"Mug": 4, "bolt": 2})
+    lesson, message = store.rename("cup", " mug", 0)
+    assert (message, store.labels()) == (
+        "merged 'cup' into 'Mug' (lesson 4)",
+        {"Mug": 4, "bolt": 2},
+    )
     assert store.undo(lesson, 0) == "undid lesson 4 (rename 'cup' to 'Mug')"
     assert store.labels() == {"Mug": 2, "cup": 2, "bolt": 2}
     store.rename("mug", "MUG", 0)

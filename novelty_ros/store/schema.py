@@ -1,0 +1,96 @@
+"""The store's file format: its versions and its tables.
+
+Formats 3 and 4 have the same tables, and differ only in `space.crop_rule`. Format 3 holds an
+English phrase there, and format 4 holds an `EmbeddingTuning.identifier`.
+"""
+
+FORMAT_VERSION = 4
+"""The format of a new store, and of a store whose `space` row has been rewritten."""
+OLDEST_FORMAT_VERSION = 3
+"""The format of the first release."""
+FORMAT_3_CROP_RULES = {"stretched with a 10% margin, 40% hues": "v1-b752779e"}
+"""The phrase that the first release wrote, and the identifier of that same embedding.
+
+The identifier is a literal on purpose: it must not follow later changes of the default embedding.
+"""
+APPLICATION_ID = int.from_bytes(b"NVLT", "big")
+"""The number in the SQLite header that marks a file as a store."""
+
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE IF NOT EXISTS space (
+    weights_hash TEXT NOT NULL,
+    input_size INTEGER NOT NULL,
+    crop_rule TEXT NOT NULL,
+    backbone TEXT NOT NULL,
+    radius REAL NOT NULL,
+    reach REAL NOT NULL,
+    checksum INTEGER NOT NULL       -- CRC-32 of the other columns, as JSON
+);
+CREATE TABLE IF NOT EXISTS pictures (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    hash BLOB NOT NULL UNIQUE,      -- SHA-256 of the crop
+    embedding BLOB NOT NULL,        -- little-endian float32
+    checksum INTEGER NOT NULL       -- CRC-32 of the embedding
+);
+CREATE TABLE IF NOT EXISTS crops (  -- A separate table, so that fitting a model reads no JPEG.
+    picture INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE,
+    jpeg BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS history (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    time REAL NOT NULL,             -- seconds since 1970
+    act TEXT NOT NULL,              -- such as teach, adapt, forget, rename, undo or erase
+    label TEXT,
+    new_label TEXT,
+    undone INTEGER NOT NULL DEFAULT 0,
+    mark BLOB NOT NULL              -- a lesson's smallest picture hash; random for other acts
+);
+CREATE TABLE IF NOT EXISTS lessons (  -- Each lesson's current state, derived from the history.
+    id INTEGER PRIMARY KEY REFERENCES history ON DELETE CASCADE,
+    label TEXT NOT NULL,
+    key TEXT NOT NULL,
+    counts INTEGER NOT NULL,        -- 0 once undone or forgotten
+    self_taught INTEGER NOT NULL,
+    source BLOB                     -- the path of the file that it was learned from
+);
+CREATE TABLE IF NOT EXISTS taught (
+    lesson INTEGER REFERENCES lessons ON DELETE CASCADE,
+    picture INTEGER REFERENCES pictures,
+    aside INTEGER NOT NULL,         -- 0, or -1 if set aside; one flipped bit cannot swap the two
+    PRIMARY KEY (lesson, picture)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS unknowns (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    seen INTEGER NOT NULL
+);
+CREATE TABLE IF NOT EXISTS waiting (
+    unknown INTEGER NOT NULL REFERENCES unknowns ON DELETE CASCADE,
+    picture INTEGER NOT NULL REFERENCES pictures
+);
+CREATE INDEX IF NOT EXISTS lessons_by_label ON lessons (key, counts);
+CREATE INDEX IF NOT EXISTS taught_by_picture ON taught (picture);
+CREATE INDEX IF NOT EXISTS waiting_by_picture ON waiting (picture);
+CREATE INDEX IF NOT EXISTS lessons_self_taught ON lessons (id) WHERE self_taught;
+-- The lessons that people taught, and that are neither undone nor forgotten.
+CREATE VIEW IF NOT EXISTS told AS SELECT * FROM lessons WHERE counts AND NOT self_taught;
+-- A picture counts once for a label, in the first lesson that has it.
+CREATE VIEW IF NOT EXISTS examples AS
+    SELECT lesson, label, key, picture FROM told AS this CROSS JOIN taught AS here
+    ON lesson = id WHERE NOT aside AND NOT EXISTS (
+        SELECT 1 FROM taught CROSS JOIN told ON id = lesson
+        WHERE picture = here.picture AND lesson < this.id AND key = this.key
+    );
+-- The self-taught examples. One counts only while an earlier lesson from a person has its label,
+-- and no person has taught its picture as a class.
+CREATE VIEW IF NOT EXISTS guesses AS
+    SELECT lesson, label, key, picture FROM lessons AS this CROSS JOIN taught AS here
+    ON lesson = id WHERE self_taught AND counts AND NOT aside
+    AND EXISTS (SELECT 1 FROM told WHERE key = this.key AND id < this.id) AND NOT EXISTS (
+        SELECT 1 FROM taught CROSS JOIN told ON id = lesson
+        WHERE picture = here.picture AND key NOT LIKE '%=%'
+    );
+COMMIT;
+"""
