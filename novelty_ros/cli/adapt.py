@@ -5,7 +5,6 @@ from collections import Counter
 
 from novelty_ros.cli.replay_options import with_replay_config
 from novelty_ros.cli.terminal import numbered, say
-from novelty_ros.learning.self_training import MOST_A_LABEL
 from novelty_ros.replay.adapt import adapt_store
 from novelty_ros.replay.config import ReplayConfig
 
@@ -16,13 +15,13 @@ UNSURE = "no new view was sure enough; teach one from this camera by hand, and a
 @with_replay_config
 def adapt(config: ReplayConfig) -> None:
     """Self-train the store on a recording, and say what each label has gained."""
-    lessons, totals, skipped = adapt_store(config, time.time)
+    lessons, labels, is_full, skipped = adapt_store(config, time.time)
     gained = Counter(lesson.label for lesson in lessons)
-    for label in totals:
+    for label in labels:
         say(f"{label}: {gained[label]}")
     numbers = numbered([lesson.id for lesson in lessons])
     say(f"views self-taught into {config.store_path}: {len(lessons)}{numbers}{skipped}")
     if lessons:
         say("`novelty store undo --self-taught` takes them all back")
     else:
-        say(FULL if min(totals.values()) >= MOST_A_LABEL else UNSURE)
+        say(FULL if is_full else UNSURE)

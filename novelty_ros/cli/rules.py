@@ -10,8 +10,9 @@ from novelty_ros.cli.terminal import TERMINAL, say
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.replay.config import ReplayConfig
 from novelty_ros.replay.session import ReplaySession
-from novelty_ros.rules.kind import Loading
-from novelty_ros.rules.mining import propose, written
+from novelty_ros.rules.kind import LoadContext
+from novelty_ros.rules.mining.draft import format_rule_file
+from novelty_ros.rules.mining.proposer import propose_rules
 from novelty_ros.rules.rule import load_rules
 from novelty_ros.store.opening import open_for_reading
 
@@ -31,7 +32,7 @@ def check(
         with open_for_reading(store, TERMINAL) as opened:
             taught = tuple(opened.labels())
     for file in files:
-        count = len(load_rules(file, Loading(taught=taught)))
+        count = len(load_rules(file, LoadContext(taught=taught)))
         print(printable(f"{file}: {count} rule{'s' * (count != 1)}, and no mistake"))
 
 
@@ -50,10 +51,10 @@ def learn(
         if out:
             out.parent.mkdir(parents=True, exist_ok=True)
         scenes = [played.scene for _, played in session.frames() if played]
-    proposals = propose(scenes)
+    proposals = propose_rules(scenes)
     if out:
         with out.open("x", encoding="utf-8") as file:
-            file.write(written(proposals, scenes))
+            file.write(format_rule_file(proposals, scenes))
     else:
-        print(written(proposals, scenes), end="")
+        print(format_rule_file(proposals, scenes), end="")
     say(f"rules drafted from {len(scenes)} frames: {len(proposals)}{session.stream.skipped}")

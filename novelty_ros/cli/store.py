@@ -37,7 +37,7 @@ def list_(
     """Show the labels, and the latest lessons that can be undone."""
     with open_for_reading(store, TERMINAL) as opened:
         labels, forgotten, latest = opened.labels(), opened.forgotten(), opened.latest(lessons)
-        self_taught = Counter(example.label for example in opened.guesses())
+        self_taught = Counter(example.label for example in opened.self_taught_examples())
         aside = exclusions.list_set_aside(opened)
     if as_json:
         keys = "id", "time", "act", "label", "new_label"

@@ -11,7 +11,7 @@ import numpy as np
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.types.arrays import Pixels
-from novelty_ros.viz.images import within
+from novelty_ros.viz.images import shrink_to_fit
 from novelty_ros.viz.palette import BLACK, WHITE
 from novelty_ros.viz.text import draw_text
 
@@ -44,6 +44,8 @@ class VideoWriter:
         self._encoder.shutdown()
         if self._writer:
             self._writer.release()
+        if self._encoding:
+            self._encoding.result()  # An error in the last write would otherwise be lost.
 
     def add(self, time: float, draw: Callable[[], Pixels], caption: str) -> None:
         """Add the RGB image for `time`, in seconds from the start.
@@ -66,12 +68,12 @@ class VideoWriter:
     def _compose_frame(self, image: Pixels, caption: str) -> Pixels:
         """Return a video frame with the caption on top, and the image shrunk to fit below it."""
         if self._last_frame is None:
-            height, width = (side + side % 2 for side in within(image, MAX_SIDE).shape[:2])
+            height, width = (side + side % 2 for side in shrink_to_fit(image, MAX_SIDE).shape[:2])
             canvas = np.zeros((CAPTION_HEIGHT + height, max(width, MIN_WIDTH), 3), np.uint8)
         else:
             canvas = np.zeros_like(self._last_frame)
         scale = min(np.divide(canvas[CAPTION_HEIGHT:].shape[:2], image.shape[:2]))
-        small = within(image, int(scale * max(image.shape[:2])))
+        small = shrink_to_fit(image, int(scale * max(image.shape[:2])))
         small = small[: canvas.shape[0] - CAPTION_HEIGHT, : canvas.shape[1]]
         canvas[CAPTION_HEIGHT : CAPTION_HEIGHT + small.shape[0], : small.shape[1]] = small
         draw_text(canvas, caption, (0, 1), CAPTION_HEIGHT - 2, BLACK, WHITE)

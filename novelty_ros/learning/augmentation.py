@@ -14,7 +14,7 @@ from numpy.random import Generator
 from novelty_ros.config.tuning.augmentation import AugmentationTuning
 from novelty_ros.types.arrays import Pixels
 
-MEMBERS = 3
+COMMITTEE_SIZE = 3
 """The number of copies in a committee. It is part of the message format between the nodes."""
 
 
@@ -28,9 +28,9 @@ def altered(
 
 
 def committee(crop: Pixels, tuning: AugmentationTuning = AugmentationTuning()) -> list[Pixels]:
-    """Return `MEMBERS` augmented copies of the crop. The seed is fixed, so that results repeat."""
+    """Return the augmented copies of a crop. The seed is fixed, so that results repeat."""
     random = np.random.default_rng(0)
-    return [altered(crop, random, tuning) for _ in range(MEMBERS)]
+    return [altered(crop, random, tuning) for _ in range(COMMITTEE_SIZE)]
 
 
 def _warp(crop: Pixels, linear: list[list[float]], shift: tuple[float, float] = (0, 0)) -> Pixels:

@@ -108,7 +108,7 @@ class UnknownClusters:
                 return list(announced.views), self.space
         raise NoveltyError(f"there is no group {group}; read one off novelty/contact_sheet")
 
-    def review(self, model: Model | None) -> None:
+    def set_model(self, model: Model | None) -> None:
         """Use this model from now on, and mark the groups that it knows."""
         if model is self._model:
             return

@@ -21,7 +21,7 @@ class Learner:
 
     A new lesson is in the model at once, but under the previous calibration. `calibrate` renews
     the calibration, which is slow. To do that on another thread, run `cross_validate` on
-    `uncalibrated` there, and give the result to `adopt`.
+    `uncalibrated` there, and give the result to `apply_calibration`.
     """
 
     def __init__(
@@ -34,13 +34,13 @@ class Learner:
         self.statistics: ClassStatistics | None = None
         self.model: Model | None = None
         """None until something has been taught. It is replaced, and never changed in place."""
-        self.wipes = 0
+        self.erasure_count = 0
         """A counter that rises whenever images in the store were erased or embedded again."""
         self._held_out = HeldOutScores()
         self._examples_at_full_fit = 0
         self._calibrated_on: ClassStatistics | None = None
         self._last_entry: history.Entry | None = None
-        self.catch_up()
+        self.sync()
 
     def teach(
         self, label: str, views: Sequence[View], space: EmbeddingSpace, time: float
@@ -52,7 +52,7 @@ class Learner:
         lesson = self.store.add(label, views, space, time)
         if lesson.aside:
             raise NoveltyError("that view was set aside; `novelty store restore` brings it back")
-        self.catch_up()
+        self.sync()
         hidden = recognise(self.model, views[0].embedding).label == BACKGROUND
         overruled = hidden != (lesson.label == BACKGROUND) and not split_attribute(lesson.label)
         if overruled and not lesson.added:
@@ -62,7 +62,7 @@ class Learner:
             )
         return lesson
 
-    def catch_up(self) -> None:
+    def sync(self) -> None:
         """Update the model with the store's latest changes, whichever process made them.
 
         New lessons are added incrementally. Any other change, such as an undo, rebuilds the model.
@@ -71,7 +71,7 @@ class Learner:
             if (latest := history.latest(db)) == self._last_entry:
                 return
             acts = history.acts_since(db, self._last_entry)
-            only_lessons = acts <= set(history.LESSONS)
+            only_lessons = acts <= set(history.LESSON_ACTS)
             statistics, after = (
                 (self.statistics, self._last_entry) if only_lessons else (None, None)
             )
@@ -79,10 +79,12 @@ class Learner:
                 statistics = statistics or empty_statistics(space, self.settings, self.tuning.fit)
                 for examples in self.store.examples(after.id if after else 0):
                     statistics = statistics.learn(examples)
-                self_taught = [e for e in self.store.guesses() if e.label in statistics.sample]
+                self_taught = [
+                    e for e in self.store.self_taught_examples() if e.label in statistics.sample
+                ]
                 statistics = replace(statistics, self_taught=self_taught)
         self.statistics, self._last_entry = statistics, latest
-        self.wipes += bool(acts & {"erase", "reembed"})
+        self.erasure_count += bool(acts & {"erase", "reembed"})
         if after is None:
             self.calibrate()
         else:
@@ -91,14 +93,18 @@ class Learner:
     def calibrate(self) -> None:
         """Cross-validate on this thread, and refit the model with the result."""
         statistics = self.statistics
-        self.adopt(statistics, cross_validate(statistics) if statistics else HeldOutScores())
+        self.apply_calibration(
+            statistics, cross_validate(statistics) if statistics else HeldOutScores()
+        )
 
     @property
     def uncalibrated(self) -> ClassStatistics | None:
         """The statistics that still need cross-validation, or None if the model is calibrated."""
         return None if self._calibrated_on is self.statistics else self.statistics
 
-    def adopt(self, statistics: ClassStatistics | None, held_out: HeldOutScores) -> None:
+    def apply_calibration(
+        self, statistics: ClassStatistics | None, held_out: HeldOutScores
+    ) -> None:
         """Refit the model with these held-out scores, unless `statistics` is out of date."""
         if statistics is self.statistics:
             self._calibrated_on, self._held_out = statistics, held_out

@@ -56,7 +56,7 @@ def is_promising(
     return bool(model.classifier.scores(view.embedding[None]).ratios.min() < tuning.max_pool_ratio)
 
 
-def choose(
+def select_pseudo_labels(
     model: Model | None,
     statistics: ClassStatistics | None,
     pool: Sequence[View],
@@ -110,7 +110,7 @@ def learn(learner: Learner, chosen: Sequence[tuple[str, View]], time: float) -> 
         lessons = [
             store.add(label, [view], model.space, time, self_taught=True) for label, view in chosen
         ]
-    learner.catch_up()
+    learner.sync()
     return [lesson for lesson in lessons if lesson.added]
 
 

@@ -61,9 +61,9 @@ class Backbone:
 
     def views(self, image: Pixels, boxes: Sequence[Box]) -> list[View]:
         """Return the embedding and the JPEG crop of each box in an image."""
-        return self.views_of(self._crops(image, boxes))
+        return self.embed_crops(self._crops(image, boxes))
 
-    def views_of(self, crops: Sequence[Crop]) -> list[View]:
+    def embed_crops(self, crops: Sequence[Crop]) -> list[View]:
         """Return the embedding and the JPEG of each crop. They may be from different frames."""
         margin = self._tuning.embedding.crop_margin
         crops = [replace(crop, margin=margin) for crop in crops]

@@ -47,11 +47,11 @@ class Detector:
         pack_linear_weights(self._module)
         self._classes = module.config.id2label
 
-    def find(self, image: Pixels) -> list[Detection]:
+    def detect(self, image: Pixels) -> list[Detection]:
         """Return one detection for each object in the image, with the most probable first."""
         return postprocess(self.propose(image), image)
 
-    def find_all(self, pictures: Sequence[Picture]) -> list[list[Detection]]:
+    def detect_batch(self, pictures: Sequence[Picture]) -> list[list[Detection]]:
         """Return the result of `find` for each picture, and run the network on them in batches."""
         proposed = zip(self._propose_all(pictures), pictures, strict=True)
         return [postprocess(proposals, picture.pixels) for proposals, picture in proposed]

@@ -42,7 +42,7 @@ class InferenceEngine:
         """Return a result for each request. Each network runs once, on a batch of all of them."""
         pictures = [Picture(request.frame.image) for request in requests]
         searched = [p for request, p in zip(requests, pictures, strict=True) if request.detect]
-        proposals = iter(self.detector.find_all(searched) if self.detector and searched else ())
+        proposals = iter(self.detector.detect_batch(searched) if self.detector and searched else ())
         plans: list[list[PlannedBox]] = []
         refusals: dict[int, str] = {}
         for index, request in enumerate(requests):
@@ -57,7 +57,7 @@ class InferenceEngine:
             for planned in plan
             if not planned.view
         ]
-        new_views = iter(self.backbone.views_of(crops))
+        new_views = iter(self.backbone.embed_crops(crops))
         results = []
         for index, plan in enumerate(plans):
             views = [(planned, planned.view or next(new_views)) for planned in plan]
@@ -74,10 +74,12 @@ class InferenceEngine:
         whole = Box.around(photo)
         if self.detector is None:
             return self.backbone.views(photo, [whole])
-        if not (boxes := [found.box for found in self.detector.find(photo) if not found.doubtful]):
+        if not (
+            boxes := [found.box for found in self.detector.detect(photo) if not found.doubtful]
+        ):
             return []
         subject = max(boxes, key=lambda box: prominence(box, whole))
-        views = self.backbone.views_of([self._crop(Picture(photo), subject, boxes)])
+        views = self.backbone.embed_crops([self._crop(Picture(photo), subject, boxes)])
         if (cutout := on_plain_grey(photo, subject)) is not None:
             views += self.backbone.views(cutout, [Box.around(cutout)])
         return views

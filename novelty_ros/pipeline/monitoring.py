@@ -54,7 +54,7 @@ class MonitoringService:
 
     def switch_rules(self, rules: Sequence[Rule]) -> list[Verdict]:
         """Change to other rules. Return the events that end the violations of removed ones."""
-        self.monitor.switch(rules)
+        self.monitor.set_rules(rules)
         self._latest.clear()
         return self._violations.end("the rule was removed", rules)
 

@@ -29,7 +29,10 @@ class CandidateSelector:
     """Selects the unlabelled views that are new, and near enough to a label to be learned."""
 
     def __init__(self, radius: float, tuning: CandidateTuning = CandidateTuning()) -> None:
-        self._selected = self_training.ViewPool(tuning.remembered_views, radius)
+        self._selected = self_training.ViewPool(
+            tuning.remembered_views, radius, tuning.self_training
+        )
+        self._tuning = tuning.self_training
         self._interval = Interval(tuning.interval_ns)
 
     @property
@@ -51,7 +54,9 @@ class CandidateSelector:
         return None
 
     def _select(self, view: View, model: Model) -> bool:
-        is_candidate = self._selected.is_new(view) and self_training.is_promising(model, view)
+        is_candidate = self._selected.is_new(view) and self_training.is_promising(
+            model, view, self._tuning
+        )
         if is_candidate:
             self._selected.add(view)
         return is_candidate
@@ -81,7 +86,7 @@ class SelfTrainer:
             return
 
         def learn(done: Future[list[tuple[str, View]]]) -> list[Lesson]:
-            self._learner.catch_up()
+            self._learner.sync()
             if self._learner.statistics is not statistics:  # The choice is out of date.
                 return []
             # Otherwise the same views would be learned again as soon as they were undone.
@@ -95,5 +100,12 @@ class SelfTrainer:
         def committee_of(view: View) -> Floats:
             return committee() if callable(committee := committees[view]) else committee
 
-        choose = partial(self_training.choose, model, statistics, list(committees), committee_of)
+        choose = partial(
+            self_training.select_pseudo_labels,
+            model,
+            statistics,
+            list(committees),
+            committee_of,
+            self._learner.tuning.self_training,
+        )
         worker.start(choose, lambda done: then(partial(learn, done)))

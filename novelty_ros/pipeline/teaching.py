@@ -69,14 +69,14 @@ class TeachingService:
 
         With `persist_groups`, the groups of unknowns are loaded from the store and saved there.
         """
-        self.learner = Learner(store, settings)
+        self.learner = Learner(store, settings, tuning.learning)
         self.groups = GroupKeeper(self.learner, persistent=persist_groups)
         self._date = date
-        self._recent = RecentViews(settings.teachable_for)
+        self._recent = RecentViews(settings.teachable_for, tuning.learning.recent_views)
         self._self_trainer = SelfTrainer(self.learner, tuning.max_candidates, date)
         self._self_training_interval = Interval(tuning.self_training_interval_ns)
         self._save_interval = Interval(tuning.save_groups_interval_ns)
-        self._wipes = self.learner.wipes
+        self._erasure_count = self.learner.erasure_count
         self._follow_learner()
 
     @property
@@ -127,7 +127,7 @@ class TeachingService:
 
     def refresh(self) -> None:
         """Pick up the changes in the store, whichever program has made them."""
-        self.learner.catch_up()
+        self.learner.sync()
         self._follow_learner()
 
     def calibrate(self, worker: Worker = InlineWorker()) -> None:
@@ -135,7 +135,7 @@ class TeachingService:
         if (statistics := self.learner.uncalibrated) and not worker.busy:
 
             def adopt(done: Future[HeldOutScores]) -> None:
-                self.learner.adopt(statistics, done.result())
+                self.learner.apply_calibration(statistics, done.result())
                 self._follow_learner()
 
             worker.start(partial(cross_validate, statistics), adopt)
@@ -180,6 +180,6 @@ class TeachingService:
 
     def _follow_learner(self) -> None:
         self.groups.follow_learner()
-        if self._wipes != self.learner.wipes:
-            self._wipes = self.learner.wipes
+        if self._erasure_count != self.learner.erasure_count:
+            self._erasure_count = self.learner.erasure_count
             self._self_trainer.clear()

@@ -30,9 +30,9 @@ class GroupKeeper:
 
     def follow_learner(self) -> None:
         """Hide the groups that the model now knows, and start afresh after an erasure."""
-        if self._wipes != self._learner.wipes:
+        if self._erasure_count != self._learner.erasure_count:
             self._load(self.clusters.highest_id)
-        self.clusters.review(self._learner.model)
+        self.clusters.set_model(self._learner.model)
 
     def save(self) -> None:
         """Write the groups to the store if they have changed. A failure sets `problem`."""
@@ -42,7 +42,7 @@ class GroupKeeper:
         try:
             # One transaction, so that pictures which another program has just erased stay erased.
             with self._learner.store.transaction(writes=True):
-                self._learner.catch_up()
+                self._learner.sync()
                 self.follow_learner()
                 groups = self.clusters.announced()
                 self.revision += 1
@@ -57,7 +57,11 @@ class GroupKeeper:
         if self._persistent:
             self._saved, space, highest_saved_id = unknown_groups.load(learner.store)
         self.clusters = UnknownClusters(
-            learner.settings.max_unknowns, self._saved, space, max(highest_id, highest_saved_id)
+            learner.settings.max_unknowns,
+            self._saved,
+            space,
+            max(highest_id, highest_saved_id),
+            learner.tuning.clustering,
         )
-        self._wipes = learner.wipes
+        self._erasure_count = learner.erasure_count
         self.revision += 1

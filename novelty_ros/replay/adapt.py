@@ -24,8 +24,9 @@ class Adaptation(NamedTuple):
     """What the store has learned from a recording."""
 
     lessons: list[Lesson]
-    self_taught_counts: dict[str, int]
-    """For each label, how many self-taught views it has now, from this run and earlier ones."""
+    labels: tuple[str, ...]
+    is_full: bool
+    """Whether every label has as many self-taught views as it may have."""
     skipped: SkippedItems
 
 
@@ -56,8 +57,10 @@ def adapt_store(
         for view in selector.selected:
             teaching.add_candidate(view, cache(partial(stream.runner.engine.committee, view)))
         lessons = teaching.self_train_inline(now=0)
-        counts = Counter(example.label for example in store.guesses())
-    return Adaptation(lessons, {label: counts[label] for label in model.labels}, stream.skipped)
+        counts = Counter(example.label for example in store.self_taught_examples())
+    limit = teaching.learner.tuning.self_training.max_views_per_label
+    is_full = all(counts[label] >= limit for label in model.labels)
+    return Adaptation(lessons, model.labels, is_full, stream.skipped)
 
 
 def _as_stills(config: ReplayConfig, tuning: AdaptTuning) -> ReplayConfig:

@@ -23,8 +23,8 @@ from novelty_ros.types.labels import RESERVED
 from novelty_ros.types.scene import State
 from novelty_ros.types.verdict import RuleState
 from novelty_ros.viz.contact_sheet import draw_contact_sheet, save_contact_sheet
-from novelty_ros.viz.palette import BLUE, COLOURS, RULE_COLOURS
-from novelty_ros.viz.timeline import Row, draw_timeline
+from novelty_ros.viz.palette import BLUE, RULE_COLOURS, STATE_COLOURS
+from novelty_ros.viz.timeline import TimelineRow, draw_timeline
 
 SCENES, VIDEO, TIMELINE, UNKNOWNS = "scenes.jsonl", "replay.webm", "timeline.png", "unknowns.jpg"
 JUNIT, BAG = "junit.xml", "novelty_bag"
@@ -78,13 +78,18 @@ class ReportWriter:
         for file in self._aside.iterdir():
             file.replace(self._out / file.name)
 
-    def _rows(self, rules: Sequence[str]) -> list[Row]:
+    def _rows(self, rules: Sequence[str]) -> list[TimelineRow]:
         order = [RuleState.OK, RuleState.NO_DATA, RuleState.VIOLATED]
         return [
-            Row(rule, [(RULE_COLOURS[state], self.trace.is_in(rule, state)) for state in order])
+            TimelineRow(
+                rule, [(RULE_COLOURS[state], self.trace.is_in(rule, state)) for state in order]
+            )
             for rule in rules
         ] + [
-            Row(f"in view: {name}", [(COLOURS[State(name)] if name in RESERVED else BLUE, counts)])
+            TimelineRow(
+                f"in view: {name}",
+                [(STATE_COLOURS[State(name)] if name in RESERVED else BLUE, counts)],
+            )
             for name, counts in self.trace.counts().items()
         ]
 

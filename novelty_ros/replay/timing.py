@@ -26,8 +26,8 @@ class StageTimer:
         pipeline, engine = stream.runner.pipeline, stream.runner.engine
         self._wrap("track the boxes", pipeline, "step")
         if engine.detector:
-            self._wrap("find objects", engine.detector, "find_all")
-        self._wrap("embed", engine.backbone, "views_of")
+            self._wrap("find objects", engine.detector, "detect_batch")
+        self._wrap("embed", engine.backbone, "embed_crops")
         self._wrap("apply the result", pipeline, "apply")
         self._wrap("name and locate", pipeline, "scene")
         self._wrap("check the rules", stream.monitoring, "judge")

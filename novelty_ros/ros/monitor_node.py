@@ -10,7 +10,7 @@ from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import MonitorSettings
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
 from novelty_ros.io.messages.scenes import read_scene, verdict_fields, verdicts_fields
-from novelty_ros.io.messages.vision import read_claims
+from novelty_ros.io.messages.vision import read_external_detections
 from novelty_ros.pipeline.monitoring import Judgement, MonitoringService
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.adaptive_subscription import AdaptiveSubscription
@@ -81,7 +81,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
     def _warning(self) -> str | None:
         if time.monotonic() - self._last_clock_change[1] > self._configured.timeout:
             return "/clock stands still, and so do the verdicts"
-        if silent := self._monitoring.monitor.silent(self.running_time()):
+        if silent := self._monitoring.monitor.silent_cameras(self.running_time()):
             no_publisher = self._detector and self._detector.problem
             return self._bad_detections or no_publisher or next(iter(silent.values()))
         verdicts = self._monitoring.latest_verdicts
@@ -99,7 +99,9 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
 
         def on_detections(message: Detection2DArray) -> None:
             try:
-                scene = scenes.scene(read_stamp(message.header.stamp), read_claims(message))
+                scene = scenes.scene(
+                    read_stamp(message.header.stamp), read_external_detections(message)
+                )
             except BrokenFrameError as error:
                 self._bad_detections = f"skipped a message of detections: {error}"
                 self.warnings.log_once(self._bad_detections)
@@ -160,7 +162,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             request.camera, request.timeout, self.executor
         )
         monitor = self._monitoring.monitor
-        verdicts = [(v, scene.stamp) for scene in scenes for v in monitor.check_alone(scene)]
+        verdicts = [(v, scene.stamp) for scene in scenes for v in monitor.check_stateless(scene)]
         faults = [f"{v.rule}: {v.why}" for v, _ in verdicts if v.state is not RuleState.OK]
         faults += [] if verdicts else ["there is no rule to check"]
         response.ok, response.message = not faults, "; ".join(faults) or "every rule holds"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.rules.kind import Loading
+from novelty_ros.rules.kind import LoadContext
 from novelty_ros.rules.rule import Rule, load_rules
 
 
@@ -17,7 +17,7 @@ class RuleFileWatcher:
 
     def load(self) -> list[Rule]:
         """Read the file and return its rules, or raise NoveltyError."""
-        loading, version = Loading(), _version(self.path)
+        loading, version = LoadContext(), _version(self.path)
         try:
             return load_rules(self.path, loading)
         except NoveltyError:

@@ -14,7 +14,7 @@ from pydantic import AfterValidator, ValidationInfo
 from novelty_ros.config.documents import DocumentModel
 from novelty_ros.errors import NoveltyError
 from novelty_ros.rules.belief import Belief
-from novelty_ros.rules.survey import SceneContext, never_taught
+from novelty_ros.rules.survey import SceneContext, describe_untaught
 from novelty_ros.types.labels import BACKGROUND, checked_label, label_key, split_attribute
 from novelty_ros.types.scene import Scene
 
@@ -52,7 +52,7 @@ class Kind(DocumentModel):
 
 
 @dataclass
-class Loading:
+class LoadContext:
     """The state that validators share while one rule file is read (pydantic's `context`)."""
 
     folder: Path = Path()
@@ -70,7 +70,7 @@ def ids(objects: Iterable[Belief]) -> tuple[int, ...]:
     return tuple([belief.id for belief in objects])
 
 
-def validate_label(text: str, loading: Loading | None) -> str:
+def validate_label(text: str, loading: LoadContext | None) -> str:
     """Return the tidied label or attribute, or raise ValueError if no scene could contain it."""
     try:
         label = checked_label(text)
@@ -78,7 +78,11 @@ def validate_label(text: str, loading: Loading | None) -> str:
         raise ValueError(str(error)) from error
     if label == BACKGROUND:
         raise ValueError("the background is left out of scenes, so no rule can see it")
-    if loading and loading.taught is not None and (why := never_taught((label,), loading.taught)):
+    if (
+        loading
+        and loading.taught is not None
+        and (why := describe_untaught((label,), loading.taught))
+    ):
         raise ValueError(why)
     return label
 

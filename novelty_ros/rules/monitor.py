@@ -54,7 +54,7 @@ class Monitor:
         """The names of the expected cameras, and then of the others that have sent a scene."""
         return list(dict.fromkeys([*self._expected_cameras, *self._cameras]))
 
-    def switch(self, rules: Sequence[Rule]) -> None:
+    def set_rules(self, rules: Sequence[Rule]) -> None:
         """Replace the rules. A rule that is unchanged keeps its state."""
         self.rules, by_name = rules, {rule.name: rule for rule in rules}
         for camera in self._cameras.values():
@@ -74,7 +74,7 @@ class Monitor:
         camera = self._cameras.setdefault(scene.camera, _CameraState(now, now, scene.stamp))
         camera.last_arrival = now
         if scene.blind:
-            return self.check_alone(scene)
+            return self.check_stateless(scene)
         timeout_ns = round(self._timeout_s * SECOND)
         arrival_gap, stamp_gap = now - camera.judged_arrival, abs(scene.stamp - camera.judged_stamp)
         if not 0 <= arrival_gap <= timeout_ns or stamp_gap > timeout_ns:
@@ -92,7 +92,7 @@ class Monitor:
             verdicts.append(verdict)
         return verdicts + self._missing_camera_verdicts()
 
-    def check_alone(self, scene: Scene) -> list[Verdict]:
+    def check_stateless(self, scene: Scene) -> list[Verdict]:
         """Return verdicts for this scene alone, ignoring earlier scenes and each rule's `for`.
 
         This changes no state.
@@ -104,7 +104,7 @@ class Monitor:
             verdicts = [judge(rule, context) for rule in self._rules_for(scene.camera)]
         return verdicts + self._missing_camera_verdicts()
 
-    def silent(self, now: int) -> dict[str, str]:
+    def silent_cameras(self, now: int) -> dict[str, str]:
         """Return the names of the cameras that send no scenes, each with a sentence saying so."""
         never_seen = [name for name in self.cameras or [""] if name not in self._cameras]
         return dict.fromkeys(never_seen, "no scene has arrived yet") | {
@@ -115,7 +115,7 @@ class Monitor:
 
     def tick(self, now: int) -> list[Verdict]:
         """Return `no_data` for each rule of each silent camera. Call this a few times a second."""
-        silent = self.silent(now)
+        silent = self.silent_cameras(now)
         verdicts = [verdict for name in silent for verdict in self.no_data(name, silent[name])]
         return verdicts + self._missing_camera_verdicts() if silent else []
 

@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from novelty_ros.config.documents import BoxInPixels, DocumentModel, Text, load_document
-from novelty_ros.rules.kind import Finding, Kind, Loading
+from novelty_ros.rules.kind import Finding, Kind, LoadContext
 from novelty_ros.rules.kinds import all_kinds
 from novelty_ros.rules.survey import DoesNotApplyError, SceneContext, Zone
 from novelty_ros.types.box import Box
@@ -75,7 +75,7 @@ class Rule(Condition):
     @field_validator("name")
     @classmethod
     def _check_unique_name(cls, name: str, info: ValidationInfo) -> str:
-        loading = info.context or Loading()
+        loading = info.context or LoadContext()
         if name in loading.rule_names:
             raise ValueError(f"an earlier rule is called {name!r} too; give each its own name")
         loading.rule_names.add(name)
@@ -106,13 +106,13 @@ def rule_file_model() -> type[RuleFile]:
     return create_model("RuleFile", __base__=RuleFile, rules=rules)
 
 
-def load_rules(path: Path, loading: Loading | None = None) -> list[Rule]:
+def load_rules(path: Path, loading: LoadContext | None = None) -> list[Rule]:
     """Read a rule file, or raise NoveltyError with the file and line of its first mistake."""
-    loading = loading or Loading()
+    loading = loading or LoadContext()
     loading.folder = path.parent
     return load_document(path, rule_file_model(), "rule file", loading).rules
 
 
 def parse_rules(rules: list[dict[str, Any]]) -> list[Rule]:
     """Return the rules for entries like those of a rule file, or raise ValidationError."""
-    return rule_file_model().model_validate({"rules": rules}, context=Loading()).rules
+    return rule_file_model().model_validate({"rules": rules}, context=LoadContext()).rules

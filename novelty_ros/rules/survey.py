@@ -106,7 +106,7 @@ class SceneContext:
             return
         if not self.scene.taught:
             raise CannotJudgeError("nothing has been taught yet")
-        if why := never_taught(labels, self.scene.taught):
+        if why := describe_untaught(labels, self.scene.taught):
             raise CannotJudgeError(why)
 
     def require_no_pending(self) -> None:
@@ -134,7 +134,7 @@ def not_examined(objects: Iterable[Belief]) -> CannotJudgeError:
 
 
 @lru_cache(maxsize=4096)
-def never_taught(labels: tuple[str, ...], taught: tuple[str, ...]) -> str:
+def describe_untaught(labels: tuple[str, ...], taught: tuple[str, ...]) -> str:
     """Return a message that names the `labels` which are not in `taught`, or "" if all are."""
     spellings = {label_key(label): label for label in taught}
     if not (missing := [label for label in labels if label_key(label) not in spellings]):

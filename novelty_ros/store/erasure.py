@@ -16,7 +16,7 @@ LESSONS_SHARING_A_PICTURE = """FROM lessons JOIN taught ON id = lesson WHERE pic
 """The SQL clause for the lessons that share a picture with the label whose key is ?1."""
 
 
-def sheet_path(store: Path) -> Path:
+def unknowns_sheet_path(store: Path) -> Path:
     """Return the path of the learner's contact sheet of unknown objects."""
     return store.with_name(f"{store.name}.unknowns.jpg")
 
@@ -57,7 +57,7 @@ def erase(store: Store, label: str, time: float) -> tuple[int, list[str]]:
         erased = pictures.drop_unused(db, taught)
         pictures.drop_unused(db, unknown_pictures)
         history.record(db, time, "erase")
-    for sheet in (sheet_path(store.path), audit_path(store.path)):
+    for sheet in (unknowns_sheet_path(store.path), audit_path(store.path)):
         for suffix in ("", ".part"):
             Path(f"{sheet}{suffix}").unlink(missing_ok=True)
     return erased, other_labels

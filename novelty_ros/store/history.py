@@ -15,7 +15,7 @@ from novelty_ros.types.labels import checked_label, label_key
 
 UNDOABLE = "act IN ('teach', 'adapt', 'forget', 'rename')"
 """The SQL condition for entries that can be undone."""
-LESSONS = "teach", "adapt"
+LESSON_ACTS = "teach", "adapt"
 """The acts that add a lesson: "teach" by a person, and "adapt" by self-training."""
 WELL_FORMED = (
     "typeof(label) IN ('text', 'null') AND typeof(new_label) IN ('text', 'null') "
@@ -220,9 +220,9 @@ def _derive_lesson_rows(db: Connection) -> list[tuple[str, str, bool, int]]:
     lessons: dict[str, list[Entry]] = defaultdict(list)
     spellings: dict[str, str] = {}
     rows = []
-    for entry in reversed(entries(db, f"{UNDOABLE} AND (act IN {LESSONS} OR NOT undone)")):
+    for entry in reversed(entries(db, f"{UNDOABLE} AND (act IN {LESSON_ACTS} OR NOT undone)")):
         key = label_key(label := entry.label or "")
-        if entry.act in LESSONS:
+        if entry.act in LESSON_ACTS:
             lessons[key].append(entry)
             if not entry.undone:
                 spellings.setdefault(key, label)

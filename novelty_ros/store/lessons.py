@@ -134,7 +134,7 @@ class Store(Database):
         """
         return self._read("examples", after)
 
-    def guesses(self) -> list[Example]:
+    def self_taught_examples(self) -> list[Example]:
         """Return the self-taught examples."""
         return [example for batch in self._read("guesses", 0) for example in batch]
 

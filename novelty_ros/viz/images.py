@@ -9,7 +9,7 @@ JPEG_QUALITY = 85
 """The quality of encoded images, on OpenCV's scale from 0 to 100."""
 
 
-def within(image: Pixels, longest_side: int) -> Pixels:
+def shrink_to_fit(image: Pixels, longest_side: int) -> Pixels:
     """Return the image shrunk to at most `longest_side` pixels, or itself if it already fits."""
     if (scale := longest_side / max(image.shape[:2])) >= 1:
         return image

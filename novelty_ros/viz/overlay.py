@@ -10,7 +10,7 @@ from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Scene, SceneObject, State
 from novelty_ros.types.verdict import RuleState, Verdict
-from novelty_ros.viz.palette import BLACK, COLOURS, VERMILION, WHITE, Colour
+from novelty_ros.viz.palette import BLACK, STATE_COLOURS, VERMILION, WHITE, Colour
 from novelty_ros.viz.text import draw_text, text_width, truncate_text, wrap_text
 
 MIN_LINE_HEIGHT = 15
@@ -44,7 +44,7 @@ def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) 
     for found in scene.objects:
         # An unknown object's box is also thicker, for people who see no colour at all.
         thickness = max(1, line // 10) * (2 if found.recognition.state is State.UNKNOWN else 1)
-        _draw_box(canvas, found.box, COLOURS[found.recognition.state], thickness)
+        _draw_box(canvas, found.box, STATE_COLOURS[found.recognition.state], thickness)
 
     taken: list[Box] = []
     for found in scene.objects:
@@ -53,7 +53,7 @@ def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) 
             place := _place_caption(found.box, (text_width(text, line), line), free, taken)
         )
         corner = round(place.left), round(place.top)
-        draw_text(canvas, text, corner, line, COLOURS[found.recognition.state])
+        draw_text(canvas, text, corner, line, STATE_COLOURS[found.recognition.state])
     canvas[max(round(free.bottom), 0) :] = VERMILION
     for row, text in enumerate(lines):
         draw_text(canvas, text, (0, round(free.bottom) + row * line), line, VERMILION, WHITE)

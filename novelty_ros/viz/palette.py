@@ -9,7 +9,12 @@ Colour = tuple[int, int, int]
 BLUE, ORANGE, VERMILION = (86, 180, 233), (230, 159, 0), (213, 94, 0)
 GREY, BLACK, WHITE = (190, 190, 190), (0, 0, 0), (255, 255, 255)
 
-COLOURS = {State.KNOWN: BLUE, State.UNKNOWN: ORANGE, State.PENDING: GREY, State.UNTRAINED: GREY}
+STATE_COLOURS = {
+    State.KNOWN: BLUE,
+    State.UNKNOWN: ORANGE,
+    State.PENDING: GREY,
+    State.UNTRAINED: GREY,
+}
 """The colour of an object in each state."""
 RULE_COLOURS = {RuleState.OK: BLUE, RuleState.VIOLATED: VERMILION, RuleState.NO_DATA: GREY}
 """The colour of a rule in each state."""

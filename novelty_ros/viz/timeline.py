@@ -23,7 +23,7 @@ MAX_FRAME_SECONDS = 2.0
 """How far a frame's colour extends into a gap in the recording."""
 
 
-class Row(NamedTuple):
+class TimelineRow(NamedTuple):
     """One named band of the timeline, such as the states of a rule."""
 
     name: str
@@ -35,7 +35,10 @@ class Row(NamedTuple):
 
 
 def draw_timeline(
-    times: Doubles, novelty: Doubles, rows: Sequence[Row], marks: Sequence[tuple[float, str]] = ()
+    times: Doubles,
+    novelty: Doubles,
+    rows: Sequence[TimelineRow],
+    marks: Sequence[tuple[float, str]] = (),
 ) -> Pixels:
     """Return the timeline as an RGB image.
 

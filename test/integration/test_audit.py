@@ -48,10 +48,10 @@ def test_what_is_aside_is_as_if_never_taught_until_it_is_restored(tmp_path):
         assert [exclusions.set_aside(store, [place], 0) for _ in range(2)] == [1, 0]
         with pytest.raises(NoveltyError, match="was set aside"):
             learner.teach("mug", [view(1, 0.2)], SPACE, 0)
-        learner.catch_up()
+        learner.sync()
         assert_same_model(learner.model, learned([("mug", view(0)), ("bolt", view(1))]))
         exclusions.set_aside(store, exclusions.list_set_aside(store), 0, aside=False)
-        learner.catch_up()
+        learner.sync()
         assert_same_model(learner.model, learned(lessons))
 
 

@@ -33,7 +33,7 @@ def sure(detections):
 
 
 def test_the_flask_gets_one_box_in_the_images_own_pixels(detector, cup):
-    assert sum(box.iou(FLASK) > 0.7 for box in sure(detector.find(cup[0]))) == 1
+    assert sum(box.iou(FLASK) > 0.7 for box in sure(detector.detect(cup[0]))) == 1
 
 
 def test_each_part_on_a_tray_gets_one_box_though_no_detector_knows_it(detector):
@@ -47,14 +47,14 @@ def test_each_part_on_a_tray_gets_one_box_though_no_detector_knows_it(detector):
             cv2.rectangle(tray, (x - 8, y - 40), (x + 8, y + 40), (200, 180, 90), cv2.FILLED)
             cv2.rectangle(tray, (x - 16, y - 40), (x + 16, y - 26), (170, 150, 60), cv2.FILLED)
             parts.append(Box(x - 16, y - 40, 33, 81))
-    boxes = [box for box in sure(detector.find(tray)) if box.area < 0.4 * 1280 * 720]
+    boxes = [box for box in sure(detector.detect(tray)) if box.area < 0.4 * 1280 * 720]
     assert [sum(part.iou(box) > 0.5 for box in boxes) for part in parts] == [1] * 12
     assert len(boxes) == 12
 
 
 @pytest.mark.parametrize("shape", [(480, 640), (1, 1), (2, 900)])
 def test_a_blank_picture_has_no_object(detector, shape):
-    assert sure(detector.find(np.full((*shape, 3), 128, np.uint8))) == []
+    assert sure(detector.detect(np.full((*shape, 3), 128, np.uint8))) == []
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_spanner_and_a_printed_carton_each_stay_one_object():
 
 def test_an_object_that_the_finder_overlooks_stays_while_it_looks_the_same(backbone, cup):
     class Blinks:
-        def find_all(self, pictures):
+        def detect_batch(self, pictures):
             return [[Detection(FLASK, "cup", 0.9)] * (pictures[0].pixels is cup[0])]
 
     def counts(*images):

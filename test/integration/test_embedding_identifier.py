@@ -70,7 +70,7 @@ def embed_with(embedding_tuning):
     )
     backbone = Backbone(SMALL_BACKBONE, "cpu", torch.float32, tuning)
     (embedding,) = backbone.embed(image(), [BOX])
-    (view,) = backbone.views_of([Crop(Picture(image()), BOX)])
+    (view,) = backbone.embed_crops([Crop(Picture(image()), BOX)])
     np.testing.assert_array_equal(view.embedding, embedding)
     return backbone.space, embedding
 

@@ -108,7 +108,7 @@ def test_lessons_one_by_one_and_an_undo_give_the_model_of_the_rest(choice, tmp_p
         learner.calibrate()
         assert_same_model(learner.model, learned(lessons[::-1], **choice))
         store.undo(1, 0)
-        learner.catch_up()
+        learner.sync()
         assert_same_model(learner.model, learned(lessons[1:], **choice))
 
 

@@ -43,7 +43,11 @@ def learner(tmp_path, request):
 
 def adapt(learner, pool, embed_committee=agreeing_committee):
     return self_training.learn(
-        learner, self_training.choose(learner.model, learner.statistics, pool, embed_committee), 0
+        learner,
+        self_training.select_pseudo_labels(
+            learner.model, learner.statistics, pool, embed_committee
+        ),
+        0,
     )
 
 
@@ -67,7 +71,7 @@ def test_the_tuning_bounds_the_views_of_a_label(learner):
     tuning = SelfTrainingTuning(max_views_per_label=2)
     assert (
         len(
-            self_training.choose(
+            self_training.select_pseudo_labels(
                 learner.model, learner.statistics, pool, agreeing_committee, tuning
             )
         )
@@ -100,38 +104,49 @@ def test_guesses_do_not_come_back_with_a_label_that_is_taught_anew(learner):
     assert adapt(learner, [view(0, 0.5, seed) for seed in range(9)])
     learner.store.undo(1, 0)
     learner.teach("0", [view(7)], SPACE, 0)
-    assert learner.store.guesses() == []
+    assert learner.store.self_taught_examples() == []
 
 
 def test_erasing_a_label_takes_the_guess_that_it_overruled(learner):
     seen = view(0, 0.5)
     assert adapt(learner, [seen])
     learner.teach("visitor", [seen], SPACE, 0)
-    assert (erase(learner.store, "visitor", 0), learner.store.guesses()) == ((1, []), [])
+    assert (erase(learner.store, "visitor", 0), learner.store.self_taught_examples()) == (
+        (1, []),
+        [],
+    )
 
 
 def test_it_is_marked_and_one_undo_leaves_no_trace(learner):
     store, before = learner.store, learner.model
     adapt(learner, [on_camera(0, seed) for seed in range(20)])
-    assert (store.labels()["0"], len(store.guesses()), store.latest(1)[0].act) == (1, 8, "adapt")
+    assert (store.labels()["0"], len(store.self_taught_examples()), store.latest(1)[0].act) == (
+        1,
+        8,
+        "adapt",
+    )
     assert_same_model(learner.model, Learner(store).model)
     with store.transaction(writes=True) as db:
         history.undo_self_taught(db, 0)
-    learner.catch_up()
+    learner.sync()
     assert_same_model(learner.model, before)
 
 
 def test_a_guess_gives_way_to_a_person_and_follows_its_label(learner):
     store, pool = learner.store, [view(0, 0.6, seed) for seed in range(8)]
     guessed = len(adapt(learner, pool))
-    kept = [s for s in pool if any((s.embedding == g.embedding).all() for g in store.guesses())]
+    kept = [
+        s
+        for s in pool
+        if any((s.embedding == g.embedding).all() for g in store.self_taught_examples())
+    ]
     assert learner.teach("0", kept[:1], SPACE, 0).added == 1
     learner.teach("9", kept[1:2], SPACE, 0)
     store.rename("0", "mug", 0)
-    assert [guess.label for guess in store.guesses()] == ["mug"] * (guessed - 2)
+    assert [guess.label for guess in store.self_taught_examples()] == ["mug"] * (guessed - 2)
     store.undo(1, 0), store.undo(4 + guessed, 0)
-    learner.catch_up()
-    assert (store.guesses(), learner.model.labels) == ([], ("1", "2", "9"))
+    learner.sync()
+    assert (store.self_taught_examples(), learner.model.labels) == ([], ("1", "2", "9"))
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 3), (3, 200, 3), (90, 60, 3)])
@@ -154,9 +169,9 @@ def test_the_commands(novelty, tmp_path, cup, box):
         > 2
     )
     taught = next(Store(store).examples())[0].embedding
-    assert min(guess.embedding @ taught for guess in Store(store).guesses()) > 0.6
+    assert min(guess.embedding @ taught for guess in Store(store).self_taught_examples()) > 0.6
     assert "undid" in novelty("store", "undo", "--self-taught", "--store", store)[2]
-    assert (Store(store).guesses(), Store(store).labels()) == ([], {"flask": 1})
+    assert (Store(store).self_taught_examples(), Store(store).labels()) == ([], {"flask": 1})
 
 
 @pytest.mark.unhurried
@@ -171,5 +186,5 @@ def test_live_with_the_null_space_scorer(rig, tmp_path, cup, box):
     assert look(rig, scenes, cup[100]).label == "flask"
     rig.until(lambda: "taught itself a view of 'flask'" in rig.log("learner"), "self-training")
     assert len(committees[-1].views[0].committee) == 3 * len(committees[-1].views[0].embedding)
-    assert len(Store(tmp_path / "db").guesses()) == 1
+    assert len(Store(tmp_path / "db").self_taught_examples()) == 1
     assert rig.teach("mug", force=True).success

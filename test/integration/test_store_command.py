@@ -16,7 +16,7 @@ from novelty_ros.config.tuning.store import StoreTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.learner import Learner
 from novelty_ros.store import transfer, unknown_groups
-from novelty_ros.store.erasure import sheet_path
+from novelty_ros.store.erasure import unknowns_sheet_path
 from novelty_ros.store.lessons import Store
 from novelty_ros.types.embeddings import View
 from novelty_ros.types.labels import checked_label, folder_name, label_of_folder
@@ -91,7 +91,7 @@ def test_erasing_leaves_no_trace_of_a_picture(store, path):
             unknown_groups.UnknownGroup(2, 3, (picture(7),)),
         ]
         unknown_groups.save(opened, groups, SPACE)
-    sheet_path(path).touch()
+    unknowns_sheet_path(path).touch()
     store("rename", "bob", "Robert")
     store("forget", "robert")
     assert "Robert: not known, but its pictures are kept" in store("list")[1]
@@ -178,7 +178,7 @@ def test_reembedding_takes_in_what_is_taught_meanwhile_and_is_all_or_nothing(pat
 
     learner = Learner(store)
     assert transfer.reembed(Store(path), other, embed, 0) == 4
-    learner.catch_up()
+    learner.sync()
     assert learner.model.space == other
     assert learner.model.classifier.metric.centres.shape == (4, 2)
 

@@ -57,7 +57,7 @@ def test_a_store_of_each_format_opens_whole(tmp_path, version):
     assert format_and_crop_rule(path)[0] == version
     with closing(Store(path)) as store:
         assert store.labels() == {"mug": 2, "colour=red": 1, "background": 1}
-        assert (store.forgotten(), len(store.guesses())) == (["bolt"], 1)
+        assert (store.forgotten(), len(store.self_taught_examples())) == (["bolt"], 1)
         assert (len(exclusions.list_set_aside(store)), len(unknown_groups.load(store)[0])) == (1, 1)
         assert Learner(store).model.recognise(view(0, 0.2, 9).embedding).label == "mug"
         store.undo(next(e.id for e in store.latest(9) if e.act == "forget"), time=0)

@@ -101,7 +101,9 @@ def test_training_helps_and_the_store_moves_over_with_the_command_given(novelty,
 def test_a_transformer_trains_on_a_stores_crops_and_loads_back(novelty, photos, tmp_path):
     store, out, small = tmp_path / "store.db", tmp_path / "out", Backbone(SMALL_BACKBONE)
     for sample in [*samples_in(photos, 20), samples_in(photos, 99)[1]._replace(label="a=b")]:
-        Store(store).add(sample.label, small.views_of([Crop.whole(sample.read())]), small.space, 0)
+        Store(store).add(
+            sample.label, small.embed_crops([Crop.whole(sample.read())]), small.space, 0
+        )
     before = store.read_bytes()
     status, report, error = novelty(
         "train", "--store", store, "--out", out, "--size", 56, "--epochs", 1

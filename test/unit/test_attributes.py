@@ -39,7 +39,7 @@ def test_an_attribute_leaves_the_labels_be_and_is_taken_back_like_one(tmp_path):
 
         for label in ("SIZE = big", "size=small"):
             store.forget(label, 0)
-        learner.catch_up()
+        learner.sync()
         assert_same_model(learner.model, learned(names))
 
 

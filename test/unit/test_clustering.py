@@ -57,12 +57,12 @@ def test_smudges_and_what_the_edge_cuts_off_are_not_asked_about(regions, asked):
     boxes = Box(50, 50, 90, 90), Box(50, 50, 20, 20), Box(0, 50, 90, 90), Box(200, 0, 200, 480)
     things = [{"name": "unknown", "box": box} for box in boxes]
     seen = scene(*things, {"name": "mug", "box": boxes[0]}, regions=Regions(regions))
-    assert unnamed_ids(seen, np.zeros((480, 640, 3))) == asked
+    assert unnamed_ids(seen, Box(0, 0, 640, 480), min_side=32) == asked
 
 
 def test_only_what_the_scene_and_the_learner_both_call_unknown_is_grouped():
     watcher = Watcher()
-    watcher.unknowns.review(learned([("mug", view(0)), ("background", view(1))]))
+    watcher.unknowns.set_model(learned([("mug", view(0)), ("background", view(1))]))
     assert watcher.see({1: 0, 2: 1}, turned=0.1) == []
     named = Sighting(0, "", "", SPACE, {1: view(2)})
     assert not any(watcher.unknowns.add(named, ns(second)) for second in range(9))
@@ -95,9 +95,9 @@ def test_a_flood_of_glimpses_is_bounded_and_hides_no_lasting_thing():
 def test_a_taught_group_stops_waiting_until_the_lesson_is_undone():
     watcher = Watcher()
     watcher.see({1: 0, 2: 1})
-    watcher.unknowns.review(learned([("mug", *watcher.unknowns.find(1)[0])]))
+    watcher.unknowns.set_model(learned([("mug", *watcher.unknowns.find(1)[0])]))
     assert watcher.waiting == [2]
-    watcher.unknowns.review(None)
+    watcher.unknowns.set_model(None)
     assert watcher.waiting == [1, 2]
 
 

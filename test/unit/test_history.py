@@ -34,7 +34,7 @@ def test_undo_gives_the_model_of_never_having_taught(store):
             mistake = learner.teach("thing 0", [view(9), view(3, 0.2)], SPACE, 0)
         learner.teach(label, [seen], SPACE, 0)
     store.undo(mistake.id, 0)
-    learner.catch_up()
+    learner.sync()
     assert learner.model.classifier.calibration_weights.min() > 0.5
     assert_same_model(learner.model, learned(kept))
 
@@ -145,7 +145,7 @@ def test_a_calibration_from_before_a_change_is_not_taken(store):
     learner.teach("nut", [view(5)], SPACE, 0)
     began_on = learner.uncalibrated
     learner.teach("washer", [view(6)], SPACE, 0)
-    learner.adopt(began_on, None)
+    learner.apply_calibration(began_on, None)
     assert learner.uncalibrated is learner.statistics
     learner.calibrate()
     assert learner.uncalibrated is None
@@ -164,8 +164,8 @@ def test_only_an_erasing_makes_the_learner_drop_its_unknowns(store):
     learner = Learner(store)
     store.undo(3, 0)
     store.rename("cup", "beaker", 0)
-    learner.catch_up()
-    assert learner.wipes == 0
+    learner.sync()
+    assert learner.erasure_count == 0
     erase(store, "beaker", 0)
-    learner.catch_up()
-    assert learner.wipes == 1
+    learner.sync()
+    assert learner.erasure_count == 1

@@ -61,7 +61,7 @@ def test_too_many_boxes_are_marked_whether_given_or_found():
     theatre = Theatre(regions="objects")
     theatre.show(0)
     engine = InferenceEngine(
-        SimpleNamespace(views_of=list), SimpleNamespace(find_all=lambda _: [boxes])
+        SimpleNamespace(embed_crops=list), SimpleNamespace(detect_batch=lambda _: [boxes])
     )
     shown, _ = theatre.pipeline.apply(request := theatre.pipeline.request(), *engine.run([request]))
     assert "the limit is 1000" in shown.blind

@@ -70,7 +70,7 @@ def test_a_held_state_still_has_the_scenes_own_score():
     (verdict,) = monitor.check(scene("mug", stamp=0.1), ns(0.1))
     assert (verdict.state.value, verdict.score) == ("ok", 1)
     assert verdict.why.endswith("not confirmed yet")
-    assert monitor.check_alone(scene("mug"))[0].state.value == "violated"
+    assert monitor.check_stateless(scene("mug"))[0].state.value == "violated"
 
 
 def test_a_rule_for_one_camera_is_no_data_until_that_one_is_heard():
@@ -86,7 +86,7 @@ def test_a_rule_that_is_unchanged_keeps_its_timer_through_a_switch():
     rule = "{name: a, count: {max: 0}, for: 1}"
     monitor = monitor_of(rule, "{name: b, count: {max: 0}, for: 1}")
     monitor.check(scene("mug"), 0)
-    monitor.switch(monitor_of(rule, "{name: b, count: {equals: 0}, for: 1}").rules)
+    monitor.set_rules(monitor_of(rule, "{name: b, count: {equals: 0}, for: 1}").rules)
     assert [v.state.value for v in monitor.check(scene("mug"), ns(1))] == ["violated", "ok"]
 
 
@@ -150,4 +150,7 @@ def test_a_camera_that_never_starts_is_no_data_while_another_runs():
 def test_a_pending_object_counts_unless_it_may_be_background():
     monitor = monitor_of("count: {max: 1}")
     scenes = [scene("mug", "pending", has_background=taught) for taught in (False, True)]
-    assert [monitor.check_alone(seen)[0].state.value for seen in scenes] == ["violated", "no_data"]
+    assert [monitor.check_stateless(seen)[0].state.value for seen in scenes] == [
+        "violated",
+        "no_data",
+    ]

@@ -12,7 +12,8 @@ from novelty_ros.config.tuning.rule_mining import (
 )
 from novelty_ros.config.tuning.rules import PartOfTuning, RulesTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.rules.mining import propose, written
+from novelty_ros.rules.mining.draft import format_rule_file
+from novelty_ros.rules.mining.proposer import propose_rules
 from novelty_ros.rules.monitor import Monitor
 from novelty_ros.rules.rule import load_rules
 from novelty_ros.types.box import Box
@@ -26,7 +27,7 @@ def recording(frames, period=0.1, **more):
 
 
 def proposed_keys(frames, kind, **more):
-    return [p.keys for p in propose(recording(frames, **more)) if p.kind == kind]
+    return [p.keys for p in propose_rules(recording(frames, **more)) if p.kind == kind]
 
 
 def coins_worth_a_euro(random):
@@ -82,7 +83,7 @@ def test_an_empty_belt_between_trays_and_a_phantom_change_no_sum():
     random = np.random.default_rng(0)
     frames = [tray for _ in range(30) for tray in [coins_worth_a_euro(random)] * 15 + [[]] * 12]
     frames[5] = [*frames[5], "mug"]
-    proposals = propose(recording(frames, taught=[*COINS, "mug"]))
+    proposals = propose_rules(recording(frames, taught=[*COINS, "mug"]))
     (found,) = (proposal for proposal in proposals if proposal.kind == "sum")
     assert (found.keys["equals"], found.when) == (20, {"count": {"min": 1}})
     assert {"label": "mug", "equals": 0} in [proposal.keys for proposal in proposals]
@@ -103,7 +104,9 @@ def test_what_lasts_in_a_recording_breaks_no_proposed_rule():
         )
 
     scenes = recording(map(frame, range(1000)))
-    supports = re.findall(r"Support: (\d+) of (\d+)", written(propose(scenes), scenes))
+    supports = re.findall(
+        r"Support: (\d+) of (\d+)", format_rule_file(propose_rules(scenes), scenes)
+    )
     assert [held == judged for held, judged in supports] == [True] * 4
 
 
@@ -117,13 +120,13 @@ def test_the_file_has_each_objects_rules_with_their_support_and_reads_back(tmp_p
 
     taught = {"taught": ["007", "no: #да"], "attributes": ("colour=on", "colour=blue")}
     scenes = recording(map(frame, range(100)), **taught)
-    proposals = propose(scenes)
+    proposals = propose_rules(scenes)
     assert {p.kind: p.keys for p in proposals if p.kind not in ("count", "contains")} == {
         "velocity": {"label": "007", "max": 1.5, "unit": "m/s"},
         "attribute": {"label": "no: #да", "has": {"colour": "on"}},
         "part_of": {"part": {"label": "no: #да"}, "whole": {"label": "007"}},
     }
-    text = written(proposals, scenes)
+    text = format_rule_file(proposals, scenes)
     assert (text.count("Support: 99 of 100"), text.count("Support: 100 of 100")) == (2, 5)
     (tmp_path / "rules.yaml").write_text(text)
     verdicts = Monitor(load_rules(tmp_path / "rules.yaml"), 2).check(scenes[0], 0)
@@ -133,14 +136,14 @@ def test_the_file_has_each_objects_rules_with_their_support_and_reads_back(tmp_p
 @pytest.mark.parametrize("taught", [(), ("mug",)])
 def test_an_empty_recording_still_gives_a_file_that_loads(tmp_path, taught):
     scenes = recording([[]] * 10, taught=taught)
-    (tmp_path / "rules.yaml").write_text(written(propose(scenes), scenes))
+    (tmp_path / "rules.yaml").write_text(format_rule_file(propose_rules(scenes), scenes))
     assert len(load_rules(tmp_path / "rules.yaml")) == len(taught)
 
 
 def test_too_few_frames_are_refused():
     with pytest.raises(NoveltyError, match="it takes 10 frames to learn rules; there are 9"):
-        propose(recording([["mug"]] * 9))
-    assert propose(recording([["mug"]] * 9), RuleMiningTuning(min_scenes=9))
+        propose_rules(recording([["mug"]] * 9))
+    assert propose_rules(recording([["mug"]] * 9), RuleMiningTuning(min_scenes=9))
 
 
 @pytest.mark.parametrize(
@@ -161,7 +164,7 @@ def test_tuning_reaches_each_kind_of_proposal(tuning, kind):
     scenes = recording(frames, taught=["cart", "bolt", "nut"])
     default, tuned = (
         [proposal for proposal in proposals if proposal.kind == kind]
-        for proposals in (propose(scenes), propose(scenes, tuning))
+        for proposals in (propose_rules(scenes), propose_rules(scenes, tuning))
     )
     assert default
     assert tuned != default

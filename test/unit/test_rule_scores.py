@@ -142,4 +142,4 @@ def test_the_monitors_tuning_reaches_the_kinds(rule, things, tuning, zone):
     seen, strict = scene(*things, taught=LABELS), monitor_of(rule + zone, tuning=tuning)
     assert verdict(rule + zone, *things).state.value == "ok"
     assert strict.check(seen, 0)[0].state.value == "violated"
-    assert strict.check_alone(seen)[0].state.value == "violated"
+    assert strict.check_stateless(seen)[0].state.value == "violated"

@@ -31,13 +31,13 @@ class Stage:
             pipeline, InferenceEngine(self, self if regions == "objects" else None)
         )
 
-    def find_all(self, pictures):
+    def detect_batch(self, pictures):
         self.work["searches"] += 1
         painted = (np.ptp(pictures[0].pixels, axis=2) > 150).astype(np.uint8)
         stats = cv2.connectedComponentsWithStats(painted)[2][1:, :4].tolist()
         return [[Detection(Box(*box), "part", 0.9) for box in stats]]
 
-    def views_of(self, crops):
+    def embed_crops(self, crops):
         self.work["embeddings"] += len(crops)
         edges = [c.picture.pixels[int(c.box.top) + 3 :, int(c.box.left) + 3] for c in crops]
         things = [np.abs(edge[0].astype(int) - PAINTS).sum(axis=1).argmin() for edge in edges]
@@ -104,10 +104,10 @@ def test_each_part_under_a_triggered_camera_gets_its_own_answer(regions, monkeyp
 
 def test_a_still_object_that_was_found_in_part_is_embedded_again_once_found_whole():
     stage = Stage("objects")
-    stage.find_all = lambda _: [[Detection(Box(50, 90, 30, 30), "part", 0.9)]]
+    stage.detect_batch = lambda _: [[Detection(Box(50, 90, 30, 30), "part", 0.9)]]
     for _ in range(FPS):
         stage.labels(Puppet(50), striped=True)
-    del stage.find_all
+    del stage.detect_batch
     while not stage.work["searches"]:
         labels = stage.labels(Puppet(50), striped=True)
     assert (stage.work["embeddings"], labels) == (2, ["unknown"])
@@ -123,7 +123,7 @@ def test_a_change_during_a_job_is_not_lost_with_its_result():
         shown.image[85:88, 52:78] *= number == 6
         theatre.pipeline.step(shown)
     examine()
-    assert theatre.pipeline.is_due()
+    assert theatre.pipeline.needs_inference()
 
 
 def test_a_swap_in_a_zone_within_a_zone_is_a_change_of_both():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from novelty_ros.config.tuning.learning import SelfTrainingTuning
 from novelty_ros.types.time import SECOND
 
 
@@ -61,6 +62,7 @@ class CandidateTuning:
     """Shortest time between two candidates, each of which costs three backbone passes."""
     remembered_views: int = 300
     """Number of earlier candidates that a new one must differ from."""
+    self_training: SelfTrainingTuning = SelfTrainingTuning()
 
 
 @dataclass(frozen=True)

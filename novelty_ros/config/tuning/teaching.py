@@ -1,7 +1,8 @@
-"""Tuning values of the `TeachingService`. Those of the algorithms are in `learning.py`."""
+"""Tuning values of the `TeachingService`, and of `novelty adapt`."""
 
 from dataclasses import dataclass
 
+from novelty_ros.config.tuning.learning import LearningTuning
 from novelty_ros.types.time import SECOND
 
 
@@ -15,6 +16,7 @@ class TeachingTuning:
     """Number of the latest unlabelled views that self-training chooses from."""
     save_groups_interval_ns: int = 30 * SECOND
     """Time between saves of the groups' further views. A new group is saved at once."""
+    learning: LearningTuning = LearningTuning()
 
 
 @dataclass(frozen=True)

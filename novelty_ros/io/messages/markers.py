@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from novelty_ros.io.messages import Fields, header_fields, stamp_fields, vector_fields
 from novelty_ros.types.scene import Scene, SceneObject
 from novelty_ros.types.time import SECOND
-from novelty_ros.viz.palette import COLOURS
+from novelty_ros.viz.palette import STATE_COLOURS
 
 ARROW, CUBE, TEXT = 0, 1, 9
 DELETE_ALL = 3
@@ -32,7 +32,7 @@ def _markers(found: SceneObject) -> Iterator[Fields]:
         return
     centre, size = solid
     colour = dict(
-        zip("rgb", (part / 255 for part in COLOURS[found.recognition.state]), strict=True)
+        zip("rgb", (part / 255 for part in STATE_COLOURS[found.recognition.state]), strict=True)
     )
 
     def marker(ns: str, kind: int, at: Vector, scale: Vector, alpha: float = 1.0) -> Fields:

@@ -15,7 +15,7 @@ def read_detections(message: Any) -> tuple[Detection, ...]:
     return tuple(map(_read_detection, message.detections))
 
 
-def read_claims(message: Any) -> list[ExternalDetection]:
+def read_external_detections(message: Any) -> list[ExternalDetection]:
     """The same boxes, each with all its classes and the sender's id."""
     return [
         ExternalDetection(_box(found), _classes(found), found.id) for found in message.detections

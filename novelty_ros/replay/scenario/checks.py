@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.replay.scenario.outcome import Outcome
 from novelty_ros.replay.scenario.schema import Expectation, Window
-from novelty_ros.rules.survey import never_taught
+from novelty_ros.rules.survey import describe_untaught
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import Scene, SceneObject
 from novelty_ros.types.verdict import RuleState, Verdict
@@ -198,7 +198,7 @@ def _unknown_name(expected: Expectation, scene: Scene) -> str:
         return "nothing has been taught"
     if expected.detected and not scene.regions.move:
         return "`detected` needs a detector, and the boxes here are fixed"
-    return never_taught((expected.label,), scene.taught or ()) if expected.label else ""
+    return describe_untaught((expected.label,), scene.taught or ()) if expected.label else ""
 
 
 def _listed(scene: Scene) -> str:

@@ -21,7 +21,7 @@ from pydantic import (
 
 from novelty_ros.config.documents import DocumentModel, Text, load_document
 from novelty_ros.errors import NoveltyError
-from novelty_ros.rules.kind import Label, Loading
+from novelty_ros.rules.kind import Label, LoadContext
 from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.labels import BACKGROUND, checked_label
 
@@ -29,7 +29,7 @@ MAX_ENTRIES = 1000
 
 
 @dataclass
-class _Loading(Loading):
+class _LoadContext(LoadContext):
     rules: Sequence[str] = ()
 
 
@@ -130,7 +130,7 @@ class Expectation(Window):
     @field_validator("rule")
     @classmethod
     def _is_checked(cls, rule: str, info: ValidationInfo) -> str:
-        names = (info.context or _Loading()).rules
+        names = (info.context or _LoadContext()).rules
         if not names:
             raise ValueError(f"{rule!r} needs a rule file; give --rules, or `rules` in --params")
         if rule not in names:
@@ -175,4 +175,4 @@ class Scenario(DocumentModel):
 
 def load_scenario(path: Path, rules: Sequence[str]) -> Scenario:
     """`rules` are the names of those that the replay checks."""
-    return load_document(path, Scenario, "scenario", _Loading(rules=rules))
+    return load_document(path, Scenario, "scenario", _LoadContext(rules=rules))

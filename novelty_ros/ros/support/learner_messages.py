@@ -12,7 +12,7 @@ import numpy as np
 import novelty_ros.msg as msg
 from novelty_ros.config.tuning.fitting import RecognitionTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning.augmentation import MEMBERS
+from novelty_ros.learning.augmentation import COMMITTEE_SIZE
 from novelty_ros.learning.mahalanobis import MahalanobisMetric
 from novelty_ros.learning.model import Classifier, Model
 from novelty_ros.learning.scorers import SCORERS
@@ -62,10 +62,12 @@ def read_committees(message: msg.Sighting, dimensions: int) -> list[Floats]:
     """
     rows = [np.asarray(view.committee, np.float32) for view in message.views]
     views_valid = all(len(view.embedding) == dimensions for view in message.views)
-    rows_valid = all(len(row) == MEMBERS * dimensions and np.isfinite(row).all() for row in rows)
+    rows_valid = all(
+        len(row) == COMMITTEE_SIZE * dimensions and np.isfinite(row).all() for row in rows
+    )
     if not (views_valid and rows_valid):
         raise NoveltyError("a committee's embeddings do not fit the model")
-    return [row.reshape(MEMBERS, dimensions) for row in rows]
+    return [row.reshape(COMMITTEE_SIZE, dimensions) for row in rows]
 
 
 def model_message(model: Model | None) -> msg.Model:

@@ -5,7 +5,7 @@ import time
 from rclpy.publisher import Publisher
 
 import novelty_ros.msg as msg
-from novelty_ros.learning.recent_views import IN_VIEW_FOR
+from novelty_ros.config.tuning.learning import RecentViewsTuning
 from novelty_ros.ros.support import learner_messages
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import Sighting
@@ -14,7 +14,13 @@ from novelty_ros.types.embeddings import Sighting
 class SightingPublisher:
     """Publishes `novelty/views` and `novelty/committees`."""
 
-    def __init__(self, views: Publisher, committees: Publisher) -> None:
+    def __init__(
+        self,
+        views: Publisher,
+        committees: Publisher,
+        tuning: RecentViewsTuning = RecentViewsTuning(),
+    ) -> None:
+        self._in_view_ns = tuning.in_view_ns
         self._views, self._committees, self._subscribers = views, committees, 0
         self._latest: dict[str, tuple[msg.Sighting, int]] = {}
 
@@ -41,5 +47,5 @@ class SightingPublisher:
         """
         before, self._subscribers = self._subscribers, self._views.get_subscription_count()
         for message, sent in self._latest.values() if self._subscribers > before else ():
-            if time.monotonic_ns() < sent + IN_VIEW_FOR:
+            if time.monotonic_ns() < sent + self._in_view_ns:
                 self._views.publish(message)

@@ -10,7 +10,7 @@ from novelty_ros.pipeline.teaching import TeachingService
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.messages import image_message, send, stamp_message
-from novelty_ros.store.erasure import sheet_path
+from novelty_ros.store.erasure import unknowns_sheet_path
 from novelty_ros.types.embeddings import Announcement, Sighting
 from novelty_ros.viz.contact_sheet import draw_contact_sheet, save_contact_sheet
 
@@ -39,6 +39,6 @@ class UnknownsPublisher:
         self._drawn, self.problem, sheet = version, None, draw_contact_sheet(groups)
         self._sheets.publish(image_message(sheet, Header(stamp=stamp_message(self._node.now()))))
         try:
-            save_contact_sheet(sheet, sheet_path(self._teaching.learner.store.path))
+            save_contact_sheet(sheet, unknowns_sheet_path(self._teaching.learner.store.path))
         except OSError as error:
             self.problem = f"cannot write the contact sheet: {error}"

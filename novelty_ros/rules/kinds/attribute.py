@@ -9,7 +9,7 @@ from novelty_ros.config.tuning.rules import BeliefTuning
 from novelty_ros.rules.belief import Belief, state_probability
 from novelty_ros.rules.kind import Finding, Kind, ids, require_distinct_labels, validate_label
 from novelty_ros.rules.selector import Selection, Selector
-from novelty_ros.rules.survey import CannotJudgeError, SceneContext, never_taught, not_examined
+from novelty_ros.rules.survey import CannotJudgeError, SceneContext, describe_untaught, not_examined
 from novelty_ros.rules.wording import join_truncated, names
 from novelty_ros.types.labels import label_key, split_attribute
 from novelty_ros.types.scene import Recognition, State
@@ -42,7 +42,7 @@ class Attribute(Kind, Selector):
 
     def check(self, context: SceneContext) -> Finding:
         """Judge whether every selected object has all the values in `has`."""
-        if why := never_taught(self._labels, context.scene.attributes):
+        if why := describe_untaught(self._labels, context.scene.attributes):
             raise CannotJudgeError(why)
         selection = context.cached(
             (Attribute, self.label, self.detected, self.state), self._pick_ignoring_colour

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationInfo, model_validator
 
 from novelty_ros.config.documents import DocumentModel, Text, expand_path, load_document
 from novelty_ros.rules.combination import Combination, Counts, describe_contents
-from novelty_ros.rules.kind import Finding, Kind, Loading, ids
+from novelty_ros.rules.kind import Finding, Kind, LoadContext, ids
 from novelty_ros.rules.labellings import hash_counts
 from novelty_ros.rules.survey import SceneContext
 
@@ -32,7 +32,7 @@ class Memory(Kind):
             raise ValueError("give either `seen` or `file`")
         if not self.file:
             return self
-        loading = info.context or Loading()
+        loading = info.context or LoadContext()
         if (path := loading.folder / expand_path(self.file)) not in loading.files:
             loading.files[path] = None  # Listed first, so that a bad file is watched too.
             loading.files[path] = load_document(path, MemoryFile, "memory file", loading).seen

@@ -20,7 +20,7 @@ HEADER = """\
 rules:"""
 
 
-def written(
+def format_rule_file(
     proposals: Sequence[Proposal], scenes: Sequence[Scene], tuning: RulesTuning = RulesTuning()
 ) -> str:
     """Return the text of a rule file, with a comment on each rule's support in these scenes."""

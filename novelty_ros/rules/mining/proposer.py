@@ -13,7 +13,7 @@ from novelty_ros.rules.survey import SceneContext
 from novelty_ros.types.scene import Scene
 
 
-def propose(
+def propose_rules(
     scenes: Sequence[Scene], tuning: RuleMiningTuning = RuleMiningTuning()
 ) -> list[Proposal]:
     """Return the rules that hold in one camera's scenes, each with a unique name.

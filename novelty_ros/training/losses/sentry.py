@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from novelty_ros.config.tuning.training import SentryTuning
-from novelty_ros.learning.augmentation import MEMBERS
+from novelty_ros.learning.augmentation import COMMITTEE_SIZE
 from novelty_ros.training.image_loader import ImageLoader
 from novelty_ros.training.losses.base import Batch, LossTerm
 from novelty_ros.training.model import FineTuneModel
@@ -54,13 +54,13 @@ class SentryLoss(LossTerm):
         frequencies = (self.recent.bincount(minlength=self._labels) + 1) / (window + self._labels)
         diversity_loss = (logits.softmax(1) * frequencies.log()).sum(1).mean()
 
-        copies = torch.stack([self._unlabelled.augmented(rows) for _ in range(MEMBERS)])
+        copies = torch.stack([self._unlabelled.augmented(rows) for _ in range(COMMITTEE_SIZE)])
         with torch.no_grad():
             agree = torch.stack(
                 [model.logits_from_pixels(copy).argmax(1) == predictions for copy in copies]
             )
-        consistent = 2 * agree.sum(0) > MEMBERS
-        last = MEMBERS - 1 - (agree == consistent).flip(0).int().argmax(0)
+        consistent = 2 * agree.sum(0) > COMMITTEE_SIZE
+        last = COMMITTEE_SIZE - 1 - (agree == consistent).flip(0).int().argmax(0)
         entropies = entropy(model.logits_from_pixels(copies[last, range(len(rows))]))
         selective = torch.where(consistent, entropies, -entropies).mean()
         return self._weight * (selective + self._tuning.diversity_weight * diversity_loss)
