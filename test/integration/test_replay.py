@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 from samples import save
 
@@ -78,6 +80,31 @@ def test_rules_judge_given_boxes_frame_by_frame(novelty, replay, tmp_path, cup, 
     ]
     assert frames[1]["verdicts"][1]["why"] == "sum is 7 (3 + 4), expected 7"
     assert "one: 2 ok, 2 violated, 0 no_data" in said
+
+
+def test_self_training_takes_effect_and_leaves_the_store_alone(novelty, replay, tmp_path, cup):
+    save(tmp_path / "lessons/flask/1.png", cup[0])
+    novelty("learn", tmp_path / "lessons", "--store", tmp_path / "db")
+    for number in range(30, 200, 20):
+        save(tmp_path / f"frames/{number}.png", cup[number])
+    (params := tmp_path / "params.yaml").write_text("/**: {ros__parameters: {self_training: true}}")
+    before, options = (tmp_path / "db").read_bytes(), ("--regions", "frame", "--fps", 1)
+
+    plain, _ = replay(tmp_path / "frames", *options)
+    trained, said = replay(tmp_path / "frames", *options, "--params", params)
+    assert int(re.search(r"views self-taught, for this replay only: (\d+)", said)[1]) > 0
+    assert trained[-1]["objects"][0]["novelty"] < plain[-1]["objects"][0]["novelty"]
+    assert (tmp_path / "db").read_bytes() == before
+
+
+def test_a_scenario_can_teach_a_group(replay, tmp_path, cup, box):
+    for number, image in enumerate(cup[:30:10] + box[:30:10] + cup[30:50:10]):
+        save(tmp_path / f"frames/{number}.png", image)
+    (scenario := tmp_path / "scenario.yaml").write_text(
+        "teach: [{at: 5, label: flask, group: 1}]\nexpect: [{from: 6, label: flask}]"
+    )
+    frames, _ = replay(tmp_path / "frames", "--regions", "frame", "--fps", 1, "--expect", scenario)
+    assert [frame["objects"][0]["label"] for frame in frames] == [None] * 6 + ["flask"] * 2
 
 
 def test_a_folder_plays_in_the_order_that_people_number_it(tmp_path):

@@ -5,15 +5,13 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from live import connect, look
-from samples import SMALL_BACKBONE, SPACE, assert_same_model, save, unit, view
+from samples import SPACE, assert_same_model, save, unit, view
 
 from novelty_ros.config.settings import LearnerSettings, Scoring
 from novelty_ros.config.tuning.learning import SelfTrainingTuning
 from novelty_ros.learning import self_training
 from novelty_ros.learning.augmentation import committee
 from novelty_ros.learning.learner import Learner
-from novelty_ros.ros import topics
 from novelty_ros.store import history
 from novelty_ros.store.erasure import erase
 from novelty_ros.store.lessons import Store
@@ -172,19 +170,3 @@ def test_the_commands(novelty, tmp_path, cup, box):
     assert min(guess.embedding @ taught for guess in Store(store).self_taught_examples()) > 0.6
     assert "undid" in novelty("store", "undo", "--self-taught", "--store", store)[2]
     assert (Store(store).self_taught_examples(), Store(store).labels()) == ([], {"flask": 1})
-
-
-@pytest.mark.unhurried
-def test_live_with_the_null_space_scorer(rig, tmp_path, cup, box):
-    rig.start("perception", regions="frame", backbone=SMALL_BACKBONE)
-    rig.start("learner", store=str(tmp_path / "db"), self_training=True, scorer="knfst")
-    scenes, committees = connect(rig), rig.listen(topics.COMMITTEES)
-    look(rig, scenes, cup[0])
-    assert rig.teach("flask").success
-    assert "this looks like 'flask', not 'mug'" in rig.teach("mug").message
-    assert look(rig, scenes, box[0]).state == "unknown"
-    assert look(rig, scenes, cup[100]).label == "flask"
-    rig.until(lambda: "taught itself a view of 'flask'" in rig.log("learner"), "self-training")
-    assert len(committees[-1].views[0].committee) == 3 * len(committees[-1].views[0].embedding)
-    assert len(Store(tmp_path / "db").self_taught_examples()) == 1
-    assert rig.teach("mug", force=True).success

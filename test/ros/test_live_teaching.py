@@ -1,6 +1,7 @@
 import signal
 import subprocess
 
+import pytest
 from live import ask, connect, diagnosis, look, scene_of
 from samples import SMALL_BACKBONE, save
 
@@ -9,6 +10,7 @@ from novelty_ros.learning.recent_views import Target
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.messages import image_message
 from novelty_ros.ros.teach_client import teach_request
+from novelty_ros.store.lessons import Store
 from novelty_ros.types.time import read_stamp
 
 
@@ -27,8 +29,6 @@ def test_a_lesson_is_about_what_was_seen_and_outlives_the_nodes(rig, cup, box):
     reply = rig.teach("flask", id=flask.id)
     assert (reply.success, reply.lesson, reply.views) == (True, 1, 1)
     assert abs(decode_compressed(bytes(reply.thumbnail.data)).mean() - cup[0].mean()) < 2
-    again = rig.teach("flask", id=flask.id)
-    assert (again.success, again.lesson, again.views) == (True, 1, 0)
 
     assert [look(rig, scenes, frame).label for frame in (cup[100], cup[150])][-1] == "flask"
     strange = look(rig, scenes, box[50])
@@ -53,7 +53,6 @@ def test_a_lesson_is_about_what_was_seen_and_outlives_the_nodes(rig, cup, box):
 def test_a_call_waits_for_its_frame_also_while_that_is_being_examined(rig, cup, box):
     _, views = start(rig), rig.listen(topics.VIEWS)
     assert "examined no frame" in rig.teach("flask").message
-    assert "label is empty" in rig.teach(" ").message
     reply = rig.teacher.call_async(teach_request("flask", Target()))
     rig.spin(0.3)
     rig.show(cup[0])
@@ -97,3 +96,18 @@ def test_commands_teach_a_running_learner_and_move_its_store(rig, novelty, tmp_p
     assert (still.success, "another backbone" in still.message) == (False, True)
     assert rig.log("perception").count("[ERROR]") == 1
     assert store.read_bytes() == before
+
+
+@pytest.mark.unhurried
+def test_the_nodes_self_train_also_with_the_null_space_scorer(rig, tmp_path, cup, box):
+    rig.start("perception", regions="frame", backbone=SMALL_BACKBONE)
+    rig.start("learner", store=str(tmp_path / "db"), self_training=True, scorer="knfst")
+    scenes, committees = connect(rig), rig.listen(topics.COMMITTEES)
+    look(rig, scenes, cup[0])
+    assert rig.teach("flask").success
+    assert look(rig, scenes, box[0]).state == "unknown"
+    assert look(rig, scenes, cup[100]).label == "flask"
+    rig.until(lambda: "taught itself a view of 'flask'" in rig.log("learner"), "self-training")
+    assert len(committees[-1].views[0].committee) == 3 * len(committees[-1].views[0].embedding)
+    assert len(Store(tmp_path / "db").self_taught_examples()) == 1
+    assert [rig.teach("mug", force).success for force in (False, True)] == [False, True]

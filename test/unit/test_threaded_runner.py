@@ -1,0 +1,144 @@
+"""The threaded runner's order of work, on a clock and a worker that the test advances."""
+
+from itertools import count
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from samples import SPACE, learned, ns, view
+
+from novelty_ros.config.settings import PerceptionSettings
+from novelty_ros.config.tuning.pipeline import RunnerTuning
+from novelty_ros.errors import NoveltyError
+from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.live_camera import PendingInference
+from novelty_ros.pipeline.single_picture import PictureTask
+from novelty_ros.pipeline.threaded import ThreadedRunner
+from novelty_ros.pipeline.workers import InlineWorker
+
+SETTINGS = PerceptionSettings(regions="frame")
+
+
+def picture(thing):
+    """Return a coarse random pattern. Its first pixel tells the stand-in backbone what it is."""
+    cells = np.random.default_rng(thing).integers(0, 256, (8, 8, 3), np.uint8)
+    image = cells.repeat(8, axis=0).repeat(8, axis=1)
+    image[0, 0, 0] = thing
+    return image
+
+
+class Harness:
+    """A runner with two cameras. It is also their listener, the worker and the backbone."""
+
+    space = SPACE
+
+    def __init__(self, tuning=RunnerTuning()):
+        self.now, self.model_ready, self.error = 0.0, True, None
+        self.batches, self.scenes, self.broken, self._work = [], [], [], None
+        self.runner = ThreadedRunner(
+            InferenceEngine(self), self, lambda: self.now, lambda: self.model_ready, tuning
+        )
+        ids = count(1)
+        for name in ("front", "rear"):
+            self.runner.add_camera(CameraPipeline(name, SETTINGS, SPACE, ids), self)
+        self.runner.set_model(learned([(f"thing {n}", view(n)) for n in range(4)]))
+
+    @property
+    def busy(self):
+        return self._work is not None
+
+    def start(self, *work):
+        self._work = work
+
+    def finish_work(self):
+        work, self._work = self._work, None
+        InlineWorker().start(*work)
+
+    def embed_crops(self, crops):
+        self.batches.append([int(crop.picture.pixels[0, 0, 0]) for crop in crops])
+        if self.error:
+            raise self.error
+        return [view(thing) for thing in self.batches[-1]]
+
+    def on_frame(self, *_):
+        pass
+
+    def on_sighting(self, _):
+        pass
+
+    def on_scene(self, output):
+        self.scenes.append((output.scene.camera, str(output.scene.objects[0].recognition)))
+
+    def on_broken_frame(self, error, announced):
+        self.broken.append(str(error))
+
+    def show(self, camera, thing, decode=None):
+        self.now += 1
+        frame = RecordedFrame(ns(self.now), 0, decode or (lambda: picture(thing)))
+        self.runner.add_frame(camera, frame)
+
+    def ask(self, thing):
+        task = PictureTask(RecordedFrame(0, 0, lambda: picture(thing)), SETTINGS, SPACE, count(1))
+        reply = SimpleNamespace(outcome=None)
+        self.runner.add_picture(
+            PendingInference(task.request, lambda outcome: setattr(reply, "outcome", outcome))
+        )
+        return reply
+
+
+def test_a_scene_waits_for_its_own_inference():
+    harness = Harness()
+    harness.show("front", 1)
+    assert harness.scenes == []
+    harness.finish_work()
+    assert harness.scenes == [("front", "thing 1")]
+
+
+def test_frames_do_not_queue_and_all_cameras_share_one_batch():
+    harness = Harness()
+    for camera, thing in [("front", 0), ("front", 1), ("front", 2), ("rear", 3)]:
+        harness.show(camera, thing)
+    assert harness.scenes == [("front", "pending")] * 2
+    harness.finish_work(), harness.finish_work()
+    assert harness.batches == [[0], [2, 3]]
+    assert harness.scenes[2:] == [("front", "thing 2"), ("rear", "thing 3")]
+
+
+def test_single_pictures_take_turns_with_the_cameras():
+    harness = Harness()
+    harness.show("front", 0)
+    harness.ask(10), harness.ask(11)
+    harness.show("front", 1)
+    while harness.busy:
+        harness.finish_work()
+    assert harness.batches == [[0], [10], [1], [11]]
+
+
+def test_a_picture_waits_a_while_for_the_model_and_only_so_many_may_wait():
+    harness = Harness(RunnerTuning(model_wait_s=2, max_waiting_pictures=1))
+    harness.model_ready = False
+    reply = harness.ask(1)
+    with pytest.raises(NoveltyError, match="1 pictures are waiting"):
+        harness.ask(2)
+    harness.now = 1.9
+    harness.runner.dispatch()
+    assert not harness.busy
+    harness.now = 2
+    harness.runner.dispatch()
+    harness.finish_work()
+    assert len(reply.outcome().found) == 1
+
+
+def test_any_error_costs_one_frame():
+    harness = Harness()
+    harness.show("front", 0, decode=lambda: 1 / 0)
+    harness.error = RuntimeError("CUDA error")
+    harness.show("front", 1)
+    harness.finish_work()
+    harness.error = None
+    harness.show("front", 2)
+    harness.finish_work()
+    assert harness.broken == ["ZeroDivisionError('division by zero')", "RuntimeError('CUDA error')"]
+    assert harness.scenes == [("front", "thing 2")]
