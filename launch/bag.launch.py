@@ -20,7 +20,8 @@ SWITCHES = {
     "paused": ("--start-paused", "false", "Set to true to wait for /rosbag2_player/resume."),
     "clock": ("--clock=40", "true", "Set to false if the bag has a /clock of its own."),
 }
-# A bag from `ros2 bag record -a` has these too, and they must not be taken for today's.
+# The nodes' own topics. A bag from `ros2 bag record -a` has them too, so they are remapped, or the
+# recorded messages would be mixed with the live ones.
 OURS = (
     "scene detections detections_3d verdicts events overlay overlay/compressed markers "
     "views committees model unknowns contact_sheet"
@@ -28,6 +29,7 @@ OURS = (
 
 
 def generate_launch_description() -> LaunchDescription:
+    """Declare the arguments, start the nodes, and then play the bag."""
     nodes = PythonLaunchDescriptionSource(str(Path(__file__).with_name("novelty.launch.py")))
     return LaunchDescription(
         [
@@ -45,16 +47,21 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def given(context: LaunchContext, name: str) -> str:
+    """Return the value of a launch argument."""
     return LaunchConfiguration(name).perform(context)
 
 
 def check(context: LaunchContext) -> None:
+    """Stop the launch if the bag does not exist."""
     if not Path(given(context, "bag")).expanduser().exists():
         raise FileNotFoundError(f"the bag {given(context, 'bag')} does not exist")
 
 
 def play_when_ready(context: LaunchContext) -> list[Action]:
-    """Perception takes seconds to load, and subscribes to the model once it has."""
+    """Start the player once perception has loaded, or else try again shortly.
+
+    Loading takes seconds. Perception subscribes to the model topic when it has finished.
+    """
     ours = f"/{given(context, 'namespace').strip('/')}/novelty".replace("//", "/")
     if not get_ros_node(context).count_subscribers(f"{ours}/model"):
         return [TimerAction(period=0.5, actions=[OpaqueFunction(function=play_when_ready)])]

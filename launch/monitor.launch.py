@@ -10,6 +10,7 @@ PARAMETERS = {"detections": str, "rules": str, "timeout": float, "use_sim_time":
 
 
 def generate_launch_description() -> LaunchDescription:
+    """Declare the arguments, and start the monitor node."""
     values = {
         name: ParameterValue(LaunchConfiguration(name), value_type=kind)
         for name, kind in PARAMETERS.items()

@@ -14,7 +14,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 from rclpy.validate_topic_name import validate_topic_name
 
-# With several cameras, each of these is a list with commas between, in the same order.
+# With several cameras, each of these is a comma-separated list, in the same order of cameras.
 TOPICS = {
     "image": "The camera's topic: sensor_msgs/Image or CompressedImage.",
     "depth": "Depth that is aligned to the image, for positions and speeds in metres.",
@@ -39,6 +39,7 @@ ARGUMENTS = TOPICS | {
 
 
 def generate_launch_description() -> LaunchDescription:
+    """Declare the arguments, and start the nodes once their values are known."""
     declarations = [
         DeclareLaunchArgument(name, default_value="", description=description)
         for name, description in ARGUMENTS.items()
@@ -47,12 +48,13 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def nodes(context: LaunchContext) -> list[Action]:
+    """Return the actions that start the chosen nodes, and RViz if it is requested."""
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     files = [checked_params_file(given["params_file"])] if given["params_file"] else []
     cameras, remappings = cameras_and_remappings(given)
 
     here = checked_nodes(given["nodes"])
-    # Several computers' perception nodes each need a name of their own, and so a namespace.
+    # Perception nodes on several computers need unique names, so each gets its own namespace.
     hub = f"/{given['namespace'].strip('/')}" if cameras and here != NODES else ""
 
     def node(
@@ -63,7 +65,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         own = parameters.get("hub") and f"{hub.rstrip('/')}/{cameras.partition(',')[0]}"
         if own:
             remappings = [(ours, str(Path(hub, theirs))) for ours, theirs in remappings]
-        # Only what was given, so that the parameter file decides the rest.
+        # Pass only the arguments that were given, so that the parameter file decides the rest.
         values = {
             key: ParameterValue(value, value_type=str) for key, value in parameters.items() if value
         }
@@ -75,7 +77,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             package="novelty_ros",
             executable=name,
             name=f"novelty_{name}",
-            # Given even when empty: only then do these values outrank a file's /** sections.
+            # Pass this even if empty, or a file's /** sections would override these values.
             namespace=own or given["namespace"],
             parameters=[*files, values] if values else files,
             remappings=list(remappings),
@@ -106,16 +108,18 @@ def nodes(context: LaunchContext) -> list[Action]:
     return list(filter(None, actions))
 
 
-# A mistake found below stops the launch once, where a node would die of it and be started again.
+# The checks below stop the launch. Otherwise a node would crash and be respawned again and again.
 
 
 def checked_nodes(listed: str) -> set[str]:
+    """Return the names of the nodes to start. An empty list means all three."""
     if not (names := set(listed.replace(",", " ").split()) or NODES) <= NODES:
         raise ValueError(f"nodes is {listed!r}; list some of perception, learner and monitor")
     return names
 
 
 def cameras_and_remappings(given: dict[str, str]) -> tuple[str, Sequence[tuple[str, str]]]:
+    """Return the cameras' names, separated by commas, and the remappings of their topics."""
     lists = {
         name: [item.strip() for item in given[name].split(",")]
         for name in [*TOPICS, "cameras"]
@@ -138,6 +142,7 @@ def cameras_and_remappings(given: dict[str, str]) -> tuple[str, Sequence[tuple[s
 
 
 def checked_params_file(name: str) -> Path:
+    """Return the parameter file's path, after checking that ROS can load the file."""
     path, context = Path(name).expanduser(), rclpy.Context()
     # launch_ros would only warn of a missing one, and start the nodes with their defaults.
     if not path.is_file():

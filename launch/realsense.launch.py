@@ -21,19 +21,21 @@ PROFILES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
 def include(package: str, file: str, arguments: dict[str, str]) -> IncludeLaunchDescription:
+    """Return an action that includes a package's launch file."""
     path = PathJoinSubstitution([FindPackageShare(package), "launch", file])
     source = PythonLaunchDescriptionSource(path)
     return IncludeLaunchDescription(source, launch_arguments=arguments.items())
 
 
 def generate_launch_description() -> LaunchDescription:
-    # Depth has to show what the colour image shows, pixel for pixel, and carry its stamp.
+    """Start the RealSense driver, and the nodes on its colour and depth topics."""
+    # The depth image must be aligned to the colour image, and have the same stamp.
     driver = {"align_depth.enable": "true", "enable_sync": "true"}
     topics = {
         "image": "/camera/camera/color/image_raw",
         "depth": "/camera/camera/aligned_depth_to_color/image_raw",
     }
-    # So that the driver's large frames reach all who subscribe. A user's own profile stays.
+    # This profile lets the driver's large frames reach every subscriber. A user's own one is kept.
     shipped = PathJoinSubstitution([FindPackageShare("novelty_ros"), "config", "shared_memory.xml"])
     has_own = any(map(os.environ.get, PROFILES)) or Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
     profile = [] if has_own else [SetEnvironmentVariable(name, shipped) for name in PROFILES]
@@ -44,7 +46,7 @@ def generate_launch_description() -> LaunchDescription:
                 default_value="camera_link",
                 description="The frame of positions and velocities. This one suits a still camera.",
             ),
-            # In a group of its own, since the driver warns of each argument that is not for it.
+            # The group hides our arguments from the driver, which warns about unknown ones.
             GroupAction(
                 [*profile, include("realsense2_camera", "rs_launch.py", driver)], forwarding=False
             ),

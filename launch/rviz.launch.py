@@ -25,6 +25,7 @@ EACH_CAMERAS = ("novelty/overlay", "novelty/markers")
 
 
 def generate_launch_description() -> LaunchDescription:
+    """Declare the arguments, and start RViz once their values are known."""
     declarations = [
         DeclareLaunchArgument(name, default_value="", description=description)
         for name, description in ARGUMENTS.items()
@@ -33,6 +34,7 @@ def generate_launch_description() -> LaunchDescription:
 
 
 def rviz(context: LaunchContext) -> list[Action]:
+    """Return the actions that run RViz with a temporary configuration file, and then delete it."""
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     params = Path(given["params_file"]).expanduser().read_bytes() if given["params_file"] else ""
 
@@ -59,7 +61,7 @@ def rviz(context: LaunchContext) -> list[Action]:
 
 
 def configuration(cameras: list[str], fixed_frame: str, compressed: bool) -> dict[str, Any]:
-    """config/novelty.rviz, with an overlay and markers for each camera."""
+    """Return config/novelty.rviz, with an overlay display and a marker display for each camera."""
     config = yaml.safe_load(
         (get_package_share_path("novelty_ros") / "config/novelty.rviz").read_text()
     )
@@ -71,7 +73,7 @@ def configuration(cameras: list[str], fixed_frame: str, compressed: bool) -> dic
             continue
         topic += "/compressed" * (compressed and topic.endswith("overlay"))
         for number, camera in enumerate(cameras if len(cameras) > 1 else [""]):
-            # The first keeps its name, and with it its place in the window.
+            # The first display keeps its name, because the window layout refers to it.
             name = f"{display['Name']} {camera}" if number else display["Name"]
             own = {"Value": topic.replace("/", f"/{camera}/", 1) if camera else topic}
             displays.append(display | {"Name": name, "Topic": display["Topic"] | own})
@@ -80,7 +82,7 @@ def configuration(cameras: list[str], fixed_frame: str, compressed: bool) -> dic
 
 
 def values_called(name: str, tree: object) -> Iterator[Any]:
-    """In the sections for perception, or for every node."""
+    """Yield a parameter's values from the sections for perception or for every node."""
     for key, inside in tree.items() if isinstance(tree, dict) else ():
         if str(key).endswith(("*", "novelty_perception")) and "ros__parameters" in inside:
             yield from [value for k, value in inside["ros__parameters"].items() if k == name]

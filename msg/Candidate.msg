@@ -1,3 +1,3 @@
-# A taught label, and its probability if the object is one of the taught things.
+# A taught label, and its probability on the assumption that the object was taught.
 string label
 float64 probability

@@ -1,14 +1,18 @@
-# Between the nodes. It tells labels apart, or one attribute's values.
+# Between the nodes. A classifier for the labels, or for the values of one attribute.
 # The attribute's name. Empty for the labels.
 string attribute
 string[] labels
-# One a label.
+# For each label, the threshold above which a view is unknown.
 float32[] limits
+# For each label, a weight: at 0 the threshold is for the distance, and at 1 for the OOD score.
 float32[] trust
+# The temperature of the softmax that turns OOD scores into probabilities.
 float64 temperature
-# For Mahalanobis distances. Rows of an embedding's length: one; one a dimension; one a label.
+# For Mahalanobis distances. These are flattened matrices whose rows are as long as an embedding:
+# `middle` has one row, `whitening` one for each dimension, and `centres` one for each label.
 float32[] middle
 float32[] whitening
 float32[] centres
+# The name of the novelty scorer, and its fitted values.
 string scorer
 ScorerField[] scorer_fields

@@ -1,2 +1,3 @@
+# A taught label, and its number of examples.
 string label
 uint64 examples

@@ -1,8 +1,8 @@
-# Something that novelty/undo can take back.
+# A change to the store, which novelty/undo can take back.
 uint64 id
 builtin_interfaces/Time time
-# teach, forget or rename.
+# The kind of change: teach, forget or rename.
 string act
 string label
-# Empty unless it was renamed.
+# Empty unless the change is a rename.
 string new_label

@@ -1,9 +1,10 @@
-# Between the nodes. All that was taught. With no dimensions, nothing was.
+# Between the nodes. The model of all that was taught.
 EmbeddingSpace space
+# The length of an embedding. 0 if nothing was taught.
 uint32 dimensions
-# A row of that length for each view.
+# The embeddings of the background views, one after another.
 float32[] background
-# One for the labels, if there are any, and one for each attribute.
+# One classifier for the labels, if there are any, and one for each attribute.
 Classifier[] classifiers
-# Whether the learner wants committees for some views.
+# Whether the learner wants committees (embeddings of augmented copies) for some views.
 bool self_training

@@ -1,9 +1,10 @@
+# The state of one rule for one camera.
 string OK=ok
 string VIOLATED=violated
 string NO_DATA=no_data
 
 string rule
-# Of the frame that was judged, or the present time if none came.
+# The stamp of the frame that was judged, or the current time if no frame came.
 builtin_interfaces/Time stamp
 # Empty until a first scene has arrived.
 string camera
@@ -13,4 +14,5 @@ string state
 float64 score
 # The ids of the objects that the verdict is about.
 uint64[] objects
+# A sentence that explains the state.
 string why

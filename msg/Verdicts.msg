@@ -1,3 +1,4 @@
-# One verdict a rule. The header is the judged frame's own, or the present time when none came.
+# One verdict for each rule.
+# The header is that of the judged frame, or has the current time if no frame came.
 std_msgs/Header header
 Verdict[] verdicts

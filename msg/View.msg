@@ -1,6 +1,6 @@
-# Between the nodes. One look at one object.
+# Between the nodes. One crop of one object, and its embedding.
 uint64 id
 float32[] embedding
 uint8[] jpeg
-# For self-training, now and then: the embeddings of altered copies, one after another.
+# The embeddings of augmented copies, one after another. Only some views have it, for self-training.
 float32[] committee
