@@ -10,9 +10,9 @@
     backbone: vit_small_patch14_dinov2.lvd142m
     # Where the networks run: auto (CUDA when present), cpu, cuda or cuda:N.
     device: auto
-    # Where to look: at objects, zones, the whole frame, or given detections.
+    # What to classify: objects, zones, the whole frame, or external detections.
     regions: objects
-    # What finds objects: a Hugging Face detector's name, or its folder.
+    # The object detector: a Hugging Face model's name, or its folder.
     detector: facebook/detr-resnet-50
     # The zone file. Objects outside its zones are left out.
     zones: ""
@@ -20,19 +20,19 @@
     min_depth: 0.0
     # Objects farther than this many metres are left out. 0 means no limit.
     max_depth: 0.0
-    # The frame of positions and velocities.
+    # The TF frame in which positions and velocities are given.
     fixed_frame: odom
-    # Labels or detector's classes to locate by where they meet the ground.
+    # Labels or detector classes that are located by their contact with the ground.
     on_ground: ""
     # The ground's z in the fixed frame, in metres.
     ground_height: 0.0
     # The cameras' names. Empty means one camera, named after its topic.
     cameras: ""
-    # For one of several perception nodes: the learner's and monitor's namespace.
+    # The namespace of the learner and monitor, if perception nodes share them.
     hub: ""
-    # Seconds of one unchanged picture until a camera is frozen. 0 means never.
+    # Seconds of identical images after which a camera is frozen. 0 means never.
     frozen_after: 5.0
-    # The most pictures a second on novelty/overlay/compressed.
+    # The highest rate of novelty/overlay/compressed, in images per second.
     compressed_overlay_rate: 5.0
 
 /**/novelty_learner:
@@ -43,11 +43,11 @@
     store: ""
     # The share of views of taught things that may be called unknown, 0.001 to 0.5.
     false_alarm_rate: 0.05
-    # What says how strange a view is: relative, mahalanobis or knfst.
+    # The method that scores novelty: relative, mahalanobis or knfst.
     scorer: relative
-    # For knfst: gaussian, histogram intersection, or the exponential of that.
+    # The kernel of the knfst scorer: gaussian, intersection or exponential.
     kernel: gaussian
-    # Learn unlabelled views of taught things by itself, where it is sure.
+    # Also learn unlabelled views of taught things, when the model is confident.
     self_training: false
     # How many groups of unknowns may wait for a name, up to 1000.
     max_unknowns: 100
@@ -60,9 +60,9 @@
     autostart: true
     # The rule file. It may be changed while running. Empty means none.
     rules: ""
-    # A detector's Detection2DArray topic, to judge in place of our own scenes.
+    # A detector's Detection2DArray topic, to judge instead of perception's scenes.
     detections: ""
-    # Cameras whose rules are no_data even if they never send a scene.
+    # The expected cameras. If one never sends a scene, its rules are no_data.
     cameras: ""
     # Seconds without a scene after which a camera's rules are no_data.
     timeout: 2.0

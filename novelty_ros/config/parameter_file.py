@@ -1,4 +1,4 @@
-"""The nodes' parameter file, read as ROS reads it."""
+"""Read the nodes' parameter file in the same way as ROS does, but without ROS."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -19,15 +19,17 @@ NODES: dict[str, type[Settings]] = {
     "novelty_learner": LearnerSettings,
     "novelty_monitor": MonitorSettings,
 }
-KEY = "ros__parameters"
+PARAMETERS_KEY = "ros__parameters"
 
 Params = dict[type[Settings], dict[str, Any]]
+"""The parameter values by name, for each node's settings class."""
 
 
 def load_params(path: Path, namespace: str | None, say: Callable[[str], None]) -> Params:
-    """The values for each node, a later section's before an earlier one's.
+    """Return the values for each node. A later section overrides an earlier one.
 
-    With no `namespace` it is the one that the file names, if it names one.
+    If `namespace` is None, the namespace that the file names is used, or else the root. `say`
+    receives a warning for each parameter that is ignored.
     """
     document = Document(path, "parameter file")
     sections = list(_sections(document, document.content, ()))
@@ -42,7 +44,7 @@ def load_params(path: Path, namespace: str | None, say: Callable[[str], None]) -
             if re.fullmatch(pattern, full_name):
                 places |= {key: ((*place, key), value) for key, value in values.items()}
         if places:
-            params[settings] = _checked(document, settings, places, say)
+            params[settings] = _validate_values(document, settings, places, say)
     if not params:
         raise NoveltyError(f"{path} has no section for {', '.join(NODES)}, nor one for /**")
     return params
@@ -51,20 +53,24 @@ def load_params(path: Path, namespace: str | None, say: Callable[[str], None]) -
 def _sections(
     document: Document, content: object, place: Place
 ) -> Iterator[tuple[str, Place, dict[str, Any]]]:
+    """Yield the node name, the place and the values of each `ros__parameters` section."""
     if not isinstance(content, dict):
-        raise document.mistake(place, f"expected a node's name, and under it `{KEY}`")
-    for key, inside in content.items():
-        if key != KEY:
-            yield from _sections(document, inside, (*place, key))
-        elif isinstance(inside, dict) and place:
-            yield "".join(f"/{str(step).strip('/')}" for step in place), (*place, key), inside
+        raise document.error_at(place, f"expected a node's name, and under it `{PARAMETERS_KEY}`")
+    for key, child in content.items():
+        if key != PARAMETERS_KEY:
+            yield from _sections(document, child, (*place, key))
+        elif isinstance(child, dict) and place:
+            yield "".join(f"/{str(step).strip('/')}" for step in place), (*place, key), child
         else:
-            raise document.mistake((*place, key), f"`{KEY}` goes under a node, over its values")
+            raise document.error_at(
+                (*place, key), f"`{PARAMETERS_KEY}` goes under a node, over its values"
+            )
 
 
 def _only_namespace(path: Path, names: list[str]) -> str:
-    ours = [name.rpartition("/")[0] for name in names if name.endswith(("*", *NODES))]
-    named = {space.partition("/*")[0] for space in ours} - {""}
+    """Return the one namespace that the sections name. Raises NoveltyError if there are several."""
+    prefixes = [name.rpartition("/")[0] for name in names if name.endswith(("*", *NODES))]
+    named = {prefix.partition("/*")[0] for prefix in prefixes} - {""}
     named |= {"/" for name in names if name.lstrip("/") in NODES}
     if len(named) > 1:
         listed = ", ".join(sorted(named))
@@ -72,12 +78,13 @@ def _only_namespace(path: Path, names: list[str]) -> str:
     return named.pop() if named else "/"
 
 
-def _checked(
+def _validate_values(
     document: Document,
     settings: type[Settings],
     places: dict[str, tuple[Place, Any]],
     say: Callable[[str], None],
 ) -> dict[str, Any]:
+    """Return the values that are this node's parameters, after validating each one."""
     values = {key: value for key, (_, value) in places.items() if key in settings.model_fields}
     for key, (place, value) in places.items():
         try:
@@ -86,8 +93,8 @@ def _checked(
             else:
                 settings.refuse_misspelt(key, settings.model_fields.keys() - values.keys())
         except NoveltyError as error:
-            raise document.mistake(place, str(error)) from error
-        # No error: a /** section speaks to all of a robot's nodes.
+            raise document.error_at(place, str(error)) from error
+        # An unknown key is not an error, because a /** section applies to all of a robot's nodes.
         if key not in values and not str(place[-3]).endswith("*") and key != "use_sim_time":
-            say(str(document.mistake(place, f"ignoring {key!r}, not this node's parameter")))
+            say(str(document.error_at(place, f"ignoring {key!r}, not this node's parameter")))
     return values

@@ -1,4 +1,4 @@
-"""Each part's settings, described and checked once. The nodes declare them as parameters."""
+"""The settings of each node, with their descriptions and limits. They are its ROS parameters."""
 
 import re
 from collections.abc import Iterable
@@ -29,47 +29,60 @@ C = TypeVar("C", bound="ValidatedModel")
 S = TypeVar("S", bound="Settings")
 
 
-def _split(names: object) -> object:
-    """ROS cannot read an empty list from a parameter file, so a list may be given as text too."""
+def _split_at_commas(names: object) -> object:
+    """Split text at commas. ROS cannot read an empty list from a file, so text is accepted too."""
     return names.split(",") if isinstance(names, str) else names
 
 
-def _tidied(names: tuple[str, ...]) -> tuple[str, ...]:
+def _strip_names(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, names)))
 
 
-def _topic_names(names: tuple[str, ...]) -> tuple[str, ...]:
+def _check_camera_names(names: tuple[str, ...]) -> tuple[str, ...]:
     if len(set(names)) < len(names) or len(names) > MAX_CAMERAS:
         raise ValueError(f"give up to {MAX_CAMERAS} names, each once")
     if not all(re.fullmatch("[A-Za-z](_?[A-Za-z0-9])*", name) for name in names):
-        raise ValueError("a name must be fit for a topic, as front_left is")
+        raise ValueError("a name must be valid as part of a topic name, such as front_left")
     return names
 
 
 Names = Annotated[
-    tuple[str, ...], BeforeValidator(_split), AfterValidator(_tidied), PlainSerializer(", ".join)
+    tuple[str, ...],
+    BeforeValidator(_split_at_commas),
+    AfterValidator(_strip_names),
+    PlainSerializer(", ".join),
 ]
-CameraNames = Annotated[Names, AfterValidator(_topic_names)]
+"""A list of names, which may be given as text with commas between them."""
+CameraNames = Annotated[Names, AfterValidator(_check_camera_names)]
 
 
 class Scoring(str, Enum):
+    """The choice of novelty scorer. The scorers are in `learning/scorers/`."""
+
     RELATIVE = "relative"
     MAHALANOBIS = "mahalanobis"
     KNFST = "knfst"
 
 
 class Kernel(str, Enum):
+    """The choice of kernel function for the KNFST scorer."""
+
     GAUSSIAN = "gaussian"
     INTERSECTION = "intersection"
     EXPONENTIAL = "exponential"
 
 
 class ValidatedModel(BaseModel):
+    """The base class for frozen options whose errors name the option and give its description."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @classmethod
     def checked(cls: type[C], values: dict[str, Any]) -> C:
-        """Each value by itself. What they must be together is for `check_together`."""
+        """Create an instance, or raise NoveltyError for the first invalid value.
+
+        Each value is checked separately. `Settings.check_together` checks their combination.
+        """
         try:
             return cls.model_validate(values)
         except ValidationError as invalid:
@@ -82,6 +95,8 @@ class ValidatedModel(BaseModel):
 
 
 class Settings(ValidatedModel):
+    """The settings that every node has."""
+
     autostart: bool = Field(
         default=True,
         description="Configure and activate at start, with no lifecycle manager.",
@@ -89,16 +104,21 @@ class Settings(ValidatedModel):
 
     @classmethod
     def refuse_misspelt(cls, given: str, unset: Iterable[str]) -> None:
-        """For a name that is no parameter, but a slip of the fingers for one that was not set."""
+        """Raise NoveltyError if an unknown name looks like a typo of one of the `unset` names."""
         near = sorted(name for name in unset if abs(len(name) - len(given)) <= 1)
         if meant := get_close_matches(given, near, n=1, cutoff=0.8):
             raise NoveltyError(f"there is no parameter {given!r}; did you mean {meant[0]!r}?")
 
     def check_together(self) -> None:
-        """Apart from `checked`, so that a node's parameters can be put right one at a time."""
+        """Raise NoveltyError if the values contradict each other.
+
+        This is separate from `checked`, so that a node's parameters can be corrected one at a time.
+        """
 
 
 class PerceptionSettings(Settings):
+    """The parameters of the perception node."""
+
     backbone: str = Field(
         default=DEFAULT_BACKBONE,
         min_length=1,
@@ -111,12 +131,12 @@ class PerceptionSettings(Settings):
     )
     regions: Regions = Field(
         default=Regions.OBJECTS,
-        description="Where to look: at objects, zones, the whole frame, or given detections.",
+        description="What to classify: objects, zones, the whole frame, or external detections.",
     )
     detector: str = Field(
         default=DEFAULT_DETECTOR,
         min_length=1,
-        description="What finds objects: a Hugging Face detector's name, or its folder.",
+        description="The object detector: a Hugging Face model's name, or its folder.",
     )
     zones: str = Field(
         default="",
@@ -133,11 +153,11 @@ class PerceptionSettings(Settings):
     fixed_frame: str = Field(
         default=DEFAULT_FIXED_FRAME,
         min_length=1,
-        description="The frame of positions and velocities.",
+        description="The TF frame in which positions and velocities are given.",
     )
     on_ground: Names = Field(
         default=(),
-        description="Labels or detector's classes to locate by where they meet the ground.",
+        description="Labels or detector classes that are located by their contact with the ground.",
     )
     ground_height: float = Field(
         default=0.0, description="The ground's z in the fixed frame, in metres."
@@ -149,21 +169,22 @@ class PerceptionSettings(Settings):
     hub: str = Field(
         default="",
         pattern="^(/|(/[A-Za-z_][A-Za-z0-9_]*)*)$",
-        description="For one of several perception nodes: the learner's and monitor's namespace.",
+        description="The namespace of the learner and monitor, if perception nodes share them.",
     )
     frozen_after: float = Field(
         default=5.0,
         ge=0,
-        description="Seconds of one unchanged picture until a camera is frozen. 0 means never.",
+        description="Seconds of identical images after which a camera is frozen. 0 means never.",
     )
     compressed_overlay_rate: float = Field(
         default=5.0,
         ge=0.01,
         le=1000,
-        description="The most pictures a second on novelty/overlay/compressed.",
+        description="The highest rate of novelty/overlay/compressed, in images per second.",
     )
 
     def check_together(self) -> None:
+        """Raise NoveltyError if the regions, zones, depth range or hub do not fit together."""
         if self.regions is Regions.ZONES and not self.zones:
             raise NoveltyError("regions is zones, so `zones` must name a zone file")
         if self.regions is Regions.FRAME and self.zones:
@@ -177,6 +198,8 @@ class PerceptionSettings(Settings):
 
 
 class LearnerSettings(Settings):
+    """The parameters of the learner node."""
+
     store: str = Field(
         default="",
         description="The file of lessons. Empty means $ROS_HOME/novelty/NAMESPACE/store.db.",
@@ -189,15 +212,15 @@ class LearnerSettings(Settings):
     )
     scorer: Scoring = Field(
         default=Scoring.RELATIVE,
-        description="What says how strange a view is: relative, mahalanobis or knfst.",
+        description="The method that scores novelty: relative, mahalanobis or knfst.",
     )
     kernel: Kernel = Field(
         default=Kernel.GAUSSIAN,
-        description="For knfst: gaussian, histogram intersection, or the exponential of that.",
+        description="The kernel of the knfst scorer: gaussian, intersection or exponential.",
     )
     self_training: bool = Field(
         default=False,
-        description="Learn unlabelled views of taught things by itself, where it is sure.",
+        description="Also learn unlabelled views of taught things, when the model is confident.",
     )
     max_unknowns: int = Field(
         default=100,
@@ -214,16 +237,18 @@ class LearnerSettings(Settings):
 
 
 class MonitorSettings(Settings):
+    """The parameters of the monitor node."""
+
     rules: str = Field(
         default="", description="The rule file. It may be changed while running. Empty means none."
     )
     detections: str = Field(
         default="",
-        description="A detector's Detection2DArray topic, to judge in place of our own scenes.",
+        description="A detector's Detection2DArray topic, to judge instead of perception's scenes.",
     )
     cameras: CameraNames = Field(
         default=(),
-        description="Cameras whose rules are no_data even if they never send a scene.",
+        description="The expected cameras. If one never sends a scene, its rules are no_data.",
     )
     timeout: float = Field(
         default=2.0,

@@ -75,7 +75,7 @@ def test_bad_settings_get_one_message(rig):
         ("learner", {"store": "/"}, "cannot use the store /"),
         ("perception", {"regions": "everywhere"}, "'zones' or 'detections'"),
         ("perception", {"regions": "zones"}, "must name a zone file"),
-        ("monitor", {"cameras": "front left"}, "fit for a topic"),
+        ("monitor", {"cameras": "front left"}, "valid as part of a topic name"),
         ("perception", {"backbone": "no_such_model"}, "neither a folder nor"),
     ]
     for number, (node, parameters, _) in enumerate(cases):

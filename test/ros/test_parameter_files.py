@@ -22,7 +22,7 @@ r1:
 """
 
 
-def playback(tmp_path, text, **options):
+def replay_config(tmp_path, text, **options):
     (tmp_path / "params.yaml").write_text(text)
     return ReplayConfig(Path("bag"), params=tmp_path / "params.yaml", **options)
 
@@ -36,24 +36,26 @@ def test_the_shipped_file_gives_the_defaults(capfd):
 
 @pytest.mark.parametrize("namespace", ["/", "/r1", "/r2", "/r1/arm"])
 def test_sections_apply_as_they_do_in_rclpy(tmp_path, namespace):
-    ours = playback(tmp_path, LAYERED, namespace=namespace).perception
+    loaded = replay_config(tmp_path, LAYERED, namespace=namespace).perception
     keep_dds_on_this_machine()
     rclpy.init(args=["--ros-args", "--params-file", str(tmp_path / "params.yaml")])
     try:
         given = given_parameters(rclpy.create_node("novelty_perception", namespace=namespace))
     finally:
         rclpy.shutdown()
-    theirs = {name: given[name].value for name in given.keys() & PerceptionSettings.model_fields}
-    assert ours == PerceptionSettings(**theirs)
+    from_rclpy = {
+        name: given[name].value for name in given.keys() & PerceptionSettings.model_fields
+    }
+    assert loaded == PerceptionSettings(**from_rclpy)
 
 
 def test_a_wildcard_under_one_namespace_names_it(tmp_path):
     text = "/**: {ros__parameters: {min_depth: 1}}\n/robot/**: {ros__parameters: {max_depth: 2}}"
-    assert playback(tmp_path, text).perception == PerceptionSettings(min_depth=1, max_depth=2)
+    assert replay_config(tmp_path, text).perception == PerceptionSettings(min_depth=1, max_depth=2)
 
 
 def test_an_option_wins_over_the_file(tmp_path):
-    settings = playback(tmp_path, LAYERED, namespace="r1", min_depth=0.0).perception
+    settings = replay_config(tmp_path, LAYERED, namespace="r1", min_depth=0.0).perception
     assert (settings.min_depth, settings.max_depth) == (0, 4)
 
 
@@ -67,6 +69,6 @@ def test_an_option_wins_over_the_file(tmp_path):
         ("/**:\n  ros__parameters:\n    min_depth: -1", "yaml:3: .*min_depth cannot be"),
     ],
 )
-def test_a_mistake_is_told(tmp_path, text, cause):
+def test_a_mistake_is_reported(tmp_path, text, cause):
     with pytest.raises(NoveltyError, match=cause):
-        assert playback(tmp_path, text).perception
+        assert replay_config(tmp_path, text).perception
