@@ -14,6 +14,7 @@ from novelty_ros.srv import Teach
 
 
 def teach_request(label: str, target: Target, force: bool = False) -> Teach.Request:
+    """Return the request that teaches `target` as `label`."""
     stamp = stamp_message(target.stamp or 0)
     return Teach.Request(
         label=label,
@@ -27,7 +28,10 @@ def teach_request(label: str, target: Target, force: bool = False) -> Teach.Requ
 
 
 def call_teach(label: str, target: Target, force: bool, namespace: str, timeout: float) -> str:
-    """Return the learner's sentence, or raise its refusal."""
+    """Call the service, and return the learner's message. A refusal raises NoveltyError.
+
+    `timeout` is in seconds, and applies once to finding the service and once to its reply.
+    """
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = rclpy.create_node(

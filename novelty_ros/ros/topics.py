@@ -1,4 +1,4 @@
-"""The topics and services, each with its type and quality of service, for both of its ends."""
+"""The name, type and quality of service of each topic and service, shared by both of its ends."""
 
 from typing import Any, NamedTuple
 
@@ -13,25 +13,31 @@ import novelty_ros.srv as srv
 
 
 class Topic(NamedTuple):
+    """A topic, with its fields in the order of the arguments of `create_publisher`."""
+
     type: Any
     name: str
     qos: QoSProfile
 
     def of(self, camera: str) -> "Topic":
+        """Return the topic for one camera, under `novelty/CAMERA`, unless the name is empty."""
         return self._replace(name=self.name.replace("/", f"/{camera}/", 1)) if camera else self
 
     def under(self, namespace: str) -> "Topic":
+        """Return the topic in another namespace. An empty namespace changes nothing."""
         return self._replace(name=f"{namespace.rstrip('/')}/{self.name}") if namespace else self
 
 
 class Service(NamedTuple):
+    """A service, with its fields in the order of the arguments of `create_client`."""
+
     type: Any
     name: str
 
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
-# All are reliable, which suits reliable and best-effort subscribers alike.
+# All topics are reliable, because both reliable and best-effort subscribers can receive those.
 DETECTIONS = Topic(Detection2DArray, "novelty/detections", QoSProfile(depth=10))
 DETECTIONS_3D = Topic(Detection3DArray, "novelty/detections_3d", QoSProfile(depth=10))
 SCENE = Topic(msg.Scene, "novelty/scene", QoSProfile(depth=10))

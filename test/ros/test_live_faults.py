@@ -197,8 +197,8 @@ def test_cameras_with_wrong_clocks_on_two_nodes_and_the_robots_clock_being_set(
 def test_a_users_own_transport_is_left_alone(monkeypatch, variable, value):
     found = {"AMENT_PREFIX_PATH": os.environ["AMENT_PREFIX_PATH"]}
     monkeypatch.setattr(os, "environ", found | {variable: value})
-    transport.use_our_profile()
+    transport.use_shipped_profile()
     assert os.environ == found | {variable: value}
     del os.environ[variable]
-    transport.use_our_profile()
+    transport.use_shipped_profile()
     assert os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"].endswith("node_transport.xml")

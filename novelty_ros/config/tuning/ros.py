@@ -1,4 +1,4 @@
-"""Waiting times of the nodes' subscribers and services."""
+"""Waiting times and queue sizes of the nodes, their topics and their services."""
 
 from dataclasses import dataclass
 
@@ -37,3 +37,31 @@ class ThrottleTuning:
     """Time without the problem after which it is logged again."""
     max_kinds: int = 50
     """Number of different problems that are logged within that time."""
+
+
+@dataclass(frozen=True)
+class NodeTuning:
+    """The values that all three nodes share."""
+
+    diagnostics_period_s: float = 1.0
+    """Time between two regular reports on /diagnostics."""
+    service_queue_size: int = 100
+    """Number of calls that a service queues. ROS's default of 10 leaves a burst unanswered."""
+    throttle: ThrottleTuning = ThrottleTuning()
+    """How often the node's warnings are logged."""
+
+
+@dataclass(frozen=True)
+class AdaptiveSubscriptionTuning:
+    """How quickly a subscription adapts to its publishers."""
+
+    poll_period_s: float = 0.2
+    """Time between two queries of the ROS graph for the topic's publishers."""
+
+
+@dataclass(frozen=True)
+class ScenePublisherTuning:
+    """How long the overlay shows verdicts."""
+
+    verdict_lifetime_s: float = 2.0
+    """Time after which verdicts are no longer drawn, so that a stopped monitor leaves none."""

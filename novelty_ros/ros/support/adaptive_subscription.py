@@ -9,13 +9,15 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from novelty_ros.config.tuning.ros import AdaptiveSubscriptionTuning
 from novelty_ros.ros.support.lifecycle import NoveltyNode
-
-LOOK_EVERY = 0.2
 
 
 class AdaptiveSubscription:
-    """Lasts until the node is deactivated."""
+    """A subscription to any of several message types, which lasts until the node is deactivated.
+
+    It polls the ROS graph, and subscribes again whenever the publishers' type or QoS changes.
+    """
 
     def __init__(
         self,
@@ -24,9 +26,10 @@ class AdaptiveSubscription:
         types: Sequence[Any],
         depth: int,
         callback: Callable[[Any], None],
+        tuning: AdaptiveSubscriptionTuning = AdaptiveSubscriptionTuning(),
     ) -> None:
         self.problem: str | None = None
-        """Why nothing can arrive, as far as the ROS graph shows."""
+        """The reason why no message can arrive, if the ROS graph shows one."""
         self.reliable = True
         self._node, self._topic, self._depth = node, topic, depth
         self._name = node.resolve_topic_name(topic)
@@ -35,11 +38,11 @@ class AdaptiveSubscription:
         self._subscription = None
         self._offer: tuple[str, bool, bool] | None = None
         node.while_active.callback(self._unsubscribe)
-        node.every(LOOK_EVERY, self._follow_publishers)
+        node.every(tuning.poll_period_s, self._follow_publishers)
         self._follow_publishers()
 
     def similar_topics(self) -> list[str]:
-        """The topics of its types that are published, but for ours."""
+        """Return the published topics of the accepted types, except this package's own."""
         return [
             name
             for name, types in self._node.get_topic_names_and_types()
@@ -61,7 +64,7 @@ class AdaptiveSubscription:
             return
         self.problem = None
         reliable = all(p.qos_profile.reliability == ReliabilityPolicy.RELIABLE for p in usable)
-        # Some cameras publish their calibration once.
+        # Some cameras publish their calibration only once, as a latched message.
         latched = all(p.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for p in usable)
         offer = (usable[0].topic_type, reliable, latched)
         if offer != self._offer:

@@ -1,4 +1,4 @@
-"""rclpy's messages, from fields."""
+"""Build rclpy messages from the fields that `io/messages` produces."""
 
 from array import array
 from functools import cache
@@ -13,20 +13,24 @@ from novelty_ros.io.messages import Fields, stamp_fields
 from novelty_ros.types.arrays import Pixels
 
 
-def build(kind: Any, fields: Fields) -> Any:
-    inner = _inner_kinds(kind)
-    return kind(**{name: _value(inner.get(name), value) for name, value in fields.items()})
+def build(message_type: Any, fields: Fields) -> Any:
+    """Return a message of the given type. Nested messages are built recursively."""
+    nested = _nested_types(message_type)
+    return message_type(**{name: _value(nested.get(name), value) for name, value in fields.items()})
 
 
 def send(publisher: Any, fields: Fields) -> None:
+    """Build a message of the publisher's type, and publish it."""
     publisher.publish(build(publisher.msg_type, fields))
 
 
 def stamp_message(stamp: int) -> Time:
+    """Convert nanoseconds to a builtin_interfaces/Time."""
     return Time(**stamp_fields(stamp))
 
 
 def image_message(image: Pixels, header: Header) -> Image:
+    """Convert RGB pixels to a sensor_msgs/Image."""
     height, width = image.shape[:2]
     data = array("B", image.tobytes())
     return Image(
@@ -34,19 +38,23 @@ def image_message(image: Pixels, header: Header) -> Image:
     )
 
 
-def _value(kind: Any, value: Any) -> Any:
-    if kind is None:
-        # rclpy takes an array as it is. Anything else it checks element by element.
+def _value(message_type: Any, value: Any) -> Any:
+    if message_type is None:
+        # rclpy accepts an array at once, but checks any other sequence element by element.
         return array("B", value) if isinstance(value, bytes) else value
-    return build(kind, value) if isinstance(value, dict) else [build(kind, v) for v in value]
+    return (
+        build(message_type, value)
+        if isinstance(value, dict)
+        else [build(message_type, v) for v in value]
+    )
 
 
 @cache
-def _inner_kinds(kind: Any) -> dict[str, Any]:
-    """Of the fields that hold messages. Their types read a/B, or sequence<a/B>."""
-    kinds = {}
-    for field, written in kind.get_fields_and_field_types().items():
-        package, slash, name = written.removeprefix("sequence<").removesuffix(">").partition("/")
+def _nested_types(message_type: Any) -> dict[str, Any]:
+    """Return the class of each field that holds messages. Its type reads a/B or sequence<a/B>."""
+    types = {}
+    for field, type_name in message_type.get_fields_and_field_types().items():
+        package, slash, name = type_name.removeprefix("sequence<").removesuffix(">").partition("/")
         if slash:
-            kinds[field] = getattr(import_module(f"{package}.msg"), name)
-    return kinds
+            types[field] = getattr(import_module(f"{package}.msg"), name)
+    return types

@@ -1,4 +1,4 @@
-"""A node as a process: it activates itself, spins, and ends quietly on a signal."""
+"""Run a node as a process that activates itself, spins, and ends cleanly on a signal."""
 
 import gc
 import signal
@@ -13,20 +13,21 @@ from rclpy.lifecycle import TransitionCallbackReturn
 from rclpy.signals import SignalHandlerOptions
 
 from novelty_ros.ros.support.lifecycle import NoveltyNode
-from novelty_ros.ros.support.transport import use_our_profile
+from novelty_ros.ros.support.transport import use_shipped_profile
 
 
-def spin(kind: type[NoveltyNode[Any]]) -> None:
-    use_our_profile()
+def spin(node_class: type[NoveltyNode[Any]]) -> None:
+    """Create a node, start it unless `autostart` is false, and spin until SIGINT or SIGTERM."""
+    use_shipped_profile()
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-        node = kind()
+        node = node_class()
     except (RuntimeError, ParameterException) as error:
-        sys.exit(f"{kind.NAME}: bad ROS arguments or parameter file: {error}")
+        sys.exit(f"{node_class.NAME}: bad ROS arguments or parameter file: {error}")
     autostart = node.get_parameter("autostart").value is not False
     if autostart and node.trigger_configure() == TransitionCallbackReturn.SUCCESS:
         node.trigger_activate()
-    gc.enable()  # `run` put that off until all had loaded.
+    gc.enable()  # `run` disabled the garbage collector for the time of loading.
 
     stopping = Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -36,7 +37,7 @@ def spin(kind: type[NoveltyNode[Any]]) -> None:
     while not stopping.is_set():
         executor.spin_once()
 
-    for number in (signal.SIGINT, signal.SIGTERM):  # `ros2 launch` sends a second one.
+    for number in (signal.SIGINT, signal.SIGTERM):  # `ros2 launch` sends a second signal.
         signal.signal(number, signal.SIG_IGN)
     node.on_shutdown(None)
     node.destroy_node()

@@ -1,10 +1,11 @@
-"""One camera's output: a scene, in each of the forms that it is published in."""
+"""Publish one camera's scenes, and the detections, markers and overlays made from them."""
 
 import time
 from typing import Any
 
 from std_msgs.msg import Header
 
+from novelty_ros.config.tuning.ros import ScenePublisherTuning
 from novelty_ros.io.messages import Fields, header_fields, vision
 from novelty_ros.io.messages.images import compressed_fields
 from novelty_ros.io.messages.markers import markers_fields
@@ -17,37 +18,43 @@ from novelty_ros.types.scene import Scene
 from novelty_ros.types.verdict import Verdict
 from novelty_ros.viz.overlay import draw_overlay
 
-VERDICTS_SHOWN_FOR = 2.0
-"""Seconds, so that a stopped monitor leaves nothing behind on the overlay."""
-
 
 class ScenePublisher:
-    """Lasts until the node is cleaned up."""
+    """The publishers for one camera, which last until the node is cleaned up."""
 
     def __init__(
-        self, node: NoveltyNode[Any], hub: str, camera: str, compressed_rate: float
+        self,
+        node: NoveltyNode[Any],
+        hub: str,
+        camera: str,
+        compressed_rate: float,
+        tuning: ScenePublisherTuning = ScenePublisherTuning(),
     ) -> None:
-        """Its topics are in the namespace `hub`, and under `novelty/CAMERA` if that is named."""
+        """Create the topics in the namespace `hub`, under `novelty/CAMERA` if `camera` is given."""
 
         def publisher(topic: topics.Topic) -> Any:
             return node.publisher(topic.of(camera).under(hub))
 
+        self._tuning = tuning
         self._scenes = [publisher(topics.SCENE)]
-        if camera:  # The monitor hears all cameras on one topic.
+        if camera:  # The monitor receives the scenes of all cameras on one shared topic.
             self._scenes.append(node.publisher(topics.SCENE.under(hub)))
         self._detections = publisher(topics.DETECTIONS)
         self._detections_3d = publisher(topics.DETECTIONS_3D)
         self._markers = publisher(topics.MARKERS)
         self._overlay = publisher(topics.OVERLAY)
         self._compressed = publisher(topics.COMPRESSED_OVERLAY)
-        self._compressed_every, self._compressed_due = 1 / compressed_rate, 0.0
+        self._compressed_period, self._compressed_due = 1 / compressed_rate, 0.0
         self._verdicts: list[Verdict] = []
         self._verdicts_expire = 0.0
 
     def show_verdicts(self, verdicts: list[Verdict]) -> None:
-        self._verdicts, self._verdicts_expire = verdicts, time.monotonic() + VERDICTS_SHOWN_FOR
+        """Draw these verdicts on the following overlays, until they expire."""
+        self._verdicts = verdicts
+        self._verdicts_expire = time.monotonic() + self._tuning.verdict_lifetime_s
 
     def publish(self, scene: Scene, image: Pixels, frame_id: str, age: float) -> None:
+        """Publish a scene. Markers and overlays are made only if they have a subscriber."""
         header = header_fields(scene.stamp, frame_id)
         message = build(topics.SCENE.type, scene_fields(scene, header, age))
         for publisher in self._scenes:
@@ -56,9 +63,9 @@ class ScenePublisher:
         send(self._detections_3d, vision.detections_3d_fields(scene))
         if self._markers.get_subscription_count():
             send(self._markers, markers_fields(scene))
-        self._draw(scene, image, header)
+        self._publish_overlay(scene, image, header)
 
-    def _draw(self, scene: Scene, image: Pixels, header: Fields) -> None:
+    def _publish_overlay(self, scene: Scene, image: Pixels, header: Fields) -> None:
         now, raw = time.monotonic(), self._overlay.get_subscription_count()
         compressed = now >= self._compressed_due and self._compressed.get_subscription_count()
         if not (raw or compressed):
@@ -67,5 +74,5 @@ class ScenePublisher:
         if raw:
             self._overlay.publish(image_message(overlay, build(Header, header)))
         if compressed:
-            self._compressed_due = now + self._compressed_every
+            self._compressed_due = now + self._compressed_period
             send(self._compressed, compressed_fields(overlay, header))

@@ -1,4 +1,4 @@
-"""Fast DDS's settings for large frames."""
+"""Select the Fast DDS profile that lets large frames through."""
 
 import os
 from pathlib import Path
@@ -10,15 +10,18 @@ PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml"
 
 
 def shipped_config(name: str) -> Path:
+    """Return the path of a file in the installed package's config folder."""
     return Path(get_package_share_path("novelty_ros"), "config", name)
 
 
-def use_our_profile() -> None:
-    """Before rclpy starts, and only if the user has made no choice of their own."""
-    chosen = any(map(os.environ.get, [*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"]))
-    # That setting confines only the transports that ROS adds, and would not confine ours.
-    confined = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
-    if not (chosen or confined or any(Path(name).exists() for name in PROFILE_FILES)):
+def use_shipped_profile() -> None:
+    """Use the package's profile, unless the user has chosen one. Call this before rclpy starts."""
+    has_user_choice = any(map(os.environ.get, [*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"]))
+    # ROS_LOCALHOST_ONLY restricts only the transports that ROS adds, and not the profile's.
+    localhost_only = os.environ.get("ROS_LOCALHOST_ONLY") == "1"
+    if not (
+        has_user_choice or localhost_only or any(Path(name).exists() for name in PROFILE_FILES)
+    ):
         os.environ.update(
             dict.fromkeys(PROFILE_VARIABLES, str(shipped_config("node_transport.xml")))
         )
