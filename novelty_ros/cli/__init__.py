@@ -1,4 +1,8 @@
-"""The `novelty` command. Each subcommand is the module of its name, and loads only when named."""
+"""The `novelty` command.
+
+Each subcommand is in the module of the same name. Only the one that is run is imported, so that
+`novelty --help` loads nothing slow.
+"""
 
 import sys
 from importlib import import_module
@@ -9,9 +13,9 @@ from novelty_ros.cli.terminal import say
 from novelty_ros.errors import NoveltyError
 
 COMMANDS = {
-    "teach": "Teach the running learner the one object in view, or the one you name.",
+    "teach": "Teach the running learner the only object in view, or one that you choose.",
     "learn": "Learn from pictures. Each one is an example of its subfolder's name.",
-    "classify": "Name each picture, whole, or call it unknown.",
+    "classify": "Classify each whole picture as a taught label, or as unknown.",
     "replay": "Run a recording through perception and the rules. The store is not changed.",
     "adapt": "Learn how the taught things look to this camera, from pictures with no labels.",
     "train": "Fine-tune a backbone to tell apart labels that differ only in details.",
@@ -23,6 +27,7 @@ COMMANDS = {
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command. A NoveltyError or OSError is printed as one line, with exit status 1."""
     arguments = sys.argv[1:] if arguments is None else arguments
     app = typer.Typer(
         help='Perception that says "I don\'t know", learns while it runs, and checks rules.',
@@ -30,9 +35,9 @@ def main(arguments: list[str] | None = None) -> None:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    named = next((word for word in arguments if not word.startswith("-")), None)
+    requested = next((word for word in arguments if not word.startswith("-")), None)
     for name, summary in COMMANDS.items():
-        if name != named:
+        if name != requested:
             app.command(name, help=summary)(lambda: None)
         elif isinstance(command := getattr(import_module(f"{__name__}.{name}"), name), typer.Typer):
             app.add_typer(command, name=name, help=summary)

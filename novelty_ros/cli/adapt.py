@@ -4,7 +4,7 @@ import time
 from collections import Counter
 
 from novelty_ros.cli.replay_options import with_replay_config
-from novelty_ros.cli.terminal import numbered, say
+from novelty_ros.cli.terminal import lesson_suffix, say
 from novelty_ros.replay.adapt import adapt_store
 from novelty_ros.replay.config import ReplayConfig
 
@@ -19,7 +19,7 @@ def adapt(config: ReplayConfig) -> None:
     gained = Counter(lesson.label for lesson in lessons)
     for label in labels:
         say(f"{label}: {gained[label]}")
-    numbers = numbered([lesson.id for lesson in lessons])
+    numbers = lesson_suffix([lesson.id for lesson in lessons])
     say(f"views self-taught into {config.store_path}: {len(lessons)}{numbers}{skipped}")
     if lessons:
         say("`novelty store undo --self-taught` takes them all back")

@@ -1,4 +1,4 @@
-"""`novelty classify`"""
+"""The `novelty classify` command."""
 
 import json
 from pathlib import Path
@@ -33,7 +33,9 @@ from novelty_ros.types.scene import Recognition
 def classify(
     paths: Annotated[list[Path], typer.Argument(help="Pictures, or folders of them.")],
     store: StoreOption,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a picture.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one line of JSON for each picture.")
+    ] = False,
     false_alarm_rate: RateOption = DEFAULT_FALSE_ALARM_RATE,
     scorer: ScorerOption = Scoring.RELATIVE,
     kernel: KernelOption = Kernel.GAUSSIAN,
@@ -60,5 +62,5 @@ def classify(
 
 def _summary(recognition: Recognition) -> str:
     novelty = "" if recognition.novelty is None else f" (novelty {recognition.novelty:.2f})"
-    values = (f", {key}={seen.label or '?'}" for key, seen in recognition.attributes.items())
+    values = (f", {key}={value.label or '?'}" for key, value in recognition.attributes.items())
     return str(recognition) + novelty + "".join(values)

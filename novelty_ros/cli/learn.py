@@ -1,4 +1,4 @@
-"""`novelty learn`"""
+"""The `novelty learn` command."""
 
 import time
 from enum import Enum
@@ -13,7 +13,7 @@ from novelty_ros.cli.options import (
     DeviceOption,
     StoreOption,
 )
-from novelty_ros.cli.terminal import TERMINAL, numbered, say
+from novelty_ros.cli.terminal import TERMINAL, lesson_suffix, say
 from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.datasets import labelled_pictures
@@ -28,7 +28,9 @@ class PhotoRegion(str, Enum):
 
 
 def learn(
-    folder: Annotated[Path, typer.Argument(help="Has a subfolder of pictures for each label.")],
+    folder: Annotated[
+        Path, typer.Argument(help="A folder with a subfolder of pictures for each label.")
+    ],
     store: StoreOption,
     regions: Annotated[
         PhotoRegion, typer.Option(help="What to learn of a picture: all of it, or its main object.")
@@ -48,4 +50,4 @@ def learn(
     repeated = len(labels) - len(lessons) - skipped.count
     again = f"; {repeated} already in the store" if repeated else ""
     counts = f"{len(lessons)}; labels: {label_count}{again}{skipped}"
-    say(f"pictures learned into {store}: {counts}{numbered(lessons)}")
+    say(f"pictures learned into {store}: {counts}{lesson_suffix(lessons)}")

@@ -1,4 +1,4 @@
-"""The options that several commands share, and what they open."""
+"""The options that several commands share."""
 
 from pathlib import Path
 from typing import Annotated

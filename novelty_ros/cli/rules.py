@@ -1,4 +1,4 @@
-"""`novelty rules`"""
+"""The `novelty rules` commands."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,12 +7,10 @@ import typer
 
 from novelty_ros.cli.replay_options import with_replay_config
 from novelty_ros.cli.terminal import TERMINAL, say
-from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.errors import printable
 from novelty_ros.replay.config import ReplayConfig
-from novelty_ros.replay.session import ReplaySession
+from novelty_ros.replay.learn_rules import learn_rules
 from novelty_ros.rules.kind import LoadContext
-from novelty_ros.rules.mining.draft import format_rule_file
-from novelty_ros.rules.mining.proposer import propose_rules
 from novelty_ros.rules.rule import load_rules
 from novelty_ros.store.opening import open_for_reading
 
@@ -45,16 +43,7 @@ def learn(
     ] = None,
 ) -> None:
     """Watch a recording of normal operation, and draft the rules that hold in it."""
-    if out and out.exists():
-        raise NoveltyError(f"{out} exists, and may have been edited; name a new file")
-    with ReplaySession(config) as session:
-        if out:
-            out.parent.mkdir(parents=True, exist_ok=True)
-        scenes = [played.scene for _, played in session.frames() if played]
-    proposals = propose_rules(scenes)
-    if out:
-        with out.open("x", encoding="utf-8") as file:
-            file.write(format_rule_file(proposals, scenes))
-    else:
-        print(format_rule_file(proposals, scenes), end="")
-    say(f"rules drafted from {len(scenes)} frames: {len(proposals)}{session.stream.skipped}")
+    draft = learn_rules(config, out)
+    if not out:
+        print(draft.text, end="")
+    say(f"rules drafted from {draft.frame_count} frames: {draft.rule_count}{draft.skipped}")

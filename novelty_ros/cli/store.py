@@ -12,7 +12,7 @@ import typer
 
 from novelty_ros.cli.audit import audit, restore, set_aside
 from novelty_ros.cli.options import BackboneOption, DeviceOption, StoreOption
-from novelty_ros.cli.terminal import TERMINAL, numbered, say, with_progress
+from novelty_ros.cli.terminal import TERMINAL, lesson_suffix, say, with_progress
 from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.io.decoding import decode_compressed
@@ -105,7 +105,7 @@ def merge(
             lessons = with_progress(transfer.merge(target, source), "Merging", None)
             new = [lesson for lesson in lessons if lesson.added]
         added = sum(lesson.added for lesson in new)
-        say(f"examples merged from {other}: {added}{numbered([lesson.id for lesson in new])}")
+        say(f"examples merged from {other}: {added}{lesson_suffix([lesson.id for lesson in new])}")
 
 
 @store.command()

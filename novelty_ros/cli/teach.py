@@ -1,4 +1,4 @@
-"""`novelty teach`"""
+"""The `novelty teach` command."""
 
 import re
 from decimal import Decimal
@@ -29,22 +29,24 @@ def teach(
     ] = None,
     everything: Annotated[
         bool,
-        typer.Option("--all", help="With the label background: all in view that is not known."),
+        typer.Option("--all", help="Teach every object that is not known as background."),
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Even if it is blank, or looks like another label.")
+        bool,
+        typer.Option("--force", help="Teach it even if it is blank, or looks like another label."),
     ] = False,
     camera: Annotated[
         str | None, typer.Option(metavar="NAME", help="The camera, if there are several.")
     ] = None,
-    namespace: Annotated[str, typer.Option(metavar="NAME", help="Of the nodes.")] = "/",
+    namespace: Annotated[str, typer.Option(metavar="NAME", help="The nodes' namespace.")] = "/",
     timeout: Annotated[
         float, typer.Option(min=0, max=3600, help="Seconds to wait for the learner.")
     ] = 10.0,
 ) -> None:
+    """Call the running learner's teach service, and print its reply."""
     label = checked_label(label)
-    frame = None if stamp is None else _nanoseconds(stamp)
-    target = Target(object_id, frame, camera, everything, group)
+    stamp_ns = None if stamp is None else _parse_stamp(stamp)
+    target = Target(object_id, stamp_ns, camera, everything, group)
     try:
         from novelty_ros.ros.teach_client import call_teach
     except ImportError as error:
@@ -54,8 +56,8 @@ def teach(
     print(printable(call_teach(label, target, force, namespace, timeout)))
 
 
-def _nanoseconds(seconds: str) -> int:
-    # Not through a float, which cannot hold today's date to the nanosecond.
+def _parse_stamp(seconds: str) -> int:
+    # Decimal is needed, because a float cannot hold today's date to the nanosecond.
     if not re.fullmatch(r"\d{1,10}(\.\d*)?", seconds) or not 0 < Decimal(seconds) < 2**31:
         raise NoveltyError(f"--stamp is {seconds!r}; give seconds above 0, as in 1767225600.25")
     return int(Decimal(seconds) * SECOND)

@@ -1,4 +1,4 @@
-"""What the commands show on standard error. Standard output is for results alone."""
+"""Messages and progress bars on standard error. Standard output is only for results."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -17,17 +17,19 @@ console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_
 
 
 def say(text: str) -> None:
+    """Print a message on standard error, with unprintable characters escaped."""
     console.print(printable(text))
 
 
-def numbered(lessons: list[int]) -> str:
-    """As `novelty store undo` takes them: " (lessons 3-8 10)"."""
+def lesson_suffix(lessons: list[int]) -> str:
+    """Return a suffix such as " (lessons 3-8 10)", in the form that `novelty store undo` takes."""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(lessons), lambda p: p[1] - p[0])]
     listed = " ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return f" (lesson{'s' * (len(lessons) > 1)} {listed})" if lessons else ""
 
 
 def with_progress(items: Iterable[Item], doing: str, total: int | None) -> Iterator[Item]:
+    """Yield the items, and show a progress bar meanwhile if standard error is a terminal."""
     with Progress(
         *Progress.get_default_columns(),
         MofNCompleteColumn(),
