@@ -1,1 +1,1 @@
-"""`make demo`: the three nodes, as processes, on real footage."""
+"""The demo that `make demo` runs: the three nodes, as processes, on real footage."""

@@ -1,4 +1,4 @@
-"""python -m demo [SOURCE]"""
+"""Run the demo, as `python -m demo [SOURCE]`."""
 
 import os
 import signal
@@ -14,12 +14,13 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.io.bags.topic_selection import Topics
 from novelty_ros.io.inputs import open_recording
 
-FILM = Path("out/demo.webm")
-FIRST_START = 600
-"""Seconds to wait for perception, which may have weights to download."""
+VIDEO = Path("out/demo.webm")
+FIRST_START_TIMEOUT_S = 600
+"""The time to wait for perception, which may have to download its weights."""
 
 
 def run(source: str | None) -> None:
+    """Run the demo on a recording or a webcam's number, or on the standard footage if None."""
     recording = None
     if source:
         path = Path(f"/dev/video{source}" if source.isdecimal() else source).expanduser()
@@ -28,22 +29,24 @@ def run(source: str | None) -> None:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory(prefix="novelty-demo-")))
         rig = stack.enter_context(closing(Rig(folder)))
-        stage = stack.enter_context(closing(Stage(rig, FILM)))
+        stage = stack.enter_context(closing(Stage(rig, VIDEO)))
         print("Starting perception, the learner and the monitor. A first run fetches 255 MB.")
         rig.start("perception")
         rig.start("learner")
         rig.start("monitor", rules=str(Path(__file__).with_name("rules.yaml")))
         rig.until(
-            lambda: rig.log("perception").count("novelty_perception]"), "perception", FIRST_START
+            lambda: rig.log("perception").count("novelty_perception]"),
+            "perception",
+            FIRST_START_TIMEOUT_S,
         )
         if "[ERROR]" in rig.log("perception"):
             raise NoveltyError(rig.log("perception"))
         rig.plug_in_camera()
         if recording:
-            stories.your_own(stage, recording.frames)
+            stories.own_footage(stage, recording.frames)
         else:
             stories.flask_and_box(stage)
-    print(f"The annotated video is {FILM}")
+    print(f"The annotated video is {VIDEO}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Plays a bag to a rig's nodes as `ros2 bag play --clock` would, where there is no rosbag2."""
+"""Play a bag to a rig's nodes as `ros2 bag play --clock` would, without needing rosbag2."""
 
 import time
 from collections.abc import Iterable
@@ -14,17 +14,21 @@ from novelty_ros.io.bags.reader import Bag
 from novelty_ros.ros.support.messages import stamp_message
 from novelty_ros.types.time import SECOND
 
-CLOCK_EVERY = 0.025
+CLOCK_PERIOD_S = 0.025
 CLOCK_QOS = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class Deck:
+    """A bag player that also publishes /clock."""
+
     def __init__(self, rig: Rig, path: Path, names: dict[str, str]) -> None:
-        """`names` has the topics to play, each with the name to publish it under."""
+        """Load the bag. `names` maps each topic to play to the name it is published under."""
         self._rig, bag = rig, Bag(path)
         self._clock = rig.node.create_publisher(Clock, "/clock", CLOCK_QOS)
         self._publishers = {
-            channel.topic: rig.node.create_publisher(_type(channel.type), names[channel.topic], 10)
+            channel.topic: rig.node.create_publisher(
+                _message_class(channel.type), names[channel.topic], 10
+            )
             for channel in bag.counts
             if channel.topic in names
         }
@@ -34,26 +38,29 @@ class Deck:
             rig.until(publisher.get_subscription_count, "the nodes to subscribe")
 
     def play(self, start: float = 0, end: float = 1e9, rate: float = 1) -> None:
-        """The messages of those seconds. An earlier `start` than the last `end` is a loop."""
+        """Publish the messages from `start` to `end`, in seconds since the first message.
+
+        If `start` is before the previous `end`, the clock jumps back as when a bag loops.
+        """
         first, last = (self.start + round(seconds * SECOND) for seconds in (start, end))
         began = time.monotonic()
         for record in (record for record in self._records if first <= record.arrival < last):
             while (now := first + int((time.monotonic() - began) * rate * SECOND)) < record.arrival:
-                self._tick([now])
+                self._publish_clock([now])
             self._now = record.arrival
             self._clock.publish(Clock(clock=stamp_message(self._now)))
             self._publishers[record.channel.topic].publish(bytes(record.data))
 
     def pause(self, seconds: float) -> None:
-        """The clock goes on telling the same time."""
-        self._tick([self._now] * round(seconds / CLOCK_EVERY))
+        """Keep publishing the same time on /clock for so many seconds."""
+        self._publish_clock([self._now] * round(seconds / CLOCK_PERIOD_S))
 
-    def _tick(self, times: Iterable[int]) -> None:
+    def _publish_clock(self, times: Iterable[int]) -> None:
         for now in times:
             self._clock.publish(Clock(clock=stamp_message(now)))
-            self._rig.spin(CLOCK_EVERY)
+            self._rig.spin(CLOCK_PERIOD_S)
 
 
-def _type(name: str) -> Any:
+def _message_class(name: str) -> Any:
     package, _, kind = name.rpartition("/")
     return getattr(import_module(package.replace("/", ".")), kind)

@@ -1,4 +1,4 @@
-"""The nodes as processes, with a camera and a listener to drive them. The tests use it too."""
+"""Run the nodes as processes, with a camera and subscribers to drive them. Tests use this too."""
 
 import os
 import secrets
@@ -28,12 +28,12 @@ from novelty_ros.types.arrays import Pixels
 
 Result = TypeVar("Result")
 
-PATIENCE = 120
-"""Seconds. Any wait may include a node's start, on a slow and busy processor."""
+DEFAULT_TIMEOUT_S = 120
+"""The default limit of a wait. It must allow for a node's start on a slow and busy processor."""
 
 
 def keep_dds_on_this_machine() -> None:
-    """For this process and its children, and on a domain of their own."""
+    """Restrict DDS to localhost and to a random domain, for this process and its children."""
     for name in (
         "ROS_DISCOVERY_SERVER",
         "ROS_STATIC_PEERS",
@@ -43,19 +43,21 @@ def keep_dds_on_this_machine() -> None:
         os.environ.pop(name, None)
     for name in ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE"):
         os.environ.pop(name, None)
-    os.environ["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"  # Zenoh would ignore the rest.
+    os.environ["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"  # Zenoh ignores these limits.
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
-    taken = os.environ.get("ROS_DOMAIN_ID")
-    os.environ["ROS_DOMAIN_ID"] = secrets.choice([str(n) for n in range(1, 101) if str(n) != taken])
+    current_domain = os.environ.get("ROS_DOMAIN_ID")
+    os.environ["ROS_DOMAIN_ID"] = secrets.choice(
+        [str(n) for n in range(1, 101) if str(n) != current_domain]
+    )
 
 
 class Rig:
-    """Everything that the nodes write stays in `folder`."""
+    """The nodes' processes, and a node that talks to them. They write files only in `folder`."""
 
     def __init__(self, folder: Path, *, walled_in: bool = False) -> None:
-        """`walled_in` is for a caller whose network is its own, with no way out."""
+        """Set up ROS. Use `walled_in` only on an isolated network: it allows subnet discovery."""
         self.folder = folder
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
         keep_dds_on_this_machine()
@@ -65,7 +67,7 @@ class Rig:
         os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"  # Humble always checks them.
         os.environ["ROS_HOME"] = str(folder)
         os.environ["ROS_LOG_DIR"] = str(folder / "log")
-        os.environ.pop("RCUTILS_CONSOLE_OUTPUT_FORMAT", None)  # The logs are read.
+        os.environ.pop("RCUTILS_CONSOLE_OUTPUT_FORMAT", None)  # Callers parse the logs.
         self._context = rclpy.Context()
         rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.namespace = f"/rig_{secrets.token_hex(4)}"
@@ -76,6 +78,7 @@ class Rig:
         self.camera: Any = None
 
     def close(self) -> None:
+        """Stop all the processes, and shut ROS down."""
         for name in list(self.processes):
             self.stop(name)
         self._executor.shutdown()
@@ -87,8 +90,8 @@ class Rig:
     ) -> None:
         """Start perception, learner or monitor, from where the package is installed.
 
-        `before` goes in front of its command. `below` is a namespace of its own within the rig's,
-        and then follows its name in `stop` and `log`.
+        `before` is put in front of the command. `below` gives the node its own namespace inside the
+        rig's. In that case `stop` and `log` know the node as `name + below`.
         """
         program = Path(get_package_prefix("novelty_ros"), "lib", "novelty_ros", name)
         name, namespace = name + below, f"{self.namespace}/{below}".rstrip("/")
@@ -109,7 +112,7 @@ class Rig:
             self.processes[name] = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
 
     def stop(self, name: str, how: signal.Signals = signal.SIGINT) -> int:
-        """Return the process's exit status."""
+        """Send a signal to a node, kill it if it does not end, and return its exit status."""
         process = self.processes.pop(name)
         process.send_signal(how)
         try:
@@ -119,46 +122,57 @@ class Rig:
             return process.wait()
 
     def log(self, name: str) -> str:
+        """Return all that a node has printed so far."""
         return (self.folder / f"{name}.log").read_text()
 
     def listen(self, topic: topics.Topic, keep: int | None = None) -> deque[Any]:
-        """The topic's messages, as they arrive."""
-        heard: deque[Any] = deque(maxlen=keep)
-        self.node.create_subscription(topic.type, topic.name, lambda m: heard.append(m), topic.qos)
-        return heard
+        """Return a queue that collects the topic's messages, or only the latest `keep`."""
+        received: deque[Any] = deque(maxlen=keep)
+        self.node.create_subscription(
+            topic.type, topic.name, lambda m: received.append(m), topic.qos
+        )
+        return received
 
     def plug_in_camera(self, kind: Any = Image, qos: Any = 5) -> None:
-        """Publish on `image` from now on, once perception listens there."""
+        """Create the publisher on `image`, and wait until perception subscribes to it."""
         self.camera = self.node.create_publisher(kind, "image", qos)
         self.until(self.camera.get_subscription_count, "perception to subscribe")
 
     def header(self) -> Header:
+        """Return a header for a camera frame, stamped with the current time."""
         return Header(stamp=self.node.get_clock().now().to_msg(), frame_id="camera")
 
     def show(self, image: Pixels) -> Header:
+        """Publish an image as the camera's next frame, and return its header."""
         header = self.header()
         self.camera.publish(image_message(image, header))
         return header
 
     def call(self, client: Any, request: Any) -> Any:
+        """Wait for a service, call it, and return its response."""
         self.until(client.service_is_ready, f"the service {client.srv_name}")
         reply = client.call_async(request)
         self.until(reply.done, f"a reply from {client.srv_name}")
         return reply.result()
 
     def teach(self, label: str, force: bool = False, **target: Any) -> Teach.Response:
+        """Call `novelty/teach`. The keyword arguments are the fields of a `Target`."""
         return self.call(self.teacher, teach_request(label, Target(**target), force))
 
     def spin(self, seconds: float) -> None:
+        """Process incoming messages for so many seconds."""
         end = time.monotonic() + seconds
         self._executor.spin_once(timeout_sec=0)
         while (left := end - time.monotonic()) > 0:
             self._executor.spin_once(timeout_sec=left)
 
     def until(
-        self, happened: Callable[[], Result | None], what: str, timeout: float = PATIENCE
+        self, happened: Callable[[], Result | None], what: str, timeout: float = DEFAULT_TIMEOUT_S
     ) -> Result:
-        """Spin until `happened` gives something true, and return that."""
+        """Spin until `happened` returns a true value, and return that value.
+
+        After `timeout` seconds, or if a node fails, raise NoveltyError with the nodes' logs.
+        """
         deadline = time.monotonic() + timeout
         while not (result := happened()):
             if time.monotonic() > deadline or any(p.poll() for p in self.processes.values()):

@@ -1,4 +1,4 @@
-"""Plays footage to the nodes in real time, narrates, and films their overlay."""
+"""Play footage to the nodes in real time, narrate it, and record their overlay as a video."""
 
 import time
 from collections.abc import Iterator
@@ -21,35 +21,39 @@ from novelty_ros.types.scene import Scene, SceneObject
 from novelty_ros.types.time import SECOND, read_stamp
 from novelty_ros.types.verdict import Verdict
 
-FILM_FPS = 10
+VIDEO_FPS = 10
 
 
 class Stage:
-    def __init__(self, rig: Rig, film: Path) -> None:
+    """The actions that a demo story is made of: play, teach and narrate."""
+
+    def __init__(self, rig: Rig, video: Path) -> None:
         self.ended = False
         """Whether the last `play` ran out of footage."""
         self._rig = rig
-        film.parent.mkdir(exist_ok=True)
-        self._film = VideoWriter(film, FILM_FPS)
-        self._played = 0.0
+        video.parent.mkdir(exist_ok=True)
+        self._video = VideoWriter(video, VIDEO_FPS)
+        self._played_s = 0.0
         self._caption = ""
         self._scenes = rig.listen(topics.SCENE)
         self._verdicts = rig.listen(topics.VERDICTS)
         self._overlay = rig.listen(topics.OVERLAY, keep=1)
 
     def close(self) -> None:
-        self._film.close()
+        """Finish the video."""
+        self._video.close()
 
-    def tell(self, sentence: str) -> None:
-        """Say it in the terminal, and on the film from now on."""
+    def narrate(self, sentence: str) -> None:
+        """Print a sentence, and use it as the video's caption from now on."""
         self._caption = printable(sentence)
-        print(f"{self._played:5.1f} s  {self._caption}", flush=True)
+        print(f"{self._played_s:5.1f} s  {self._caption}", flush=True)
 
     def note(self, detail: str) -> None:
+        """Print a detail, indented under the latest sentence."""
         print(f"{'':11}{printable(detail)}", flush=True)
 
     def wait_for_nodes(self, first: Pixels) -> None:
-        """Hold up a picture until the whole loop answers."""
+        """Publish one picture repeatedly until all three nodes respond."""
 
         def answered() -> bool:
             self._rig.show(first)
@@ -60,11 +64,11 @@ class Stage:
 
         views = self._rig.node.resolve_topic_name(topics.VIEWS.name)
         self._rig.until(answered, "a first scene and verdict")
-        for _ in range(5):  # Perception finds the learner a moment after this process does.
+        for _ in range(5):  # Perception discovers the learner a little later than this process.
             answered()
 
     def subject(self, scene: Scene) -> SceneObject | None:
-        """The object that a person would point at."""
+        """Return the most prominent object, which is the one that a person would point at."""
         whole = Box(0, 0, self._overlay[-1].width, self._overlay[-1].height)
         return max(scene.objects, key=lambda found: prominence(found.box, whole), default=None)
 
@@ -75,11 +79,12 @@ class Stage:
         ]
         if not subjects:
             raise NoveltyError("no object was found to teach; open with one in plain view")
-        self.tell(f'One service call: #{mode(subjects)} is a "{label}".')
+        self.narrate(f'One service call: #{mode(subjects)} is a "{label}".')
         self._report(self._rig.teach(label, id=mode(subjects)))
 
     def teach_background(self) -> None:
-        self.tell("One service call: all the rest is background.")
+        """Teach all the objects in view that are not known as background."""
+        self.narrate("One service call: all the rest is background.")
         self._report(self._rig.teach(BACKGROUND, everything=True))
 
     def cut_to(self, frames: Iterator[RecordedFrame]) -> None:
@@ -93,26 +98,31 @@ class Stage:
     def play(
         self, frames: Iterator[RecordedFrame], seconds: float, pace: float = 1.0
     ) -> tuple[list[Scene], list[Verdict]]:
-        """Play on for so long, or to the end. Return what the nodes made of those frames."""
+        """Play `seconds` of footage, or to its end, and return the resulting scenes and verdicts.
+
+        `pace` is the playing speed, where 1 is real time.
+        """
         self._scenes.clear()
         self._verdicts.clear()
         start, began = read_stamp(self._rig.header().stamp), time.monotonic()
         elapsed, before = 0.0, None
         for recorded in frames:
-            # A recording's gaps and jumps are not waited out.
+            # Wait at most a second for a gap in the recording, and not at all for a jump back.
             step = (
                 0.0
                 if before is None
                 else min(max((recorded.arrival - before) / SECOND, 0), 1) / pace
             )
             elapsed, before = elapsed + step, recorded.arrival
-            self._played += step
+            self._played_s += step
             self._rig.spin(began + elapsed - time.monotonic())
             try:
                 self._rig.show(recorded.decode())
             except BrokenFrameError as error:
                 self.note(f"skipped a broken frame: {error}")
-            self._film.add(self._played, lambda: decode_message(self._overlay[-1]), self._caption)
+            self._video.add(
+                self._played_s, lambda: decode_message(self._overlay[-1]), self._caption
+            )
             if elapsed >= seconds:
                 break
         self.ended = elapsed < seconds

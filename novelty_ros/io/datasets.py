@@ -1,4 +1,4 @@
-"""The pictures that a command is pointed at."""
+"""Find the picture files in the folders that a command is given."""
 
 import re
 from pathlib import Path
@@ -7,8 +7,11 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.progress import Reporter
 from novelty_ros.types.labels import label_of_folder
 
+PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+
 
 def pictures_at(path: Path) -> list[Path]:
+    """Return a file itself, or the pictures in a folder. Raises NoveltyError if there are none."""
     if not path.exists():
         raise NoveltyError(f"{path} does not exist")
     pictures = pictures_in(path) if path.is_dir() else [path]
@@ -18,7 +21,10 @@ def pictures_at(path: Path) -> list[Path]:
 
 
 def labelled_pictures(folder: Path, reporter: Reporter) -> dict[Path, str]:
-    """Checks every label first, so that a bad one changes nothing."""
+    """Return each picture's label, which is the name of its subfolder of `folder`.
+
+    All labels are checked here, so that a bad one is refused before anything is learned.
+    """
     if not folder.is_dir():
         raise NoveltyError(f"{folder} is not a folder")
     examples: dict[Path, str] = {}
@@ -30,20 +36,21 @@ def labelled_pictures(folder: Path, reporter: Reporter) -> dict[Path, str]:
                 raise NoveltyError(f"rename the folder {entry}: {error}") from error
     if not examples:
         raise NoveltyError(f"{folder} has no subfolder with pictures; use {folder}/LABEL/1.jpg")
-    if loose := [path for path in pictures_in(folder) if path.parent == folder]:
+    if unlabelled := [path for path in pictures_in(folder) if path.parent == folder]:
         reporter.say(
-            f"left out {len(loose)} pictures that are in no label's subfolder, such as {loose[0]}"
+            f"left out {len(unlabelled)} pictures that are in no label's subfolder, "
+            f"such as {unlabelled[0]}"
         )
     return examples
 
 
-PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-
-
 def pictures_in(folder: Path) -> list[Path]:
-    """The pictures at any depth but hidden ones, with frame2 before frame10."""
+    """Return the pictures at any depth of a folder, except hidden ones.
 
-    def reading_order(path: Path) -> list[str | float]:
+    They are in natural order, so frame2 comes before frame10.
+    """
+
+    def natural_order(path: Path) -> list[str | float]:
         pieces = re.split(r"(\d+(?:\.\d+)?)", str(path))
         return [float(piece) if index % 2 else piece for index, piece in enumerate(pieces)]
 
@@ -54,4 +61,4 @@ def pictures_in(folder: Path) -> list[Path]:
         and not path.is_dir()
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
-    return sorted(sorted(pictures), key=reading_order)
+    return sorted(sorted(pictures), key=natural_order)

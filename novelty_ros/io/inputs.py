@@ -1,4 +1,4 @@
-"""Open whatever the user wants replayed."""
+"""Open a recording of any kind, by choosing the reader for its path."""
 
 from pathlib import Path
 
@@ -7,7 +7,9 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.io.bags.frames import open_bag
 from novelty_ros.io.bags.reader import is_bag
 from novelty_ros.io.bags.topic_selection import Topics
-from novelty_ros.io.recording import Recording, check_fps, open_folder, open_video
+from novelty_ros.io.folder_reader import open_folder
+from novelty_ros.io.recording import Recording, check_fps
+from novelty_ros.io.video_reader import open_video
 
 
 def open_recording(
@@ -16,7 +18,10 @@ def open_recording(
     fps: float | None = None,
     fixed_frame: str = DEFAULT_FIXED_FRAME,
 ) -> Recording:
-    """A bag, a folder of frames or a video."""
+    """Open a bag, a folder of frames or a video.
+
+    `topics` and `fixed_frame` apply only to a bag, and `fps` only to a folder or a video.
+    """
     if not path.exists():
         raise NoveltyError(f"{path} does not exist")
     if is_bag(path):

@@ -1,4 +1,4 @@
-"""Boxes from a MOTChallenge file: `frame, id, left, top, width, height[, confidence, ...]`."""
+"""Read a MOTChallenge file, with rows `frame, id, left, top, width, height[, confidence, ...]`."""
 
 import csv
 import math
@@ -14,6 +14,7 @@ from novelty_ros.types.box import Box, Detection
 
 
 def with_detections(recording: Recording, path: Path, detected: str) -> Recording:
+    """Return the recording with the file's boxes in its frames, all of the class `detected`."""
     boxes = load_detections(path, detected)
 
     def frames() -> Iterator[RecordedFrame]:
@@ -29,9 +30,9 @@ def with_detections(recording: Recording, path: Path, detected: str) -> Recordin
 
 
 def load_detections(path: Path, detected: str) -> dict[int, list[Detection]]:
-    """Detections by frame number, from 1. The file's ids are not used.
+    """Return the detections by frame number, counted from 1, all of the class `detected`.
 
-    A confidence of 0 is the format's mark for a row to ignore.
+    The file's ids are not used. A confidence of 0 is the format's mark for a row to ignore.
     """
     try:
         rows = list(csv.reader(path.read_text(encoding="utf-8-sig").splitlines()))

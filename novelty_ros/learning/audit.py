@@ -29,7 +29,7 @@ from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.learning.statistics import fold_of
 from novelty_ros.store.lessons import Example
 from novelty_ros.types.arrays import Doubles
-from novelty_ros.types.labels import is_a_class
+from novelty_ros.types.labels import is_object_label
 
 
 class Suspect(NamedTuple):
@@ -48,7 +48,7 @@ def find_mislabelled(
 
     Attributes are not audited: an unusual pairing of object and value would look like a mistake.
     """
-    audited = [example for example in examples if is_a_class(example.label)]
+    audited = [example for example in examples if is_object_label(example.label)]
     return sorted(_audit(audited, radius, tuning), key=lambda suspect: -suspect.probability)
 
 

@@ -1,1 +1,1 @@
-"""Recordings in, reports out, with no ROS."""
+"""Replay of recordings through the pipeline, with scenarios and reports. It needs no ROS."""

@@ -1,4 +1,4 @@
-"""A bag of the topics that the nodes would have published."""
+"""Write a bag of the topics that the nodes would have published."""
 
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from novelty_ros.io.messages.scenes import scene_fields, verdict_fields, verdict
 from novelty_ros.io.messages.vision import detections_3d_fields, detections_fields
 from novelty_ros.pipeline.stream import FrameResult
 
-TYPES = {
+TOPIC_TYPES = {
     "scene": "novelty_ros/msg/Scene",
     "detections": "vision_msgs/msg/Detection2DArray",
     "detections_3d": "vision_msgs/msg/Detection3DArray",
@@ -25,57 +25,68 @@ TYPES = {
     "events": "novelty_ros/msg/Verdict",
     "unknowns": "novelty_ros/msg/Unknown",
 }
-BLANKS = {"string": "", "bool": False}
+"""The message type of each topic under /novelty."""
+DEFAULT_VALUES = {"string": "", "bool": False}
+"""The value of an omitted field, by its primitive type. For numbers it is 0."""
 
 
 class OutputBag:
-    """Its messages arrive when their frame did, so it plays alongside the bag that was replayed."""
+    """A writer of replay results as an MCAP bag.
+
+    Each message has the arrival time of its frame, so the bag plays in step with the input bag.
+    """
 
     def __init__(self, path: Path) -> None:
-        # The last version of the metadata that Humble can read.
+        # Version 8 is the latest format of the metadata that Humble can read.
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.open()
         self._connections: dict[str, Connection] = {
-            name: self._writer.add_connection(f"/novelty/{name}", kind, typestore=ros2_types())
-            for name, kind in TYPES.items()
+            name: self._writer.add_connection(f"/novelty/{name}", type_name, typestore=ros2_types())
+            for name, type_name in TOPIC_TYPES.items()
         }
 
     def close(self) -> None:
+        """Finish the bag, and write its metadata."""
         self._writer.close()
 
-    def add(self, played: FrameResult) -> None:
-        scene, frame_id = played.scene, played.frame_id
+    def add(self, result: FrameResult) -> None:
+        """Write all the messages for one frame."""
+        scene, frame_id = result.scene, result.frame_id
         header = header_fields(scene.stamp, frame_id)
         messages = [
             ("scene", scene_fields(scene, header)),
             ("detections", detections_fields(scene, header)),
             ("detections_3d", detections_3d_fields(scene)),
             ("markers", markers_fields(scene)),
-            ("overlay/compressed", compressed_fields(played.overlay, header)),
-            ("verdicts", verdicts_fields(played.verdicts, scene.stamp, frame_id)),
-            *[("events", verdict_fields(event, scene.stamp)) for event in played.events],
-            *[("unknowns", unknown_fields(u, scene.stamp, scene.camera)) for u in played.unknowns],
+            ("overlay/compressed", compressed_fields(result.overlay, header)),
+            ("verdicts", verdicts_fields(result.verdicts, scene.stamp, frame_id)),
+            *[("events", verdict_fields(event, scene.stamp)) for event in result.events],
+            *[("unknowns", unknown_fields(u, scene.stamp, scene.camera)) for u in result.unknowns],
         ]
         for name, fields in messages:
-            data = ros2_types().serialize_cdr(filled(TYPES[name], fields), TYPES[name])
-            self._writer.write(self._connections[name], played.arrival, data)
+            data = ros2_types().serialize_cdr(
+                build_bag_message(TOPIC_TYPES[name], fields), TOPIC_TYPES[name]
+            )
+            self._writer.write(self._connections[name], result.arrival, data)
 
 
-def filled(kind: str, fields: Fields) -> Any:
-    """The message as rosbags has it, which knows no defaults."""
-    shapes = ros2_types().fielddefs[kind][1]
-    return ros2_types().types[kind](*[_value(shape, fields.get(name)) for name, shape in shapes])
+def build_bag_message(type_name: str, fields: Fields) -> Any:
+    """Build a rosbags message. Omitted fields become zero or empty, as rosbags has no defaults."""
+    definitions = ros2_types().fielddefs[type_name][1]
+    return ros2_types().types[type_name](
+        *[_field_value(definition, fields.get(name)) for name, definition in definitions]
+    )
 
 
-def _value(shape: Any, given: Any) -> Any:
-    sort, details = shape
-    if sort == Nodetype.NAME:
-        return filled(details, given or {})
-    if sort == Nodetype.BASE:
-        return BLANKS.get(details[0], 0) if given is None else given
+def _field_value(definition: Any, given: Any) -> Any:
+    node_type, details = definition
+    if node_type == Nodetype.NAME:
+        return build_bag_message(details, given or {})
+    if node_type == Nodetype.BASE:
+        return DEFAULT_VALUES.get(details[0], 0) if given is None else given
     item, length = details
     if given is None:
-        given = [0] * length if sort == Nodetype.ARRAY else []
+        given = [0] * length if node_type == Nodetype.ARRAY else []
     if item[0] == Nodetype.NAME or item[1][0] == "string":
-        return [_value(item, one) for one in given]
+        return [_field_value(item, element) for element in given]
     return np.array(bytearray(given) if isinstance(given, bytes) else given, item[1][0])

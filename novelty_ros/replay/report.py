@@ -1,4 +1,4 @@
-"""The folder that a replay leaves."""
+"""Write the report folder of a replay."""
 
 import json
 import shutil
@@ -19,47 +19,53 @@ from novelty_ros.replay.scenario.outcome import SIGNATURE, Outcome, junit_xml
 from novelty_ros.replay.scene_json import frame_json
 from novelty_ros.replay.trace import Trace
 from novelty_ros.types.embeddings import UnknownGroup
-from novelty_ros.types.labels import RESERVED
+from novelty_ros.types.labels import RESERVED_LABELS
 from novelty_ros.types.scene import State
 from novelty_ros.types.verdict import RuleState
 from novelty_ros.viz.contact_sheet import draw_contact_sheet, save_contact_sheet
 from novelty_ros.viz.palette import BLUE, RULE_COLOURS, STATE_COLOURS
 from novelty_ros.viz.timeline import TimelineRow, draw_timeline
 
+# The names of the files in a report.
 SCENES, VIDEO, TIMELINE, UNKNOWNS = "scenes.jsonl", "replay.webm", "timeline.png", "unknowns.jpg"
 JUNIT, BAG = "junit.xml", "novelty_bag"
 VIDEO_FPS = 10
 
 
 class ReportWriter:
-    """Written aside, and moved in by `finish`, so that an earlier report stays until then."""
+    """A writer of a replay's scenes, video, bag, timeline and contact sheet.
+
+    The files go into a temporary folder, and `finish` moves them into place. So an earlier report
+    stays intact until the new one is complete.
+    """
 
     def __init__(self, out: Path, *, video: bool, bag: bool) -> None:
         self.trace = Trace()
         self._out = out
         out.mkdir(parents=True, exist_ok=True)
         self._scratch = TemporaryDirectory(prefix=".unfinished-", dir=out)
-        self._aside, self._open = Path(self._scratch.name), ExitStack()
-        self._scenes = self._open.enter_context((self._aside / SCENES).open("w"))
-        self._film = VideoWriter(self._aside / VIDEO, VIDEO_FPS) if video else None
-        self._bag = OutputBag(self._aside / BAG) if bag else None
-        for writer in filter(None, [self._film, self._bag]):
-            self._open.enter_context(closing(writer))
+        self._staging, self._writers = Path(self._scratch.name), ExitStack()
+        self._scenes = self._writers.enter_context((self._staging / SCENES).open("w"))
+        self._video = VideoWriter(self._staging / VIDEO, VIDEO_FPS) if video else None
+        self._bag = OutputBag(self._staging / BAG) if bag else None
+        for writer in filter(None, [self._video, self._bag]):
+            self._writers.enter_context(closing(writer))
 
     def close(self) -> None:
-        self._open.close()
+        """Close the files, and delete those that `finish` has not moved into place."""
+        self._writers.close()
         self._scratch.cleanup()
 
-    def add(self, time: float, played: FrameResult | None) -> None:
-        """None is for a broken frame."""
-        self.trace.add(time, played)
-        if played is None:
+    def add(self, time: float, result: FrameResult | None) -> None:
+        """Add the frame at `time`, in seconds. `result` is None for a broken frame."""
+        self.trace.add(time, result)
+        if result is None:
             return
-        print(json.dumps(frame_json(time, played)), file=self._scenes)
-        if self._film:
-            self._film.add(time, lambda: played.overlay, f"{time:.1f} s")
+        print(json.dumps(frame_json(time, result)), file=self._scenes)
+        if self._video:
+            self._video.add(time, lambda: result.overlay, f"{time:.1f} s")
         if self._bag:
-            self._bag.add(played)
+            self._bag.add(result)
 
     def finish(
         self,
@@ -67,44 +73,58 @@ class ReportWriter:
         groups: Sequence[UnknownGroup],
         marks: Sequence[tuple[float, str]],
     ) -> None:
-        self._open.close()
-        save_contact_sheet(draw_contact_sheet(groups), self._aside / UNKNOWNS)
-        timeline = draw_timeline(self.trace.times, self.trace.novelty, self._rows(rules), marks)
-        (self._aside / TIMELINE).write_bytes(cv2.imencode(".png", timeline[..., ::-1])[1].tobytes())
-        (self._out / VIDEO).unlink(missing_ok=True)  # Nothing of an earlier report may stay.
+        """Draw the contact sheet and the timeline, and replace any earlier report.
+
+        `rules` are the rules' names. `marks` are times in seconds with a caption, for the timeline.
+        """
+        self._writers.close()
+        save_contact_sheet(draw_contact_sheet(groups), self._staging / UNKNOWNS)
+        timeline = draw_timeline(
+            self.trace.times, self.trace.novelty, self._timeline_rows(rules), marks
+        )
+        (self._staging / TIMELINE).write_bytes(
+            cv2.imencode(".png", timeline[..., ::-1])[1].tobytes()
+        )
+        # Remove the optional files of an earlier report, which this one may not replace.
+        (self._out / VIDEO).unlink(missing_ok=True)
         if (self._out / BAG).is_dir():
             shutil.rmtree(self._out / BAG)
         clear_outcomes(self._out)
-        for file in self._aside.iterdir():
+        for file in self._staging.iterdir():
             file.replace(self._out / file.name)
 
-    def _rows(self, rules: Sequence[str]) -> list[TimelineRow]:
+    def _timeline_rows(self, rules: Sequence[str]) -> list[TimelineRow]:
         order = [RuleState.OK, RuleState.NO_DATA, RuleState.VIOLATED]
         return [
             TimelineRow(
-                rule, [(RULE_COLOURS[state], self.trace.is_in(rule, state)) for state in order]
+                rule,
+                [(RULE_COLOURS[state], self.trace.rule_in_state(rule, state)) for state in order],
             )
             for rule in rules
         ] + [
             TimelineRow(
                 f"in view: {name}",
-                [(STATE_COLOURS[State(name)] if name in RESERVED else BLUE, counts)],
+                [(STATE_COLOURS[State(name)] if name in RESERVED_LABELS else BLUE, counts)],
             )
             for name, counts in self.trace.counts().items()
         ]
 
 
-def check_folder(out: Path, source: Path) -> None:
+def check_output_folder(out: Path, source: Path) -> None:
+    """Raise NoveltyError if `out` is a file, or if a report there would change the recording."""
     if out.exists() and not out.is_dir():
         raise NoveltyError(f"--out is the file {out}; give a folder")
-    written, played = out.resolve(), source.resolve()
-    among_frames = source.is_dir() and not is_bag(source) and written.is_relative_to(played)
-    if among_frames or any(played.is_relative_to(written / name) for name in (BAG, VIDEO)):
+    written, recording = out.resolve(), source.resolve()
+    among_frames = source.is_dir() and not is_bag(source) and written.is_relative_to(recording)
+    if among_frames or any(recording.is_relative_to(written / name) for name in (BAG, VIDEO)):
         raise NoveltyError(f"--out {out} would write into the recording; give another folder")
 
 
 def clear_outcomes(out: Path) -> None:
-    """Ours alone. Also first of all, or a run that breaks off would leave an earlier pass."""
+    """Delete an earlier replay's junit.xml and its pictures, but never another program's.
+
+    Call this before a replay too, or a run that is interrupted would leave an earlier pass behind.
+    """
     if (junit := out / JUNIT).is_file() and SIGNATURE.encode() in junit.read_bytes()[:200]:
         junit.unlink()
         for file in out.glob("miss-*.jpg"):
@@ -113,7 +133,7 @@ def clear_outcomes(out: Path) -> None:
 
 
 def save_outcomes(out: Path, suite: str, outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """Returns them, each with where its frame went."""
+    """Write junit.xml and each failure's frame. Return the outcomes with `saved_as` filled in."""
     saved = []
     for number, outcome in enumerate(outcomes, start=1):
         if outcome.frame:

@@ -11,11 +11,11 @@ from novelty_ros.replay.config import ReplayConfig
 from novelty_ros.replay.report import (
     SCENES,
     ReportWriter,
-    check_folder,
+    check_output_folder,
     clear_outcomes,
     save_outcomes,
 )
-from novelty_ros.replay.scenario.checks import check_of
+from novelty_ros.replay.scenario.checks import create_check
 from novelty_ros.replay.scenario.draft import draft_scenario
 from novelty_ros.replay.scenario.outcome import Outcome
 from novelty_ros.replay.scenario.schema import Scenario, load_scenario
@@ -40,7 +40,7 @@ def run_replay(
     `draft` is a new file for a scenario that describes this run. With `record`, the report also
     has a bag of the topics that the nodes would have published.
     """
-    check_folder(out, config.source)
+    check_output_folder(out, config.source)
     if expect:
         clear_outcomes(out)
     if draft and draft.exists():
@@ -50,7 +50,7 @@ def run_replay(
     scenario = load_scenario(expect, names) if expect else Scenario()
     if expect and not (scenario.expect or draft):
         raise NoveltyError(f"{expect} expects nothing; add `expect`, or have --draft write it")
-    checks = [check_of(expected) for expected in scenario.expect]
+    checks = [create_check(expected) for expected in scenario.expect]
 
     with (
         ReplaySession(config, rules, will_teach=bool(scenario.teach)) as session,
@@ -60,7 +60,7 @@ def run_replay(
         for time, result in session.frames(teacher.is_due):
             report.add(time, result)
             for check in checks:
-                check.see(time, result)
+                check.update(time, result)
             if result:
                 teacher.teach_due(time, result)
         marks = [(lesson.at, f"teach {lesson.label}") for lesson in scenario.teach]
@@ -82,7 +82,9 @@ def _summarise(
     if stream.teaching.learner.settings.self_training:
         reporter.say(f"views self-taught, for this replay only: {len(stream.self_taught)}")
     for rule in rules:
-        counts = [f"{trace.is_in(rule, state).sum():.0f} {state.value}" for state in RuleState]
+        counts = [
+            f"{trace.rule_in_state(rule, state).sum():.0f} {state.value}" for state in RuleState
+        ]
         reporter.say(f"{rule}: {', '.join(counts)}")
 
 

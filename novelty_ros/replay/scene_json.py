@@ -1,4 +1,4 @@
-"""Objects, scenes and verdicts as the JSON that `classify` and `replay` write."""
+"""Convert objects, scenes and verdicts to the JSON that `classify` and `replay` write."""
 
 from dataclasses import asdict
 from typing import Any
@@ -9,6 +9,7 @@ from novelty_ros.types.time import SECOND
 
 
 def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
+    """Return the JSON value for one object."""
     attributes = found.recognition.attributes
     return {
         "id": found.id,
@@ -16,7 +17,7 @@ def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
         **_recognition_json(found.recognition),
         "camera": camera,
         "detected": found.detected,
-        "attributes": {name: seen.label for name, seen in attributes.items()} or None,
+        "attributes": {name: attribute.label for name, attribute in attributes.items()} or None,
         "attribute_details": {name: _recognition_json(attributes[name]) for name in attributes}
         or None,
         "zone": found.zone,
@@ -28,17 +29,18 @@ def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
     }
 
 
-def frame_json(time: float, played: FrameResult) -> dict[str, Any]:
-    scene = played.scene
+def frame_json(time: float, result: FrameResult) -> dict[str, Any]:
+    """Return the JSON value for one line of scenes.jsonl. `time` is seconds from the start."""
+    scene = result.scene
     return {
         "stamp": scene.stamp / SECOND,
         "time": time,
         "fixed_frame": scene.fixed_frame,
         "blind": scene.blind,
         "objects": [object_json(found, scene.camera) for found in scene.objects],
-        "verdicts": [asdict(verdict) for verdict in played.verdicts],
-        "events": [asdict(verdict) for verdict in played.events],
-        "unknowns": [{"group": new.group, "id": new.id} for new in played.unknowns],
+        "verdicts": [asdict(verdict) for verdict in result.verdicts],
+        "events": [asdict(verdict) for verdict in result.events],
+        "unknowns": [{"group": new.group, "id": new.id} for new in result.unknowns],
     }
 
 

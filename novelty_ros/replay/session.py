@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from novelty_ros.detection.zones import load_zones
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.bags.reader import is_bag
-from novelty_ros.io.bags.topic_selection import ANY, Topics
+from novelty_ros.io.bags.topic_selection import ANY_TOPIC, Topics
 from novelty_ros.io.camera_file import with_camera_file
 from novelty_ros.io.inputs import open_recording
 from novelty_ros.io.mot import with_detections
@@ -79,7 +79,7 @@ class ReplaySession:
 def _open_recording(config: ReplayConfig) -> Recording:
     source, boxes, settings = config.source, config.detections, config.perception
     in_bag = source.exists() and is_bag(source) and not (boxes and Path(boxes).is_file())
-    topic = (boxes or ANY) if in_bag and settings.regions is Regions.DETECTIONS else None
+    topic = (boxes or ANY_TOPIC) if in_bag and settings.regions is Regions.DETECTIONS else None
     if settings.regions is Regions.DETECTIONS and not (boxes or topic):
         raise NoveltyError(DETECTIONS_MISMATCH)
     topics = Topics(config.topic, config.depth, config.camera_info, topic)

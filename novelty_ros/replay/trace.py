@@ -1,4 +1,4 @@
-"""The whole of a replay in a few bytes a frame, for the timeline and for a draft scenario."""
+"""A compact record of a whole replay, for the timeline and for drafting a scenario."""
 
 import math
 from array import array
@@ -13,52 +13,60 @@ from novelty_ros.types.verdict import RuleState
 
 
 class FrameSummary(NamedTuple):
-    """Of one frame. Most are like many others, and are kept once."""
+    """The object counts and rule states of one frame."""
 
     counts: frozenset[tuple[str, int]] = frozenset()
-    """Of the objects with each label or, where they have none, state."""
+    """The number of objects with each label. Objects without a label are counted by state."""
     states: frozenset[tuple[str, RuleState]] = frozenset()
+    """The name and state of each rule."""
     broken: bool = False
+    """True if the frame could not be decoded, or its scene is blind."""
 
 
 class Trace:
-    def __init__(self) -> None:
-        self._times, self._novelty, self._frames = array("d"), array("d"), array("q")
-        self._glimpses: dict[FrameSummary, int] = {}
+    """A summary of every frame. Equal summaries are stored once, so a frame takes a few bytes."""
 
-    def add(self, time: float, played: FrameResult | None) -> None:
-        """None is for a broken frame."""
-        broken = played is None or bool(played.scene.blind)
-        seen = (
-            [found.recognition for found in played.scene.objects] if played and not broken else []
+    def __init__(self) -> None:
+        self._times, self._novelty, self._summary_indices = array("d"), array("d"), array("q")
+        self._summaries: dict[FrameSummary, int] = {}
+
+    def add(self, time: float, result: FrameResult | None) -> None:
+        """Add the frame at `time`, in seconds. `result` is None for a broken frame."""
+        broken = result is None or bool(result.scene.blind)
+        recognitions = (
+            [found.recognition for found in result.scene.objects] if result and not broken else []
         )
-        counts = Counter(map(str, seen)).items()
-        states = [(verdict.rule, verdict.state) for verdict in played.verdicts] if played else []
-        glimpse = FrameSummary(frozenset(counts), frozenset(states), broken)
+        counts = Counter(map(str, recognitions)).items()
+        states = [(verdict.rule, verdict.state) for verdict in result.verdicts] if result else []
+        summary = FrameSummary(frozenset(counts), frozenset(states), broken)
         self._times.append(time)
         self._novelty.append(
-            max((r.novelty for r in seen if r.novelty is not None), default=math.nan)
+            max((r.novelty for r in recognitions if r.novelty is not None), default=math.nan)
         )
-        self._frames.append(self._glimpses.setdefault(glimpse, len(self._glimpses)))
+        self._summary_indices.append(self._summaries.setdefault(summary, len(self._summaries)))
 
     @property
     def times(self) -> Doubles:
+        """The time of each frame, in seconds."""
         return np.array(self._times)
 
     @property
     def novelty(self) -> Doubles:
-        """Of each frame's strangest object. NaN where there is none."""
+        """The highest novelty among each frame's objects, or NaN if none has one."""
         return np.array(self._novelty)
 
     def counts(self) -> dict[str, Doubles]:
-        """For each label or state seen, its objects in each frame. -1 if broken or blind."""
-        tables = [(dict(glimpse.counts), -glimpse.broken) for glimpse in self._glimpses]
+        """Return each label's or state's count in each frame. It is -1 if broken or blind."""
+        tables = [(dict(summary.counts), -summary.broken) for summary in self._summaries]
         names = sorted({name for table, _ in tables for name in table})
-        return {n: self._spread([table.get(n, none) for table, none in tables]) for n in names}
+        return {
+            n: self._per_frame([table.get(n, absent) for table, absent in tables]) for n in names
+        }
 
-    def is_in(self, rule: str, state: RuleState) -> Doubles:
-        """For each frame, 1 or 0."""
-        return self._spread([(rule, state) in glimpse.states for glimpse in self._glimpses])
+    def rule_in_state(self, rule: str, state: RuleState) -> Doubles:
+        """Return 1 for each frame in which the rule had that state, and 0 for the others."""
+        return self._per_frame([(rule, state) in summary.states for summary in self._summaries])
 
-    def _spread(self, by_glimpse: list[int] | list[bool]) -> Doubles:
-        return np.take(np.array(by_glimpse, np.float64), self._frames)
+    def _per_frame(self, by_summary: list[int] | list[bool]) -> Doubles:
+        """Expand one value for each distinct summary to one value for each frame."""
+        return np.take(np.array(by_summary, np.float64), self._summary_indices)

@@ -8,7 +8,7 @@ from itertools import count
 from novelty_ros.detection.limits import checked_external_boxes
 from novelty_ros.geometry.pixel_velocity import SPEED_WINDOW, Waypoint, box_velocity, latest_jump
 from novelty_ros.types.box import ExternalDetection
-from novelty_ros.types.labels import RESERVED, label_key
+from novelty_ros.types.labels import RESERVED_LABELS, label_key
 from novelty_ros.types.scene import (
     Candidate,
     Location,
@@ -83,7 +83,7 @@ def _recognition(scores: Sequence[tuple[str, float]]) -> Recognition:
         if key := label_key(name):
             shares[key] = shares.get(key, 0) + (score if 0 < score < math.inf else 1e-12)
     ranked, total = Counter(shares).most_common(CANDIDATES), sum(shares.values())
-    if not ranked or ranked[0][0] in RESERVED:
+    if not ranked or ranked[0][0] in RESERVED_LABELS:
         return Recognition(State.PENDING if ranked and ranked[0][0] == "pending" else State.UNKNOWN)
     candidates = tuple(Candidate(spellings[key], share / total) for key, share in ranked)
     return Recognition(State.KNOWN, candidates[0].label, None, candidates)

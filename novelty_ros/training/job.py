@@ -11,7 +11,7 @@ from novelty_ros.store.opening import open_existing
 from novelty_ros.training.config import TrainConfig
 from novelty_ros.training.outcome import Outcome
 from novelty_ros.training.samples import samples_from_files, samples_from_store
-from novelty_ros.types.labels import is_a_class
+from novelty_ros.types.labels import is_object_label
 
 
 def train_backbone(
@@ -43,7 +43,7 @@ def train_backbone(
             found = samples_from_store(stack.enter_context(open_existing(store, read_only=True)))
         else:
             raise NoveltyError("give either a folder of pictures or --store FILE")
-        samples = [sample for sample in found if is_a_class(sample.label)]
+        samples = [sample for sample in found if is_object_label(sample.label)]
 
         # Importing torch takes seconds, so it waits until the inputs have been checked.
         import torch

@@ -8,6 +8,8 @@ Pixels = NDArray[np.uint8]
 
 
 Floats = NDArray[np.float32]
+"""An array in single precision, as embeddings are."""
 
 
 Doubles = NDArray[np.float64]
+"""An array in double precision."""

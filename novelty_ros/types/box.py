@@ -1,4 +1,4 @@
-"""Boxes, in the pixels of the original image."""
+"""Boxes and detections, in the pixels of the original image."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +6,16 @@ from typing import NamedTuple
 
 from novelty_ros.types.arrays import Pixels
 
-EDGE = 0.006
-"""A detector's box for a cut-off object ends within this share of the image from its edge."""
+EDGE_MARGIN = 0.006
+"""A detector's box for a cut-off object ends this close to the image's edge.
+
+The unit is the image's longer side.
+"""
 
 
 class Box(NamedTuple):
+    """An axis-aligned rectangle, in pixels."""
+
     left: float
     top: float
     width: float
@@ -18,78 +23,90 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, image: Pixels) -> "Box":
+        """Return the box that covers a whole image."""
         return cls(0.0, 0.0, float(image.shape[1]), float(image.shape[0]))
 
     @property
     def centre(self) -> tuple[float, float]:
+        """The x and y of the centre."""
         return self.left + self.width / 2, self.top + self.height / 2
 
     @property
     def right(self) -> float:
+        """The x of the right edge."""
         return self.left + self.width
 
     @property
     def bottom(self) -> float:
+        """The y of the bottom edge."""
         return self.top + self.height
 
     @property
     def area(self) -> float:
+        """The area, in square pixels."""
         return self.width * self.height
 
     def within(self, other: "Box") -> "Box":
-        """The part that lies in the other box. It has no area if there is none."""
+        """Return the intersection with another box. Its area is 0 if they do not overlap."""
         left, top = max(self.left, other.left), max(self.top, other.top)
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Box(left, top, max(right - left, 0.0), max(bottom - top, 0.0))
 
     def holds(self, other: "Box") -> bool:
-        """Whether the other's centre lies in it."""
+        """Return whether this box contains the centre of the other box."""
         x, y = other.centre
         return self.left <= x < self.right and self.top <= y < self.bottom
 
     def iou(self, other: "Box") -> float:
-        """Intersection over union."""
-        shared = self._shared(other)
-        return shared / (self[2] * self[3] + other[2] * other[3] - shared) if shared else 0.0
+        """Return the intersection over union (IoU)."""
+        intersection = self._intersection_area(other)
+        if not intersection:
+            return 0.0
+        return intersection / (self[2] * self[3] + other[2] * other[3] - intersection)
 
     def ios(self, other: "Box") -> float:
-        """The share of the smaller of the two that lies in the other."""
-        return self._shared(other) / min(self.area, other.area)
+        """Return the intersection over the area of the smaller box (IoS)."""
+        return self._intersection_area(other) / min(self.area, other.area)
 
-    def _shared(self, other: "Box") -> float:
+    def _intersection_area(self, other: "Box") -> float:
         (left, top, width, height), (x, y, w, h) = self, other
-        across, down = (
-            min(left + width, x + w) - max(left, x),
-            min(top + height, y + h) - max(top, y),
-        )
-        return across * down if across > 0 and down > 0 else 0.0
+        overlap_x = min(left + width, x + w) - max(left, x)
+        overlap_y = min(top + height, y + h) - max(top, y)
+        return overlap_x * overlap_y if overlap_x > 0 and overlap_y > 0 else 0.0
 
     def on_edge_of(self, image: "Box") -> list[bool]:
-        """For left, top, right and bottom: whether the object may go on beyond the picture."""
+        """Return whether the left, top, right and bottom side each touch the image's edge.
+
+        On such a side, the object may continue outside the image.
+        """
         gaps = [self.left, self.top, image.right - self.right, image.bottom - self.bottom]
-        return [gap <= EDGE * max(image[2:]) for gap in gaps]
+        return [gap <= EDGE_MARGIN * max(image[2:]) for gap in gaps]
 
     def sides_on_edge_of(self, image: "Box") -> int:
+        """Return how many sides touch the image's edge."""
         return sum(self.on_edge_of(image))
 
 
 @dataclass(frozen=True)
 class Detection:
-    """A place to look, with the class that a detector gave it."""
+    """A region to track and classify: a detector's box, a zone or the whole frame."""
 
     box: Box
     detected: str | None = None
+    """The class that the detector gave, if any."""
     score: float = 0.0
     """The detector's confidence, on its own scale. Zero if it gave none."""
     doubtful: bool = False
-    """Enough to continue an object, but not to begin one."""
+    """True for a weak detection, which may continue a track but may not start one."""
     zone: str | None = None
+    """The name of the zone that it belongs to, if any."""
 
 
 class ExternalDetection(NamedTuple):
-    """One detection."""
+    """A detection from another node, which the monitor judges without perception."""
 
     box: Box
     scores: Sequence[tuple[str, float]]
-    """Each class that it may be, on any scale."""
+    """Each possible class with its score, on any scale."""
     id: str = ""
+    """The sender's id for the object. Empty if it gave none."""

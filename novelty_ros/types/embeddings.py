@@ -1,4 +1,4 @@
-"""The frozen values that pass from perception to the learner: embeddings, and what made them."""
+"""The values that pass from perception to the learner: embeddings, and what produced them."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,24 +9,30 @@ from numpy.typing import NDArray
 from novelty_ros.types.arrays import Floats
 
 COLOUR_DIMENSIONS = 14
-"""An embedding ends with these."""
+"""The number of values at the end of an embedding that are its colour histogram."""
 NO_CAMERA = "novelty/classify"
-"""Stands for the camera of a picture that came in a call."""
+"""The camera name for a picture that came in a service call."""
 
 
 @dataclass(frozen=True)
 class EmbeddingSpace:
-    """What made an embedding. Two embeddings can be compared only if their spaces are equal."""
+    """What produced an embedding. Embeddings can be compared only if their spaces are equal."""
 
     weights_hash: str
+    """The hash of the backbone's weights."""
     input_size: int
+    """The side of the backbone's square input, in pixels."""
     crop_rule: str
+    """The identifier of the method that turns a box into an embedding."""
     backbone: str = field(compare=False)
     """The name or folder that the weights were loaded from."""
     radius: float = field(compare=False)
-    """How far apart two views of one object may be expected to lie."""
+    """The expected distance between the embeddings of two views of one object."""
     reach: float = field(default=0.0, compare=False)
-    """Of a fine-tuned backbone: the d² that holds 95% of the pictures it was not trained on."""
+    """For a fine-tuned backbone, the 95% quantile of d² over pictures it was not trained on.
+
+    It is 0 for any other backbone.
+    """
 
     def __str__(self) -> str:
         return (
@@ -35,45 +41,52 @@ class EmbeddingSpace:
         )
 
 
-def squared_distance(ones: NDArray[Any], others: Floats) -> NDArray[Any]:
-    """The squared distance from each of some unit-length embeddings to each of the others."""
-    return np.asarray(2 - 2 * ones @ others.T)
+def squared_distance(rows: NDArray[Any], others: Floats) -> NDArray[Any]:
+    """Return the squared distance between each pair of unit-length embeddings, (rows, others)."""
+    return np.asarray(2 - 2 * rows @ others.T)
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One look at one object: all that a lesson needs."""
+    """One crop of one object and its embedding, which is all that a lesson needs."""
 
     embedding: Floats
-    """Of unit length."""
+    """The embedding, which has unit length."""
     jpeg: bytes
+    """The crop, encoded as JPEG."""
 
 
 @dataclass(frozen=True)
 class Sighting:
-    """The views from one examined frame, by object id."""
+    """The views from one examined frame, which is a frame that the networks ran on."""
 
     stamp: int
     camera: str
     run: str
-    """Differs between any two starts of perception, so equal ids are never taken for one object."""
+    """An identifier of this start of perception. Object ids are unique only within one run."""
     space: EmbeddingSpace
     views: dict[int, View]
+    """The views by object id."""
     number: int = 0
-    """Of the frame, counted through the run. Stamps will not do: some cameras leave them zero."""
+    """The frame's number within the run. A stamp cannot replace it: some cameras send zeros."""
     unknown: frozenset[int] = frozenset()
-    """The ids that the frame's scene shows without a name, and well enough to ask for one."""
+    """The ids of the objects that have no label, and are seen well enough to ask for one."""
 
 
 class UnknownGroup(NamedTuple):
+    """A cluster of views of one unknown thing, which is waiting for a label."""
+
     id: int
     seen: int
-    """In how many examined views."""
+    """The number of examined views that were assigned to it, including those not kept."""
     views: tuple[View, ...]
 
 
 class Announcement(NamedTuple):
+    """The event that an unknown thing has stayed in view long enough to become a group."""
+
     group: int
+    """The id of the new group."""
     id: int
-    """Of the object that completed it."""
+    """The id of the object whose view completed the group."""
     view: View

@@ -1,4 +1,4 @@
-"""The frozen values that say what a frame shows, and what the rules make of that.
+"""Scenes, which describe what one frame shows.
 
 Stamps are whole nanoseconds, as in ROS. Boxes are in the original image's pixels.
 """
@@ -12,69 +12,85 @@ from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.box import Box
 
 MAX_CAMERAS = 64
-"""That the learner and the monitor keep track of. Past it, the one longest silent goes."""
+"""The most cameras that the learner and the monitor follow. The longest silent one is dropped."""
 
 
 class Regions(str, Enum):
-    """Where perception looks."""
+    """The source of the boxes that perception classifies."""
 
     OBJECTS = "objects"
+    """The built-in detector's boxes."""
     FRAME = "frame"
+    """One box that covers the whole frame."""
     ZONES = "zones"
+    """One fixed box for each zone."""
     DETECTIONS = "detections"
+    """An external detector's boxes."""
 
     @property
     def move(self) -> bool:
-        """Whether the boxes are objects' own, with a detector's class, a position and a speed."""
+        """Whether the boxes follow objects, and so have a detected class, position and speed."""
         return self in (Regions.OBJECTS, Regions.DETECTIONS)
 
 
 class State(str, Enum):
+    """The state of an object's recognition."""
+
     KNOWN = "known"
+    """It matches a taught label."""
     UNKNOWN = "unknown"
+    """It matches no taught label."""
     PENDING = "pending"
+    """It has not been examined yet."""
     UNTRAINED = "untrained"
+    """No label has been taught yet."""
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """A taught label, and its probability on the assumption that the object was taught."""
+
     label: str
     probability: float
 
 
 @dataclass(frozen=True)
 class Recognition:
-    """What the model makes of one view. Novelty lies in 0..1, and is over 0.5 for unknowns."""
+    """The model's result for one view."""
 
     state: State
     label: str | None = None
+    """The label, if the state is known."""
     novelty: float | None = None
+    """A score from 0 to 1, over 0.5 for an unknown object. None while pending or untrained."""
     candidates: tuple[Candidate, ...] = ()
+    """The most likely labels, best first."""
     but_for_colour: Candidate | None = None
-    """What an unknown object would be known as, if colour did not count."""
+    """The label that an unknown object would have if colour were ignored."""
     attributes: Mapping[str, "Recognition"] = field(default_factory=dict, hash=False)
-    """By name. Their labels are the values."""
+    """The result for each attribute, by name. Its `label` is the attribute's value."""
 
     def __str__(self) -> str:
-        """Its label or, if it has none, its state."""
+        """Return the label or, if there is none, the state."""
         return self.label or self.state.value
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A vector in the scene's fixed frame, in metres or in metres a second."""
+    """A vector in the scene's fixed frame with its covariance, in metres or metres per second."""
 
     value: tuple[float, ...]
     covariance: tuple[float, ...]
-    """3 x 3, row by row."""
+    """The 3 x 3 matrix, row by row."""
 
     @classmethod
     def of(cls, value: Doubles, covariance: Doubles) -> "Estimate":
+        """Create an estimate from arrays of the shapes (3,) and (3, 3)."""
         return cls(tuple(value.tolist()), tuple(covariance.ravel().tolist()))
 
 
 class Solid(NamedTuple):
-    """An upright box in the fixed frame, in metres."""
+    """An axis-aligned 3D box in the fixed frame, in metres."""
 
     centre: tuple[float, float, float]
     size: tuple[float, float, float]
@@ -82,18 +98,20 @@ class Solid(NamedTuple):
 
 @dataclass(frozen=True)
 class Location:
+    """An object's position, size and velocity in the fixed frame, as far as they are known."""
+
     position: Estimate | None = None
     size: tuple[float, float] | None = None
-    """The box's width and height in metres. Known whenever the position is."""
+    """The box's width and height in metres. It is known whenever the position is."""
     on_ground: bool = False
-    """Whether the position is where the object stands, and not the middle of what is seen of it."""
+    """True if the position is the ground contact point, False if it is the visible centre."""
     velocity: Estimate | None = None
     why_not: str | None = None
-    """Why there is no position or, if there is one, no velocity."""
+    """The reason why there is no position or, if there is one, no velocity."""
 
     @property
     def solid(self) -> Solid | None:
-        """One camera cannot see how deep an object is, so it is as deep as it is wide."""
+        """The 3D box, if there is a position. Its depth cannot be seen, so it equals the width."""
         if not (self.position and self.size):
             return None
         (x, y, z), (width, height) = self.position.value, self.size
@@ -101,37 +119,47 @@ class Location:
 
 
 class Jump(NamedTuple):
-    """A step of more than an object's own size, from one sighting to the next."""
+    """A move of more than an object's own size between two consecutive observations."""
 
     seconds: float
+    """The time between the two observations."""
     pixels: float
+    """The distance in the image."""
     metres: float | None = None
+    """The distance in the fixed frame, if both positions are known."""
 
 
 @dataclass(frozen=True)
 class SceneObject:
+    """One tracked object, or one fixed region, in a scene."""
+
     id: int
     box: Box
     recognition: Recognition
     detected: str | None = None
+    """The class that the detector gave, if any."""
     pixel_velocity: tuple[float, float] | None = None
+    """The x and y velocity of the box's centre, in pixels per second."""
     examined: int | None = None
-    """The stamp of the latest frame that the recognition rests on."""
+    """The stamp of the latest frame that the recognition is based on. None while pending."""
     zone: str | None = None
+    """The name of the zone that contains the box's centre."""
     location: Location = field(default_factory=Location)
     pixel_speed_error: float = 0.0
-    """One standard deviation."""
+    """The standard deviation of the speed, in pixels per second."""
     jump: Jump | None = None
-    """Within the last half second."""
+    """A jump within the last half second, if there was one."""
 
     @property
     def name(self) -> str:
-        """What sentences call it: "mug #7"."""
+        """The name that messages use for the object, such as `mug #7`."""
         return f"{self.recognition.label or self.detected or 'object'} #{self.id}"
 
 
 @dataclass(frozen=True)
 class Scene:
+    """The objects in one frame of one camera, with all that rules need to judge them."""
+
     stamp: int
     camera: str
     regions: Regions
@@ -139,16 +167,17 @@ class Scene:
     taught: tuple[str, ...] | None
     """Every label that the model knows, so that rules can tell "none here" from "never taught".
 
-    None if the labels are another detector's classes, of which there is no list.
+    It is None if the labels are an external detector's classes, for which there is no list.
     """
     zones: tuple[tuple[str, Box], ...] = ()
-    """Every zone of this camera, with its name."""
+    """The name and box of each zone of this camera."""
     fixed_frame: str = ""
+    """The TF frame of the objects' positions and velocities."""
     attributes: tuple[str, ...] = ()
-    """Every value that was taught, as in colour=red."""
+    """Every attribute value that was taught, such as colour=red."""
     examination: int = 0
-    """The number of the latest frame that was examined. Zero if every scene stands on its own."""
+    """The number of the latest examined frame. 0 if each scene is independent of the others."""
     has_background: bool = False
-    """Whether any was taught, so that a pending object may yet be left out."""
+    """Whether background was taught, in which case a pending object may still be left out."""
     blind: str | None = None
-    """Why it proves nothing, if the camera cannot see or perception cannot tell."""
+    """The reason why the scene cannot be trusted, such as a black image. None if it can be."""

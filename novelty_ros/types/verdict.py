@@ -5,6 +5,8 @@ from enum import Enum
 
 
 class RuleState(str, Enum):
+    """Whether a rule holds, is violated, or cannot be evaluated."""
+
     OK = "ok"
     VIOLATED = "violated"
     NO_DATA = "no_data"
@@ -12,9 +14,15 @@ class RuleState(str, Enum):
 
 @dataclass(frozen=True)
 class Verdict:
+    """The state of one rule for one camera, with the reason."""
+
     rule: str
+    """The rule's name."""
     camera: str
     state: RuleState
     why: str
+    """A sentence that explains the state."""
     score: float | None = None
+    """The probability that the scene violates the rule. None if it cannot be evaluated."""
     objects: tuple[int, ...] = ()
+    """The ids of the objects that the verdict is about."""

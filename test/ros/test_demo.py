@@ -47,7 +47,7 @@ def test_the_story_happens_and_is_filmed(demo, footage, tmp_path):
     assert open_recording(tmp_path / "out/demo.webm").length > 160
 
 
-def test_the_story_fails_if_the_box_is_no_stranger(footage, monkeypatch):
+def test_the_story_fails_if_the_box_is_not_unknown(footage, monkeypatch):
     stage = Mock(subject=lambda shown: shown.objects[0])
     stage.play.side_effect = lambda *_: (
         [scene("flask" if stage.teach.called else "untrained")],

@@ -90,12 +90,12 @@ def table(first_cell):
     return re.findall(rf"^\| ({first_cell}) \| (.*?) \|", (ROOT / "docs/ros.md").read_text(), re.M)
 
 
-def ours(*kinds):
+def package_interfaces(*kinds):
     return [t for t in vars(topics).values() if isinstance(t, kinds) and t.name[0] != "/"]
 
 
 def constants(launch_file):
-    """Without importing it, since the community build has no `launch`."""
+    """Return a launch file's constants without importing it, as `launch` may not be installed."""
     body, found = ast.parse((ROOT / "launch" / launch_file).read_text()).body, {}
     exec(compile(ast.Module([n for n in body if isinstance(n, ast.Assign)], []), "", "exec"), found)
     return found
@@ -104,7 +104,7 @@ def constants(launch_file):
 def test_the_docs_give_every_topic_and_service_with_its_type():
     assert dict(table("`novelty/.*?`")) == {
         f"`{one.name}`": f"{one.type.__module__.partition('.')[0]}/{one.type.__name__}"
-        for one in ours(topics.Topic, topics.Service)
+        for one in package_interfaces(topics.Topic, topics.Service)
     }
 
 
@@ -123,7 +123,7 @@ def test_the_docs_give_every_launch_argument():
 
 def test_a_played_bag_has_all_our_topics_moved_aside():
     moved = {f"novelty/{name}" for name in constants("bag.launch.py")["OURS"].split()}
-    assert moved == {topic.name for topic in ours(topics.Topic)}
+    assert moved == {topic.name for topic in package_interfaces(topics.Topic)}
 
 
 def test_numpys_numbers_and_nan_go_into_messages_and_large_arrays_go_whole():

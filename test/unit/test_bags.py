@@ -13,11 +13,11 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from samples import encoded, ns
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.io.bags.topic_selection import ANY, Topics
+from novelty_ros.io.bags.topic_selection import ANY_TOPIC, Topics
 from novelty_ros.io.bags.typestore import ros2_types
 from novelty_ros.io.inputs import open_recording
 from novelty_ros.io.messages import header_fields
-from novelty_ros.replay.output_bag import filled
+from novelty_ros.replay.output_bag import build_bag_message
 from novelty_ros.types.box import Box, Detection
 
 IMAGE, BOXES = "sensor_msgs/msg/Image", "vision_msgs/msg/Detection2DArray"
@@ -44,7 +44,7 @@ def ros2(storage, mode=None):
 
 
 def bare_mcap(**options):
-    """By MCAP's own writer, with no definition inside and no metadata beside it."""
+    """Return a writer that uses the MCAP library, with no message definitions and no metadata."""
 
     def write(path):
         with path.with_suffix(".mcap").open("wb") as file:
@@ -99,8 +99,8 @@ FORMATS = {
 }
 
 
-def played(path):
-    """The numbers of its frames, which must each be whole, and what was said of it."""
+def read_bag(path):
+    """Return the numbers of a bag's frames, which must all be intact, and the recording's notes."""
     recording, numbers = open_recording(path), []
     for recorded in recording.frames:
         numbers.append(recorded.stamp // ns(1))
@@ -114,16 +114,16 @@ def test_a_bag_replays_whole_and_once_cut_off_as_far_as_it_goes(tmp_path, write)
     (odd := tmp_path / "run #1? 100% 杯").mkdir()
     bag = bag.rename(odd / bag.name)
     files = sorted(odd.rglob("*"))
-    assert played(bag) == (list(range(40)), "")
+    assert read_bag(bag) == (list(range(40)), "")
     assert sorted(odd.rglob("*")) == files
 
     (file,) = [file for file in files if file.is_file() and file.suffix != ".yaml"]
     file.write_bytes(file.read_bytes()[: file.stat().st_size * 9 // 10 // 4096 * 4096])
     (odd / "bag/metadata.yaml").unlink(missing_ok=True)
-    numbers, said = played(bag)
+    numbers, notes = read_bag(bag)
     assert numbers == list(range(len(numbers)))
     assert 25 <= len(numbers) < 40
-    assert f"{file.name} is cut off" in said
+    assert f"{file.name} is cut off" in notes
 
 
 @pytest.mark.parametrize("storage", [MCAP, SQLITE])
@@ -133,17 +133,17 @@ def test_a_split_bag_plays_in_order_and_past_a_missing_file(tmp_path, storage):
         (file,) = ros2(storage)(tmp_path / f"{part}", [2 * part, 2 * part + 1]).glob(f"{part}*")
         file.rename(bag / f"bag_{part}{file.suffix}")
     names = [f"bag_{part}{file.suffix}" for part in range(12)]
-    # As a crash leaves it while it compresses a file.
+    # A crash during compression leaves a partial copy like this one.
     (bag / f"{names[3]}.zstd").write_bytes(zstandard.compress((bag / names[3]).read_bytes())[:99])
-    numbers, said = played(bag)
-    assert (numbers, "no readable metadata.yaml" in said) == (list(range(24)), True)
+    numbers, notes = read_bag(bag)
+    assert (numbers, "no readable metadata.yaml" in notes) == (list(range(24)), True)
 
     listing = f"rosbag2_bagfile_information: {{relative_file_paths: {names}}}"
     (bag / "metadata.yaml").write_text(listing)
-    assert played(bag) == (list(range(24)), "")
+    assert read_bag(bag) == (list(range(24)), "")
     (bag / names[1]).unlink()
-    numbers, said = played(bag / "metadata.yaml")
-    assert (numbers[:4], f"{names[1]} is missing" in said) == ([0, 1, 4, 5], True)
+    numbers, notes = read_bag(bag / "metadata.yaml")
+    assert (numbers[:4], f"{names[1]} is missing" in notes) == ([0, 1, 4, 5], True)
 
 
 def test_what_a_crashed_recorder_left_in_its_log_is_replayed(tmp_path):
@@ -152,7 +152,7 @@ def test_what_a_crashed_recorder_left_in_its_log_is_replayed(tmp_path):
         db.execute("PRAGMA journal_mode = WAL")
         db.execute("INSERT INTO messages VALUES (2, 1, ?, ?)", (ns(1), serialized(1)))
         shutil.copytree(tmp_path / "live", tmp_path / "crashed")
-    assert played(tmp_path / "crashed")[0] == [0, 1]
+    assert read_bag(tmp_path / "crashed")[0] == [0, 1]
 
 
 def test_a_folder_of_unrelated_bags_is_not_taken_for_one(tmp_path):
@@ -172,7 +172,7 @@ def picture(topic):
 
 
 @pytest.mark.parametrize(
-    ("topics", "asked", "chosen"),
+    ("topics", "requested", "chosen"),
     [
         ("/cam /cam/compressed /depth /novelty/overlay /r1/novelty/contact_sheet", None, "/cam"),
         ("/cam/compressed /rear", "cam", "/cam/compressed"),
@@ -182,13 +182,13 @@ def picture(topic):
         ("/front /rear", "/left", "no images on /left; there are some on /front, /rear$"),
     ],
 )
-def test_the_camera_is_found_or_the_choice_is_listed(tmp_path, topics, asked, chosen):
+def test_the_camera_is_found_or_the_choice_is_listed(tmp_path, topics, requested, chosen):
     bags.write(tmp_path / "bag", [(0, topic, picture(topic)) for topic in topics.split()])
     if " " in chosen:
         with pytest.raises(NoveltyError, match=chosen):
-            open_recording(tmp_path / "bag", Topics(asked))
+            open_recording(tmp_path / "bag", Topics(requested))
     else:
-        recording = open_recording(tmp_path / "bag", Topics(asked))
+        recording = open_recording(tmp_path / "bag", Topics(requested))
         assert (recording.camera, next(recording.frames).decode().any()) == (chosen, True)
 
 
@@ -201,15 +201,17 @@ def test_a_bags_detections_find_their_images_and_a_broken_message_is_skipped(rep
         for number in range(3):
             bag.write(camera, ns(number), serialized(number))
         for number in (0, 2):
-            boxes = filled(BOXES, {"header": header_fields(ns(number)), "detections": [found]})
+            boxes = build_bag_message(
+                BOXES, {"header": header_fields(ns(number)), "detections": [found]}
+            )
             bag.write(detector, ns(number + 1.5), ros2_types().serialize_cdr(boxes, BOXES))
         bag.write(camera, ns(4), b"not a message")
 
-    frames, said = replay(tmp_path / "bag", "--regions", "detections")
+    frames, notes = replay(tmp_path / "bag", "--regions", "detections")
     seen = [(f["stamp"], o["box"], o["detected"]) for f in frames for o in f["objects"]]
     assert seen == [(0, [40, 20, 20, 40], "cat"), (2, [40, 20, 20, 40], "cat")]
-    assert "1 of 4 images have no detections" in said
-    assert "1 skipped as broken" in said
+    assert "1 of 4 images have no detections" in notes
+    assert "1 skipped as broken" in notes
 
 
 def test_ros_1_detections_have_numbers_for_classes(tmp_path):
@@ -236,5 +238,5 @@ def test_ros_1_detections_have_numbers_for_classes(tmp_path):
             kind = message.__msgtype__
             topic = bag.add_connection(f"/{kind[:6]}", kind, typestore=types)
             bag.write(topic, 0, types.serialize_ros1(message, kind))
-    (recorded,) = open_recording(tmp_path / "old.bag", Topics(detections=ANY)).frames
+    (recorded,) = open_recording(tmp_path / "old.bag", Topics(detections=ANY_TOPIC)).frames
     assert recorded.detections == (Detection(Box(7, 6, 4, 6), "17", 0.5),)

@@ -106,8 +106,8 @@ def test_a_photo_that_is_cut_off_after_its_thumbnail_is_refused():
         decode_message(compressed(photo[:2] + segment + photo[2:-400]))
 
 
-def claiming(side):
-    """A tiny PNG whose header promises a huge one."""
+def png_claiming_size(side):
+    """Return a tiny PNG whose header claims that it is `side` pixels square."""
     png = encoded(RGB)
     header = png[12:16] + side.to_bytes(4, "big") * 2 + png[24:29]
     return png[:12] + header + zlib.crc32(header).to_bytes(4, "big") + png[33:]
@@ -131,9 +131,9 @@ def test_a_compressed_image_is_read_from_its_bytes():
         (raw(RGB, "64FC2"), "encoding '64FC2'"),
         (raw(yuv("uyvy")[:, :7], "yuv422"), "does not suit its encoding"),
         (raw(RGB, "rgb8", width=9000, height=9000), "the limit is 50 megapixels"),
-        (compressed(claiming(9000)), "9000x9000; the limit"),
-        (compressed(claiming(60_000)), "over 50 megapixels"),
-        (compressed(bytes(12) + claiming(9000), "16UC1; compressedDepth"), "the limit"),
+        (compressed(png_claiming_size(9000)), "9000x9000; the limit"),
+        (compressed(png_claiming_size(60_000)), "over 50 megapixels"),
+        (compressed(bytes(12) + png_claiming_size(9000), "16UC1; compressedDepth"), "the limit"),
         (compressed(b""), "not a readable picture"),
         (compressed(b"hello"), "not a readable picture"),
         (compressed(encoded(NOISE, ".jpg")[:-400]), "cut off"),

@@ -20,7 +20,7 @@ BT601 = np.array([[65.5, 128.6, 25], [-37.8, -74.2, 112], [112, -93.8, -18.2]]) 
 
 
 def layouts(rgb):
-    """Each encoding's 8-bit values, as rows."""
+    """Return the rows of 8-bit values by encoding: those that have a 16-bit form, and the rest."""
     height, width, _ = rgb.shape
     alpha, grey = np.full((height, width), 255, np.uint8), cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     plain = {"rgb": rgb, "bgr": rgb[..., ::-1], "mono": grey}
@@ -53,7 +53,7 @@ def raw(shape, encoding, values, padding=0, big=False):
     return SimpleNamespace(encoding=encoding, data=rows.tobytes(), **fields)
 
 
-def every_form(rgb, **layout):
+def all_encodings(rgb, **layout):
     plain, others = layouts(rgb)
     for name, values in plain.items():
         yield f"{name}8", raw(rgb.shape, f"{name}8", values, **layout)
@@ -78,7 +78,7 @@ def is_grey(name):
 def test_the_colours_are_the_same(box, layout):
     picture = box[0]
     grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)[..., None]
-    for name, message in every_form(picture, **layout):
+    for name, message in all_encodings(picture, **layout):
         error = decode_message(message).astype(float) - (grey if is_grey(name) else picture)
         assert np.abs(error).mean() < 3, name  # Bayer loses fine detail.
 
@@ -88,7 +88,7 @@ def test_the_label_is_the_same(backbone, cup, box):
         return backbone.views(image, [Box.around(image)])
 
     model = learned([("flask", *views(cup[0])), ("box", *views(box[0]))], backbone.space)
-    forms = {name: decode_message(message) for name, message in every_form(cup[20])}
+    forms = {name: decode_message(message) for name, message in all_encodings(cup[20])}
     distinct = {image.tobytes(): name for name, image in forms.items()}.values()
     labels = {name: model.recognise(views(forms[name])[0].embedding).label for name in distinct}
     assert labels == dict.fromkeys(distinct, "flask")
@@ -105,16 +105,16 @@ def test_nv12_is_read_however_the_driver_counts_its_rows(box, changes):
 def test_cv_bridge_reads_what_we_read_and_what_we_publish(debian, box):
     debian("python3/dist-packages/cv_bridge", "python3-cv-bridge")
     picture = np.ascontiguousarray(box[0][40:160, 400:560])
-    # It has no other YUV, and takes any 16 bits for full ones.
+    # cv_bridge supports no other YUV encoding, and assumes that all 16 bits are used.
     known = ("8", "16 bits", "yuv422")
     forms = {
         name: message
-        for name, message in every_form(picture)
+        for name, message in all_encodings(picture)
         if name.endswith(known) and hasattr(message, "step")
     }
     forms["ours"] = image_message(picture, Header())
     keys = ("height", "width", "step", "encoding", "is_bigendian")
-    asked = [
+    requests = [
         {key: getattr(message, key) for key in keys}
         | {"data": base64.b64encode(message.data).decode()}
         for message in forms.values()
@@ -124,11 +124,13 @@ def test_cv_bridge_reads_what_we_read_and_what_we_publish(debian, box):
         "-I",
         Path(__file__).parents[1] / "support/cv_bridge_reference.py",
     ]
-    lines = subprocess.check_output(reference, input=json.dumps(asked), text=True, env={}).split()
+    lines = subprocess.check_output(
+        reference, input=json.dumps(requests), text=True, env={}
+    ).split()
     assert len(lines) == 20
     for (name, message), line in zip(forms.items(), lines, strict=True):
-        theirs = np.frombuffer(base64.b64decode(line), np.uint8).reshape(picture.shape)
+        expected = np.frombuffer(base64.b64decode(line), np.uint8).reshape(picture.shape)
         np.testing.assert_allclose(
-            decode_message(message), theirs.astype(int), atol=2, err_msg=name
+            decode_message(message), expected.astype(int), atol=2, err_msg=name
         )
-    assert (theirs == picture).all()
+    assert (expected == picture).all()

@@ -7,16 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import scene
 
+from novelty_ros.config.tuning.replay import ScenarioCheckTuning, ScenarioDraftTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.pipeline.stream import FrameResult
-from novelty_ros.replay.scenario.checks import check_of
+from novelty_ros.replay.scenario.checks import create_check
 from novelty_ros.replay.scenario.draft import draft_scenario
 from novelty_ros.replay.scenario.outcome import Outcome, junit_xml
-from novelty_ros.replay.scenario.schema import load_scenario
+from novelty_ros.replay.scenario.schema import Expectation, Lesson, load_scenario
 from novelty_ros.replay.trace import Trace
 from novelty_ros.types.verdict import RuleState, Verdict
 
-SHOWN = {
+FRAME_BY_LETTER = {
     ".": ((), "ok"),
     "m": (("mug",), "ok"),
     "M": (("mug", "mug"), "ok"),
@@ -27,9 +28,9 @@ IMAGE = np.zeros((24, 32, 3), np.uint8)
 
 
 def frames(letters, fps=2):
-    """A letter each, and x for a broken one."""
+    """Yield a time and a result for each letter of `FRAME_BY_LETTER`. An x is a broken frame."""
     for number, letter in enumerate(letters):
-        things, state = SHOWN.get(letter, SHOWN["."])
+        things, state = FRAME_BY_LETTER.get(letter, FRAME_BY_LETTER["."])
         verdict = Verdict("tidy", "front", RuleState(state), "because")
         yield (
             number / fps,
@@ -38,18 +39,18 @@ def frames(letters, fps=2):
 
 
 @pytest.fixture(scope="module")
-def judged(tmp_path_factory):
+def run_checks(tmp_path_factory):
     folder, numbers = tmp_path_factory.mktemp("scenarios"), count()
 
-    def judged(text, letters, fps=2):
+    def run_checks(text, letters, fps=2):
         (file := folder / f"{next(numbers)}.yaml").write_text(text)
-        checks = [check_of(expected) for expected in load_scenario(file, ["tidy"]).expect]
-        for time, played in frames(letters, fps):
+        checks = [create_check(expected) for expected in load_scenario(file, ["tidy"]).expect]
+        for time, result in frames(letters, fps):
             for check in checks:
-                check.see(time, played)
+                check.update(time, result)
         return [check.outcome(time) for check in checks]
 
-    return judged
+    return run_checks
 
 
 @pytest.mark.parametrize(
@@ -80,8 +81,8 @@ def judged(tmp_path_factory):
         ("rule: tidy, violated: [{to: 1}, {from: 9, to: 10}]", "UUU...", "covers no frame"),
     ],
 )
-def test_an_expectation_passes_or_says_what_was_seen(judged, expectation, letters, failure):
-    (outcome,) = judged(f"expect: [{{{expectation}}}]", letters)
+def test_an_expectation_passes_or_says_what_was_seen(run_checks, expectation, letters, failure):
+    (outcome,) = run_checks(f"expect: [{{{expectation}}}]", letters)
     assert outcome.passed == (failure is None), outcome
     assert (failure or "held") in str(outcome)
     assert bool(outcome.frame) == (
@@ -106,32 +107,67 @@ def test_an_expectation_passes_or_says_what_was_seen(judged, expectation, letter
         ("teach: [{at: 1, label: mug, all: true}]", "only be background"),
     ],
 )
-def test_a_mistake_is_told_with_its_line(judged, entry, cause):
+def test_a_mistake_is_reported_with_its_line(run_checks, entry, cause):
     with pytest.raises(NoveltyError, match=rf"yaml:2: .*{cause}"):
-        judged(f"# A scenario\n{entry}", "m")
+        run_checks(f"# A scenario\n{entry}", "m")
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(
-    st.lists(st.tuples(st.sampled_from([*SHOWN, "x"]), st.integers(1, 25)), min_size=1, max_size=8),
+    st.lists(
+        st.tuples(st.sampled_from([*FRAME_BY_LETTER, "x"]), st.integers(1, 25)),
+        min_size=1,
+        max_size=8,
+    ),
     st.sampled_from([1, 7, 30]),
 )
-def test_a_run_passes_its_own_draft(judged, runs, fps):
+def test_a_run_passes_its_own_draft(run_checks, runs, fps):
     letters, trace = "".join(letter * length for letter, length in runs), Trace()
-    for time, played in frames(letters, fps):
-        trace.add(time, played)
-    outcomes = judged(draft_scenario(trace, [], ["tidy"])[0], letters, fps)
+    for time, result in frames(letters, fps):
+        trace.add(time, result)
+    outcomes = run_checks(draft_scenario(trace, [], ["tidy"])[0], letters, fps)
     assert [str(outcome) for outcome in outcomes if not outcome.passed] == []
 
 
 @pytest.mark.parametrize("changed", ["m" * 6 + "U" * 4 + "m" * 6, "M" * 16, "M" * 6 + "U" * 10])
-def test_a_draft_fails_on_a_run_that_differs(judged, changed):
-    trace = Trace()
-    for time, played in frames("M" * 6 + "U" * 4 + "m" * 6):
-        trace.add(time, played)
+def test_a_draft_fails_on_a_run_that_differs(run_checks, changed):
+    trace = trace_of("M" * 6 + "U" * 4 + "m" * 6)
     assert not all(
-        outcome.passed for outcome in judged(draft_scenario(trace, [], ["tidy"])[0], changed)
+        outcome.passed for outcome in run_checks(draft_scenario(trace, [], ["tidy"])[0], changed)
     )
+
+
+def trace_of(letters):
+    trace = Trace()
+    for time, result in frames(letters):
+        trace.add(time, result)
+    return trace
+
+
+def test_a_draft_keeps_every_key_of_its_lessons(tmp_path):
+    lessons = [
+        Lesson(at=0, label="mug", group=2, force=True),
+        Lesson(at=1, label="mug", point=(3, 4)),
+        Lesson(at=2, label="mug", id=7),
+        Lesson(at=3, label="background", all=True),
+    ]
+    (file := tmp_path / "draft.yaml").write_text(draft_scenario(trace_of("m" * 8), lessons, [])[0])
+    assert load_scenario(file, []).teach == lessons
+
+
+def test_the_tuning_decides_which_intervals_are_drafted():
+    trace = trace_of("m" * 8)
+    assert draft_scenario(trace, [], [])[1] == 1
+    assert draft_scenario(trace, [], [], ScenarioDraftTuning(min_duration_s=5))[1] == 0
+
+
+@pytest.mark.parametrize(("max_overrun_s", "passed"), [(1, False), (10, True)])
+def test_the_tuning_decides_how_early_a_recording_may_end(max_overrun_s, passed):
+    expected = Expectation.model_validate({"to": 8, "min": 1})
+    check = create_check(expected, ScenarioCheckTuning(max_overrun_s=max_overrun_s))
+    for time, result in frames("mmm"):
+        check.update(time, result)
+    assert check.outcome(time).passed == passed
 
 
 def test_any_text_stays_text_in_junit():

@@ -9,21 +9,21 @@ from novelty_ros.errors import BrokenFrameError
 from novelty_ros.geometry.tf_buffer import TfBuffer
 from novelty_ros.io.bags import Record
 from novelty_ros.io.bags.reader import Bag
-from novelty_ros.io.bags.topic_selection import Topics, choose
-from novelty_ros.io.bags.typestore import DETECTIONS, PICTURES, read_message
+from novelty_ros.io.bags.topic_selection import Topics, select_topics
+from novelty_ros.io.bags.typestore import DETECTIONS_TYPE, IMAGE_TYPES, read_message
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.recording import Recording
 from novelty_ros.io.sensor_sync import SensorSync
 from novelty_ros.types.arrays import Pixels
 
-TRANSFORMS = {"tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"}
-READABLE = {*PICTURES, *TRANSFORMS, DETECTIONS, "sensor_msgs/msg/CameraInfo"}
+TF_TYPES = {"tf2_msgs/msg/TFMessage", "tf/msg/tfMessage"}
+READABLE_TYPES = {*IMAGE_TYPES, *TF_TYPES, DETECTIONS_TYPE, "sensor_msgs/msg/CameraInfo"}
 
 
 def open_bag(path: Path, requested: Topics, fixed_frame: str) -> Recording:
     """Open a bag as a recording. Topics that are not `requested` are chosen automatically."""
     bag = Bag(path)
-    topics = choose(bag, requested)
+    topics = select_topics(bag, requested)
     notes: list[str] = []
     assert topics.image is not None
     length = sum(count for channel, count in bag.counts.items() if channel.topic == topics.image)
@@ -33,7 +33,7 @@ def open_bag(path: Path, requested: Topics, fixed_frame: str) -> Recording:
         for frame in camera.frames(bag.records(camera.topics)):
             yielded += 1
             yield frame
-        notes.extend(f"{path} replays only as far as it goes: {f}" for f in bag.faults.values())
+        notes.extend(f"{path} replays only as far as it goes: {f}" for f in bag.problems.values())
         if topics.detections and (unpaired := camera.image_count - yielded):
             notes.append(
                 f"{unpaired} of {camera.image_count} images have no detections with their header "
@@ -60,7 +60,7 @@ class _BagCamera:
             (topics.detections, lambda message: sync.add_detections(message, self._now)),
             (topics.image, lambda message: sync.add_image(message, self._now)),
         ]
-        for topic in sorted({c.topic for c in bag.counts if c.type in TRANSFORMS}):
+        for topic in sorted({c.topic for c in bag.counts if c.type in TF_TYPES}):
             namespace, _, name = f"/{topic.lstrip('/')}".rpartition("/")
             is_above_camera = f"/{topics.image.lstrip('/')}".startswith(f"{namespace}/")
             if is_above_camera and name in ("tf", "tf_static"):
@@ -70,7 +70,7 @@ class _BagCamera:
     def frames(self, records: Iterator[Record]) -> Iterator[RecordedFrame]:
         """Yield each frame as soon as the records have completed it."""
         for record in records:
-            message = read_message(record) if record.channel.type in READABLE else None
+            message = read_message(record) if record.channel.type in READABLE_TYPES else None
             self._now, is_image = record.arrival, record.channel.topic == self._image_topic
             self.image_count += is_image
             if message:

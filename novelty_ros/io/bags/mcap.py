@@ -1,4 +1,4 @@
-"""ROS 2's MCAP files."""
+"""Read the MCAP files of ROS 2 bags."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -11,8 +11,9 @@ from mcap.summary import Summary
 from novelty_ros.io.bags import Channel, Record
 
 
-def contents(path: Path) -> Counter[Channel]:
-    summary = _summary(path)
+def count_messages(path: Path) -> Counter[Channel]:
+    """Return the number of messages on each channel, from the file's summary."""
+    summary = _read_summary(path)
     if not (summary and summary.statistics and summary.channels):
         raise LookupError("it has no summary")
     counts: Counter[Channel] = Counter()
@@ -23,8 +24,9 @@ def contents(path: Path) -> Counter[Channel]:
 
 
 def records(path: Path, topics: Collection[str] | None) -> Iterator[Record]:
-    summary = _summary(path)
-    # With no index, to sort by time would be to load it all. A recorder writes in order anyway.
+    """Yield the messages on `topics`, or on all topics if that is None."""
+    summary = _read_summary(path)
+    # Without an index, sorting by time would load the whole file. Recorders write in order anyway.
     indexed = bool(summary and summary.chunk_indexes)
     with path.open("rb") as file:
         reader = (SeekingReader if indexed else NonSeekingReader)(file, validate_crcs=True)
@@ -32,12 +34,12 @@ def records(path: Path, topics: Collection[str] | None) -> Iterator[Record]:
             yield Record(_channel(channel.topic, schema), message.log_time, message.data)
 
 
-def _summary(path: Path) -> Summary | None:
+def _read_summary(path: Path) -> Summary | None:
     with path.open("rb") as file:
         reader = SeekingReader(file)
         try:
             return reader.get_summary()
-        except Exception:  # Where the footer should be, a file that is cut off has anything at all.
+        except Exception:  # A file that is cut off has arbitrary bytes in place of its footer.
             return None
 
 

@@ -1,4 +1,4 @@
-"""ROS 2's SQLite files."""
+"""Read the SQLite files of ROS 2 bags."""
 
 import sqlite3
 from collections import Counter
@@ -8,26 +8,36 @@ from pathlib import Path
 
 from novelty_ros.io.bags import Channel, Record
 
-JOINED = "messages CROSS JOIN topics ON topics.id = topic_id"
+MESSAGES_WITH_TOPICS = "messages CROSS JOIN topics ON topics.id = topic_id"
 
 
-def contents(path: Path) -> Counter[Channel]:
+def count_messages(path: Path) -> Counter[Channel]:
+    """Return the number of messages on each channel."""
     with closing(_connect(path)) as db:
-        rows = db.execute(f"SELECT name, type, COUNT(*) FROM {JOINED} GROUP BY name, type")
+        rows = db.execute(
+            f"SELECT name, type, COUNT(*) FROM {MESSAGES_WITH_TOPICS} GROUP BY name, type"
+        )
         return Counter({Channel(topic, kind): count for topic, kind, count in rows})
 
 
 def records(path: Path, topics: Collection[str] | None) -> Iterator[Record]:
+    """Yield the messages on `topics`, or on all topics if that is None.
+
+    If the file is cut off, EOFError is raised after its last message.
+    """
     with closing(_connect(path)) as db:
         try:
             db.execute("SELECT 1 FROM topics")
             order = "timestamp"
         except sqlite3.DatabaseError:
-            # It is shorter than its header says. This reads what is left, in the order written.
+            # The file is shorter than its header says. Read what is left, in the order written.
             db.execute("PRAGMA writable_schema = ON")
             order = "messages.id"
-        wanted = "1" if topics is None else f"name IN ({', '.join('?' * len(topics))})"
-        query = f"SELECT name, type, timestamp, data FROM {JOINED} WHERE {wanted} ORDER BY {order}"
+        condition = "1" if topics is None else f"name IN ({', '.join('?' * len(topics))})"
+        query = (
+            f"SELECT name, type, timestamp, data FROM {MESSAGES_WITH_TOPICS} "
+            f"WHERE {condition} ORDER BY {order}"
+        )
         for topic, kind, arrival, data in db.execute(query, tuple(topics or ())):
             yield Record(Channel(topic, kind), arrival, data)
     if order != "timestamp":
@@ -35,7 +45,11 @@ def records(path: Path, topics: Collection[str] | None) -> Iterator[Record]:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    """As immutable, it leaves no file beside the bag, but would miss a crashed recorder's log."""
+    """Open a file for reading only.
+
+    The immutable mode creates no file beside the bag. But it ignores the write-ahead log of a
+    crashed recorder, so it is used only if there is no such log.
+    """
     log = path.with_name(f"{path.name}-wal")
     mode = "mode=ro" if log.exists() and log.stat().st_size else "immutable=1"
     return sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)

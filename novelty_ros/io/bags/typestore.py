@@ -10,14 +10,17 @@ from rosbags.typesys.store import Typestore
 
 from novelty_ros.io.bags import Record
 
-PICTURES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
-DETECTIONS = "vision_msgs/msg/Detection2DArray"
+IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
+DETECTIONS_TYPE = "vision_msgs/msg/Detection2DArray"
 DEFINITIONS = Path(__file__).with_name("definitions")
 
 
 @cache
 def ros2_types() -> Typestore:
-    """None that is used here has changed since Humble, so a bag need hold no definitions."""
+    """Return the ROS 2 message types, including this package's and those of vision_msgs.
+
+    No type that is used here has changed since Humble, so a bag need not contain definitions.
+    """
     types = get_typestore(Stores.ROS2_JAZZY)
     for file in sorted(DEFINITIONS.glob("*/*.msg")):
         types.register(get_types_from_msg(file.read_text(), f"{file.parent.name}/msg/{file.stem}"))
@@ -25,20 +28,20 @@ def ros2_types() -> Typestore:
 
 
 def read_message(record: Record) -> Any:
-    """None for bytes that are no such message."""
-    (_, kind, definition), data = record.channel, record.data
+    """Deserialise a record. Return None if its bytes are not a message of its type."""
+    (_, type_name, definition), data = record.channel, record.data
     try:
         if definition is not None:
-            return _ros1_types(kind, definition).deserialize_ros1(data, kind)
+            return _ros1_types(type_name, definition).deserialize_ros1(data, type_name)
         if data.startswith(zstandard.FRAME_HEADER):  # From `--compression-mode message`.
             data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
-        return ros2_types().deserialize_cdr(data, kind)
-    except Exception:  # Bad bytes fail in whichever generated code meets them.
+        return ros2_types().deserialize_cdr(data, type_name)
+    except Exception:  # The generated deserialisers raise many kinds of error on bad bytes.
         return None
 
 
 @cache
-def _ros1_types(kind: str, definition: str) -> Typestore:
+def _ros1_types(type_name: str, definition: str) -> Typestore:
     types = get_typestore(Stores.EMPTY)
-    types.register(get_types_from_msg(definition, kind))
+    types.register(get_types_from_msg(definition, type_name))
     return types

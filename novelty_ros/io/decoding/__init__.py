@@ -1,4 +1,4 @@
-"""The one path from a camera's bytes to RGB pixels, live and in replay alike."""
+"""The one image decoder, from a camera's bytes to RGB pixels, for live use and for replay."""
 
 from typing import Any
 
@@ -22,12 +22,12 @@ __all__ = [
 
 
 def decode_message(message: Any, bits: BitDepth | None = None) -> Pixels:
-    """Of a sensor_msgs/Image or CompressedImage. Depth comes out as shades of grey.
+    """Decode a sensor_msgs/Image or CompressedImage. A depth image becomes shades of grey.
 
-    A camera's frames should share one `bits`.
+    Pass the same `bits` for all frames of one camera. Raises BrokenFrameError for a bad image.
     """
-    raw, bits = hasattr(message, "encoding"), bits or BitDepth()
-    if message.encoding == "32FC1" if raw else "compressedDepth" in message.format:
+    is_raw, bits = hasattr(message, "encoding"), bits or BitDepth()
+    if message.encoding == "32FC1" if is_raw else "compressedDepth" in message.format:
         millimetres = np.nan_to_num(1000 * decode_depth(message)).round().clip(0, 2**16 - 1)
         return as_rgb(millimetres.astype(np.uint16), cv2.COLOR_GRAY2RGB, bits)
-    return decode_raw(message, bits) if raw else decode_compressed(bytes(message.data), bits)
+    return decode_raw(message, bits) if is_raw else decode_compressed(bytes(message.data), bits)

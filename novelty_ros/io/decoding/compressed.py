@@ -1,4 +1,7 @@
-"""JPEG, PNG and the like. The bytes say which: a message's `format` is often wrong."""
+"""Decode JPEG, PNG and similar formats.
+
+The format is detected from the bytes, because a message's `format` field is often wrong.
+"""
 
 import warnings
 from io import BytesIO
@@ -22,64 +25,68 @@ from novelty_ros.types.arrays import Pixels
 
 FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 JPEG_END = b"\xff\xd9"
-IN_COLOUR = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
+READ_COLOUR = cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH
 
 
 def decode_compressed(data: bytes, bits: BitDepth | None = None) -> Pixels:
-    """A camera's frame, with its pixels where its boxes and calibration expect them."""
-    values = unpacked(data, IN_COLOUR | cv2.IMREAD_IGNORE_ORIENTATION)
+    """Decode a camera's frame.
+
+    The EXIF orientation is ignored, so that the pixels match the camera's boxes and calibration.
+    """
+    values = decompress(data, READ_COLOUR | cv2.IMREAD_IGNORE_ORIENTATION)
     return as_rgb(values, cv2.COLOR_BGR2RGB, bits or BitDepth())
 
 
 def decode_file(path: Path) -> Pixels:
-    """As a viewer shows it: turned as its EXIF says, and on white where it is transparent."""
+    """Decode a file as a viewer shows it: rotated by its EXIF data, and white where transparent."""
     try:
         data = path.read_bytes()
-        if (picture := _header(data, MAX_PHOTO_PIXELS)).has_transparency_data:
-            return _on_white(picture)
-        return as_rgb(unpacked(data, IN_COLOUR, MAX_PHOTO_PIXELS), cv2.COLOR_BGR2RGB, BitDepth())
+        if (picture := _open_header(data, MAX_PHOTO_PIXELS)).has_transparency_data:
+            return _composite_on_white(picture)
+        return as_rgb(
+            decompress(data, READ_COLOUR, MAX_PHOTO_PIXELS), cv2.COLOR_BGR2RGB, BitDepth()
+        )
     except (OSError, BrokenFrameError) as error:
         raise BrokenFrameError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 
-def unpacked(data: bytes, flags: int, most_pixels: int = MAX_FRAME_PIXELS) -> NDArray[Any]:
-    _header(data, most_pixels)
+def decompress(data: bytes, flags: int, max_pixels: int = MAX_FRAME_PIXELS) -> NDArray[Any]:
+    """Return the array that OpenCV decodes with `flags`, after checking the picture's size."""
+    _open_header(data, max_pixels)
     try:
         values = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except cv2.error:
         values = None
     if values is None:
-        raise _unreadable(data)
+        raise _unreadable_error(data)
     return values
 
 
-def _header(data: bytes, most_pixels: int) -> Image.Image:
-    """Nothing is decompressed yet, so a small file that unfolds into a huge one costs nothing."""
+def _open_header(data: bytes, max_pixels: int) -> Image.Image:
+    """Read and check only the header, so that a decompression bomb is refused at no cost."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             picture = Image.open(file := BytesIO(data), formats=FORMATS)
     except Image.DecompressionBombError as error:
-        raise BrokenFrameError(
-            f"it is over {most_pixels // 10**6} megapixels, the limit"
-        ) from error
-    except Exception as error:  # Each format's reader has errors of its own.
-        raise _unreadable(data) from error
-    check_size(*picture.size, most_pixels)
+        raise BrokenFrameError(f"it is over {max_pixels // 10**6} megapixels, the limit") from error
+    except Exception as error:  # Each format's reader raises different errors.
+        raise _unreadable_error(data) from error
+    check_size(*picture.size, max_pixels)
     # Some OpenCV releases fill the missing part in with grey, and report nothing.
     if picture.format == "JPEG" and data.find(JPEG_END, file.tell()) < 0:
         raise BrokenFrameError("the JPEG is cut off")
     return picture
 
 
-def _on_white(picture: Image.Image) -> Pixels:
+def _composite_on_white(picture: Image.Image) -> Pixels:
     try:
         upright = (ImageOps.exif_transpose(picture) or picture).convert("RGBA")
     except (SyntaxError, ValueError) as error:
         raise BrokenFrameError(f"it is damaged: {error}") from error
-    paper = Image.new("RGBA", upright.size, "white")
-    return np.array(Image.alpha_composite(paper, upright).convert("RGB"))
+    background = Image.new("RGBA", upright.size, "white")
+    return np.array(Image.alpha_composite(background, upright).convert("RGB"))
 
 
-def _unreadable(data: bytes) -> BrokenFrameError:
+def _unreadable_error(data: bytes) -> BrokenFrameError:
     return BrokenFrameError(f"its {len(data)} bytes are not a readable picture")

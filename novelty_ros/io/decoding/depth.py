@@ -1,4 +1,4 @@
-"""Depth images, in metres."""
+"""Decode depth images to metres."""
 
 from typing import Any
 
@@ -7,30 +7,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from novelty_ros.errors import BrokenFrameError
-from novelty_ros.io.decoding.compressed import unpacked
-from novelty_ros.io.decoding.raw import values_of
+from novelty_ros.io.decoding.compressed import decompress
+from novelty_ros.io.decoding.raw import pixel_values
 from novelty_ros.types.arrays import Floats
 
 LAYOUTS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
-"""By encoding: the type of a value, and the metres that 1 stands for."""
+"""The NumPy type of a value and its unit in metres, for each encoding."""
 HEADER = np.dtype([("format", "<i4"), ("a", "<f4"), ("b", "<f4")])
-"""Of compressedDepth, before its PNG."""
+"""The header before the PNG in a compressedDepth message. Inverse depth is a / (value - b)."""
 
 
 def is_depth(message: Any) -> bool:
+    """Return whether the encoding of an Image or a CompressedImage marks it as depth."""
     if hasattr(message, "encoding"):
         return message.encoding in ("16UC1", "32FC1")
     return "compressedDepth" in message.format or message.format.startswith("16UC1")
 
 
 def decode_depth(message: Any) -> Floats:
-    """NaN for no reading. From an Image, or a CompressedImage that holds a PNG."""
-    raw = hasattr(message, "encoding")
-    encoding = message.encoding if raw else message.format.partition(";")[0]
-    if encoding not in LAYOUTS or not (raw or is_depth(message)):
+    """Return the depth in metres, (height, width), with NaN where there is no reading.
+
+    The message is an Image, or a CompressedImage that holds a PNG.
+    """
+    is_raw = hasattr(message, "encoding")
+    encoding = message.encoding if is_raw else message.format.partition(";")[0]
+    if encoding not in LAYOUTS or not (is_raw or is_depth(message)):
         raise BrokenFrameError(f"the depth is {encoding[:40]!r}; use 16UC1 or 32FC1")
-    kind, unit = LAYOUTS[encoding]
-    values = values_of(message, 1, kind)[..., 0] if raw else _unpacked(message, kind == "f4")
+    dtype, unit = LAYOUTS[encoding]
+    if is_raw:
+        values = pixel_values(message, 1, dtype)[..., 0]
+    else:
+        values = _decompress_depth(message, is_inverse_depth=dtype == "f4")
     with np.errstate(all="ignore"):
         metres = values.astype(np.float32) * np.float32(unit)
     # Some cameras mark "too far" with the largest number that they can write.
@@ -38,15 +45,15 @@ def decode_depth(message: Any) -> Floats:
     return metres
 
 
-def _unpacked(message: Any, inverted: bool) -> NDArray[Any]:
+def _decompress_depth(message: Any, is_inverse_depth: bool) -> NDArray[Any]:
     data, start = bytes(message.data), HEADER.itemsize * ("compressedDepth" in message.format)
     try:
-        values = unpacked(data[start:], cv2.IMREAD_UNCHANGED)
+        values = decompress(data[start:], cv2.IMREAD_UNCHANGED)
     except BrokenFrameError as error:
         raise BrokenFrameError(f"the depth holds no readable PNG: {error}") from error
     if values.ndim != 2 or values.dtype != np.uint16:
         raise BrokenFrameError("the depth's picture is not 16-bit grey; compress it as PNG")
-    if not inverted:
+    if not is_inverse_depth:
         return values
     header = np.frombuffer(data, HEADER, 1)[0]
     with np.errstate(all="ignore"):

@@ -1,6 +1,7 @@
-"""The core's values as the fields of ROS messages, and back, with no ROS.
+"""Conversions between the core's types and the fields of ROS messages, which need no ROS.
 
-The nodes fill rclpy's messages with these fields, and replay a bag's. Either sort can be read here.
+The nodes build rclpy messages from these fields, and replay builds rosbags messages. The `read_*`
+functions accept both kinds of message.
 """
 
 from collections.abc import Sequence
@@ -9,16 +10,19 @@ from typing import Any
 from novelty_ros.types.time import SECOND
 
 Fields = dict[str, Any]
-"""By name. A message inside another is fields too. What is left out keeps its default."""
+"""A message's values by field name. Nested messages are Fields too. Omitted ones keep defaults."""
 
 
 def stamp_fields(stamp: int) -> Fields:
+    """Return the fields of a builtin_interfaces/Time or Duration, from nanoseconds."""
     return {"sec": stamp // SECOND, "nanosec": stamp % SECOND}
 
 
 def header_fields(stamp: int, frame_id: str = "") -> Fields:
+    """Return the fields of a std_msgs/Header. The stamp is in nanoseconds."""
     return {"stamp": stamp_fields(stamp), "frame_id": frame_id}
 
 
 def vector_fields(vector: Sequence[float]) -> Fields:
+    """Return the fields x, y and, if there is a third value, z."""
     return dict(zip("xyz", map(float, vector), strict=False))

@@ -1,4 +1,4 @@
-"""The objects that have a position, as a visualization_msgs/MarkerArray."""
+"""Draw the objects that have a position as a visualization_msgs/MarkerArray."""
 
 import math
 import unicodedata
@@ -9,21 +9,25 @@ from novelty_ros.types.scene import Scene, SceneObject
 from novelty_ros.types.time import SECOND
 from novelty_ros.viz.palette import STATE_COLOURS
 
+# The marker types and the action, as visualization_msgs/Marker numbers them.
 ARROW, CUBE, TEXT = 0, 1, 9
 DELETE_ALL = 3
-LIFETIME = 2 * SECOND
-"""So that they also go when perception, or its camera, stops."""
-SLOWEST_ARROW = 0.02
-"""Metres a second."""
+LIFETIME_NS = 2 * SECOND
+"""Markers expire, so that they disappear when perception or its camera stops."""
+MIN_ARROW_SPEED = 0.02
+"""The speed, in metres per second, below which no velocity arrow is drawn."""
 
 Vector = Sequence[float]
 
 
 def markers_fields(scene: Scene) -> Fields:
-    """Each array first clears the one before. RViz does that only for a marker with no `ns`."""
+    """Return the fields of a MarkerArray with a cube, a label and an arrow for each object.
+
+    The first marker clears the previous array. RViz does that only if the marker has no `ns`.
+    """
     markers = [marker for found in scene.objects for marker in _markers(found)]
     shared = {"header": header_fields(scene.stamp, scene.fixed_frame)}
-    shared["lifetime"] = stamp_fields(LIFETIME)
+    shared["lifetime"] = stamp_fields(LIFETIME_NS)
     return {"markers": [shared | marker for marker in [{"action": DELETE_ALL}, *markers]]}
 
 
@@ -35,30 +39,36 @@ def _markers(found: SceneObject) -> Iterator[Fields]:
         zip("rgb", (part / 255 for part in STATE_COLOURS[found.recognition.state]), strict=True)
     )
 
-    def marker(ns: str, kind: int, at: Vector, scale: Vector, alpha: float = 1.0) -> Fields:
+    def marker(ns: str, kind: int, position: Vector, scale: Vector, alpha: float = 1.0) -> Fields:
         return {
             "ns": ns,
             "id": found.id % 2**31,
             "type": kind,
-            "pose": {"position": vector_fields(at), "orientation": {"w": 1.0}},
+            "pose": {"position": vector_fields(position), "orientation": {"w": 1.0}},
             "scale": vector_fields(scale),
             "color": colour | {"a": alpha},
         }
 
     yield marker("objects", CUBE, centre, size, alpha=0.5)
-    letters = min(max(max(size) / 4, 0.04), 0.25)
-    above = [*centre[:2], centre[2] + size[2] / 2 + letters]
+    text_height = min(max(max(size) / 4, 0.04), 0.25)
+    above = [*centre[:2], centre[2] + size[2] / 2 + text_height]
     # For text, x is the width of a space, which RViz would make far too wide.
-    yield marker("labels", TEXT, above, [letters / 3, 0, letters]) | {"text": _caption(found)}
+    label = marker("labels", TEXT, above, [text_height / 3, 0, text_height])
+    yield label | {"text": _caption(found)}
     velocity = found.location.velocity
-    if velocity and math.hypot(*velocity.value) >= SLOWEST_ARROW:
+    if velocity and math.hypot(*velocity.value) >= MIN_ARROW_SPEED:
         points = [vector_fields([0, 0, 0]), vector_fields(velocity.value)]
-        arrow = marker("velocities", ARROW, centre, [letters / 3, letters * 2 / 3, 0])
+        arrow = marker("velocities", ARROW, centre, [text_height / 3, text_height * 2 / 3, 0])
         yield arrow | {"points": points}
 
 
 def _caption(found: SceneObject) -> str:
-    """RViz draws a text byte by byte, so only ASCII comes out right. The overlay has the rest."""
+    """Return an object's id and label in ASCII, or its state if the label has no ASCII form.
+
+    RViz draws text byte by byte, so other characters are garbled. The overlay shows any label.
+    """
     name = str(found.recognition)
-    bare = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    return f"#{found.id} {bare if bare.isascii() else found.recognition.state.value}"
+    unaccented = "".join(
+        c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)
+    )
+    return f"#{found.id} {unaccented if unaccented.isascii() else found.recognition.state.value}"

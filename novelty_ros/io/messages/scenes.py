@@ -1,4 +1,4 @@
-"""Scenes and verdicts, as our own messages."""
+"""Convert scenes and verdicts to the fields of this package's messages, and back."""
 
 import math
 from dataclasses import replace
@@ -24,6 +24,10 @@ NO_ESTIMATE = Estimate((math.nan,) * 3, (math.nan,) * 9)
 
 
 def scene_fields(scene: Scene, header: Fields, age: float = 0.0) -> Fields:
+    """Return the fields of a novelty_ros/Scene.
+
+    `age` is the time in seconds since the latest examined frame reached perception.
+    """
     return {
         "header": header,
         "camera": scene.camera,
@@ -42,6 +46,7 @@ def scene_fields(scene: Scene, header: Fields, age: float = 0.0) -> Fields:
 
 
 def read_scene(message: Any) -> Scene:
+    """Convert a novelty_ros/Scene message to a scene."""
     return Scene(
         read_stamp(message.header.stamp),
         message.camera,
@@ -58,6 +63,7 @@ def read_scene(message: Any) -> Scene:
 
 
 def verdict_fields(verdict: Verdict, stamp: int) -> Fields:
+    """Return the fields of a novelty_ros/Verdict."""
     return {
         "rule": verdict.rule,
         "stamp": stamp_fields(stamp),
@@ -70,11 +76,13 @@ def verdict_fields(verdict: Verdict, stamp: int) -> Fields:
 
 
 def verdicts_fields(verdicts: list[Verdict], stamp: int, frame_id: str = "") -> Fields:
+    """Return the fields of a novelty_ros/Verdicts."""
     listed = [verdict_fields(verdict, stamp) for verdict in verdicts]
     return {"header": header_fields(stamp, frame_id), "verdicts": listed}
 
 
 def read_verdicts(message: Any) -> list[Verdict]:
+    """Convert a novelty_ros/Verdicts message to a list of verdicts."""
     return [
         Verdict(v.rule, v.camera, RuleState(v.state), v.why, _or_none(v.score), tuple(v.objects))
         for v in message.verdicts
@@ -89,11 +97,11 @@ def _object_fields(found: SceneObject) -> Fields:
         "box": _box_fields(found.box),
         "state": recognition.state.value,
         "label": recognition.label or "",
-        **_guesses(recognition),
+        **_score_fields(recognition),
         "but_for_colour": vars(recognition.but_for_colour or Candidate("", 0.0)),
         "attributes": [
-            {"name": name, "value": seen.label or "", **_guesses(seen)}
-            for name, seen in recognition.attributes.items()
+            {"name": name, "value": attribute.label or "", **_score_fields(attribute)}
+            for name, attribute in recognition.attributes.items()
         ],
         "detected": found.detected or "",
         "pixel_velocity": found.pixel_velocity or (math.nan, math.nan),
@@ -113,10 +121,12 @@ def _object_fields(found: SceneObject) -> Fields:
 
 def _read_object(message: Any) -> SceneObject:
     state = State(message.state)
-    guess, (seconds, pixels, metres) = message.but_for_colour, map(float, message.jump)
+    candidate, (seconds, pixels, metres) = message.but_for_colour, map(float, message.jump)
     recognition = replace(
         _read_recognition(state, message.label, message),
-        but_for_colour=Candidate(guess.label, guess.probability) if guess.label else None,
+        but_for_colour=Candidate(candidate.label, candidate.probability)
+        if candidate.label
+        else None,
         attributes={
             a.name: _read_recognition(State.KNOWN if a.value else State.UNKNOWN, a.value, a)
             for a in message.attributes
@@ -150,14 +160,14 @@ def _box_fields(box: Box) -> Fields:
     return dict(zip(Box._fields, map(float, box), strict=True))
 
 
-def _guesses(recognition: Recognition) -> Fields:
+def _score_fields(recognition: Recognition) -> Fields:
     candidates = [vars(candidate) for candidate in recognition.candidates]
     return {"candidates": candidates, "novelty": _or_nan(recognition.novelty)}
 
 
-def _read_recognition(state: State, label: str, guesses: Any) -> Recognition:
-    candidates = tuple(Candidate(c.label, c.probability) for c in guesses.candidates)
-    return Recognition(state, label or None, _or_none(guesses.novelty), candidates)
+def _read_recognition(state: State, label: str, message: Any) -> Recognition:
+    candidates = tuple(Candidate(c.label, c.probability) for c in message.candidates)
+    return Recognition(state, label or None, _or_none(message.novelty), candidates)
 
 
 def _read_estimate(vector: Any, covariance: Any) -> Estimate | None:

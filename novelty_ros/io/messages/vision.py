@@ -1,4 +1,4 @@
-"""Objects as vision_msgs, which other ROS tools speak."""
+"""Convert objects to and from vision_msgs, the format that other ROS tools use."""
 
 import math
 from typing import Any
@@ -11,52 +11,60 @@ from novelty_ros.types.scene import Scene, SceneObject, State
 
 
 def read_detections(message: Any) -> tuple[Detection, ...]:
-    """A Detection2DArray's boxes, upright, each with its likeliest class. Its ids are not used."""
+    """Return the boxes of a Detection2DArray, each with its most likely class and no id."""
     return tuple(map(_read_detection, message.detections))
 
 
 def read_external_detections(message: Any) -> list[ExternalDetection]:
-    """The same boxes, each with all its classes and the sender's id."""
+    """Return the boxes of a Detection2DArray, each with all its classes and the sender's id."""
     return [
-        ExternalDetection(_box(found), _classes(found), found.id) for found in message.detections
+        ExternalDetection(_read_box(found), _read_classes(found), found.id)
+        for found in message.detections
     ]
 
 
 def detections_fields(scene: Scene, header: Fields) -> Fields:
-    return {"header": header, "detections": [_flat(found, header) for found in scene.objects]}
+    """Return the fields of a Detection2DArray with the scene's objects."""
+    return {
+        "header": header,
+        "detections": [_detection_2d_fields(found, header) for found in scene.objects],
+    }
 
 
 def detections_3d_fields(scene: Scene) -> Fields:
-    """The objects that have a position, in the fixed frame."""
+    """Return the fields of a Detection3DArray with the objects that have a position."""
     header = header_fields(scene.stamp, scene.fixed_frame)
-    located = [_solid(found, header) for found in scene.objects if found.location.position]
+    located = [
+        _detection_3d_fields(found, header) for found in scene.objects if found.location.position
+    ]
     return {"header": header, "detections": located}
 
 
-def _box(detection: Any) -> Box:
+def _read_box(detection: Any) -> Box:
+    """Return the axis-aligned box around a detection's box, which may be rotated."""
     box, centre = detection.bbox, detection.bbox.center
-    turn = centre.theta if math.isfinite(centre.theta) else 0.0
-    cos, sin = abs(math.cos(turn)), abs(math.sin(turn))
+    angle = centre.theta if math.isfinite(centre.theta) else 0.0
+    cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
     width, height = cos * box.size_x + sin * box.size_y, sin * box.size_x + cos * box.size_y
-    middle = getattr(centre, "position", centre)  # ROS 1 has no step between.
-    return Box(middle.x - width / 2, middle.y - height / 2, width, height)
+    point = getattr(centre, "position", centre)  # In ROS 1, x and y are on the centre itself.
+    return Box(point.x - width / 2, point.y - height / 2, width, height)
 
 
-def _classes(detection: Any) -> list[tuple[str, float]]:
+def _read_classes(detection: Any) -> list[tuple[str, float]]:
     return [
         (r.hypothesis.class_id, r.hypothesis.score)
         if hasattr(r, "hypothesis")
-        else (str(r.id), r.score)  # ROS 1 numbers its classes.
+        else (str(r.id), r.score)  # In ROS 1, a class is a number.
         for r in detection.results
     ]
 
 
 def _read_detection(detection: Any) -> Detection:
-    name, score = max(_classes(detection), key=lambda guess: guess[1], default=("", 0.0))
-    return Detection(_box(detection), name or None, score if math.isfinite(score) else 0.0)
+    name, score = max(_read_classes(detection), key=lambda pair: pair[1], default=("", 0.0))
+    return Detection(_read_box(detection), name or None, score if math.isfinite(score) else 0.0)
 
 
-def _hypothesis(found: SceneObject) -> Fields:
+def _hypothesis_fields(found: SceneObject) -> Fields:
     recognition = found.recognition
     match recognition.state:
         case State.KNOWN:
@@ -66,12 +74,12 @@ def _hypothesis(found: SceneObject) -> Fields:
     return {"class_id": "unknown", "score": recognition.novelty or 1.0}
 
 
-def _flat(found: SceneObject, header: Fields) -> Fields:
+def _detection_2d_fields(found: SceneObject, header: Fields) -> Fields:
     box = found.box
     return {
         "header": header,
         "id": str(found.id),
-        "results": [{"hypothesis": _hypothesis(found)}],
+        "results": [{"hypothesis": _hypothesis_fields(found)}],
         "bbox": {
             "center": {"position": vector_fields(box.centre)},
             "size_x": float(box.width),
@@ -80,19 +88,19 @@ def _flat(found: SceneObject, header: Fields) -> Fields:
     }
 
 
-def _solid(found: SceneObject, header: Fields) -> Fields:
+def _detection_3d_fields(found: SceneObject, header: Fields) -> Fields:
     position, solid = found.location.position, found.location.solid
     assert position is not None
     assert solid is not None
     covariance = np.pad(np.reshape(position.covariance, (3, 3)), (0, 3)).ravel()
-    pose = {"pose": _upright(position.value), "covariance": covariance}
+    pose = {"pose": _unrotated_pose(position.value), "covariance": covariance}
     return {
         "header": header,
         "id": str(found.id),
-        "results": [{"hypothesis": _hypothesis(found), "pose": pose}],
-        "bbox": {"center": _upright(solid.centre), "size": vector_fields(solid.size)},
+        "results": [{"hypothesis": _hypothesis_fields(found), "pose": pose}],
+        "bbox": {"center": _unrotated_pose(solid.centre), "size": vector_fields(solid.size)},
     }
 
 
-def _upright(position: tuple[float, ...]) -> Fields:
+def _unrotated_pose(position: tuple[float, ...]) -> Fields:
     return {"position": vector_fields(position), "orientation": {"w": 1.0}}

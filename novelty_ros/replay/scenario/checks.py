@@ -1,10 +1,12 @@
-"""Hold a replay's frames to what a scenario expects, as they go by."""
+"""Check a replay's frames against a scenario's expectations, one frame at a time."""
 
 import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from novelty_ros.config.tuning.replay import ScenarioCheckTuning
 from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.replay.scenario.outcome import Outcome
 from novelty_ros.replay.scenario.schema import Expectation, Window
@@ -14,87 +16,101 @@ from novelty_ros.types.scene import Scene, SceneObject
 from novelty_ros.types.verdict import RuleState, Verdict
 from novelty_ros.viz.images import to_jpeg
 
-OVERRUN = 1.0
-"""Seconds by which an expectation may outlast the recording. More means that it was cut off."""
-KINDS_OF_MISS = 100
+FindMismatch = Callable[[FrameResult], str | None]
+"""A function that describes how a frame differs from what is expected, or returns None."""
 
-Look = Callable[[FrameResult], str | None]
-"""What a frame shows instead, or None if it is as expected."""
+
+class _Miss(NamedTuple):
+    """A frame that was not as expected, with its overlay."""
+
+    time: float
+    mismatch: str
+    jpeg: bytes | None
 
 
 @dataclass
 class _Tally:
+    """Counts the frames that were checked, and those that were not as expected."""
+
+    tuning: ScenarioCheckTuning
     frames: int = 0
     misses: int = 0
-    instead: Counter[str] = field(default_factory=Counter)
-    first: tuple[float, str, bytes | None] | None = None
+    mismatches: Counter[str] = field(default_factory=Counter)
+    first_miss: _Miss | None = None
 
-    def add(self, time: float, played: FrameResult | None, look: Look) -> None:
+    def add(self, time: float, result: FrameResult | None, find_mismatch: FindMismatch) -> None:
         self.frames += 1
-        if (seen := look(played) if played else "a broken frame") is None:
+        if (mismatch := find_mismatch(result) if result else "a broken frame") is None:
             return
         self.misses += 1
-        if seen in self.instead or len(self.instead) < KINDS_OF_MISS:
-            self.instead[seen] += 1
-        self.first = self.first or (time, seen, to_jpeg(played.overlay) if played else None)
+        if mismatch in self.mismatches or len(self.mismatches) < self.tuning.max_mismatch_kinds:
+            self.mismatches[mismatch] += 1
+        if not self.first_miss:
+            self.first_miss = _Miss(time, mismatch, to_jpeg(result.overlay) if result else None)
 
     def reaches(self, share: float) -> bool:
+        """Return whether at least this share of the frames was as expected."""
         return self.frames - self.misses >= share * self.frames - 1e-9
 
     def __str__(self) -> str:
         held = f"held in {self.frames - self.misses} of {self.frames} frames"
-        if not self.first:
+        if not self.first_miss:
             return held
-        (time, first, _), ((usual, _),) = self.first, self.instead.most_common(1)
-        mostly = f", and mostly {usual}" * (usual != first)
-        return f"{held}; at {time:.2f} s it saw {first}{mostly}"
+        ((usual, _),) = self.mismatches.most_common(1)
+        mostly = f", and mostly {usual}" * (usual != self.first_miss.mismatch)
+        return f"{held}; at {self.first_miss.time:.2f} s it saw {self.first_miss.mismatch}{mostly}"
 
     def outcome(self, name: str, passed: bool, preface: str = "") -> Outcome:
-        frame = self.first[2] if self.first and not passed else None
+        frame = self.first_miss.jpeg if self.first_miss and not passed else None
         return Outcome(name, passed, f"{preface}{self}", frame)
 
 
 class Check:
-    """Of an expectation that is the same for each frame in its window."""
+    """The check of an expectation that is the same for each frame in its time window."""
 
-    def __init__(self, expected: Expectation) -> None:
-        self._expected, self._tally = expected, _Tally()
-        self._unjudged = ""
-        """Why the frames prove nothing, even if they are as expected."""
-        self._has_judged = False
+    def __init__(
+        self, expected: Expectation, tuning: ScenarioCheckTuning = ScenarioCheckTuning()
+    ) -> None:
+        self._expected, self._tuning, self._tally = expected, tuning, _Tally(tuning)
+        self._inconclusive_reason = ""
+        """The reason why the frames prove nothing, even if they are as expected."""
+        self._is_conclusive = False
 
-    def see(self, time: float, played: FrameResult | None) -> None:
-        """None is for a broken frame."""
-        if self._expected.holds(time):
-            self._tally.add(time, played, self._look)
+    def update(self, time: float, result: FrameResult | None) -> None:
+        """Check the frame at `time`, in seconds. `result` is None for a broken frame."""
+        if self._expected.contains(time):
+            self._tally.add(time, result, self._find_mismatch)
 
     def outcome(self, end: float) -> Outcome:
-        name = self._expected.name or f"{self._expected.when}, {self._claim()}"
-        if why := _uncovered(self._expected, self._tally.frames, end):
+        """Return the result. `end` is the time of the recording's last frame, in seconds."""
+        name = self._expected.name or f"{self._expected.description}, {self._claim_text()}"
+        if why := _coverage_problem(self._expected, self._tally.frames, end, self._tuning):
             return Outcome(name, False, why)
-        if self._unjudged and not self._has_judged:
-            missed = self._tally.outcome(name, False, f"{self._unjudged}; ")
-            return missed if self._tally.misses else Outcome(name, False, self._unjudged)
-        return self._verdict(name, end)
+        if self._inconclusive_reason and not self._is_conclusive:
+            missed = self._tally.outcome(name, False, f"{self._inconclusive_reason}; ")
+            return missed if self._tally.misses else Outcome(name, False, self._inconclusive_reason)
+        return self._evaluate(name, end)
 
-    def _verdict(self, name: str, _: float) -> Outcome:
+    def _evaluate(self, name: str, _: float) -> Outcome:
         return self._tally.outcome(name, self._tally.reaches(self._expected.share))
 
-    def _look(self, played: FrameResult) -> str | None:
+    def _find_mismatch(self, result: FrameResult) -> str | None:
         expected = self._expected
         if expected.rule:
-            verdict = _verdict_of(expected.rule, played)
-            return None if verdict.state.value == expected.rule_state else _told(verdict)
-        if played.scene.blind:
-            return f"nothing, since {played.scene.blind}"
-        # A misspelt name would pass any `max`.
-        self._unjudged = _unknown_name(expected, played.scene)
-        self._has_judged |= not self._unjudged
-        count = sum(_matches(expected, found) for found in played.scene.objects)
-        return None if expected.span[0] <= count <= expected.span[1] else _listed(played.scene)
+            verdict = _verdict_of(expected.rule, result)
+            is_expected = verdict.state.value == expected.rule_state
+            return None if is_expected else _describe_verdict(verdict)
+        if result.scene.blind:
+            return f"nothing, since {result.scene.blind}"
+        # A misspelt name matches no object, so it would pass any `max`.
+        self._inconclusive_reason = _why_unmatchable(expected, result.scene)
+        self._is_conclusive |= not self._inconclusive_reason
+        count = sum(_matches(expected, found) for found in result.scene.objects)
+        least, most = expected.count_range
+        return None if least <= count <= most else _describe_objects(result.scene)
 
-    def _claim(self) -> str:
-        expected, (least, most) = self._expected, self._expected.span
+    def _claim_text(self) -> str:
+        expected, (least, most) = self._expected, self._expected.count_range
         share = f" in {100 * expected.share:g}% of frames" * (expected.share < 1)
         if expected.rule:
             return f"{expected.rule!r} is {expected.rule_state}{share}"
@@ -106,34 +122,41 @@ class Check:
 
 
 class ViolationsCheck(Check):
-    """That a rule is violated in each of some stretches, and never else."""
+    """The check that a rule is violated in each of some intervals, and at no other time."""
 
-    def __init__(self, expected: Expectation) -> None:
-        super().__init__(expected)
-        self._stretches = [(window, _Tally(), _Tally()) for window in expected.violated or ()]
-        """Each with its frames less the slack at either end, and with the slack."""
-        self._elsewhere = _Tally()
+    def __init__(
+        self, expected: Expectation, tuning: ScenarioCheckTuning = ScenarioCheckTuning()
+    ) -> None:
+        super().__init__(expected, tuning)
+        self._intervals = [
+            (window, _Tally(tuning), _Tally(tuning)) for window in expected.violated or ()
+        ]
+        """Each interval, with a tally for it shrunk by the slack and one for it widened."""
+        self._elsewhere = _Tally(tuning)
 
-    def see(self, time: float, played: FrameResult | None) -> None:
-        if not self._expected.holds(time):
+    def update(self, time: float, result: FrameResult | None) -> None:
+        """Count a frame for the intervals that contain it, or else as being outside them all."""
+        if not self._expected.contains(time):
             return
         self._tally.frames += 1
-        slack, excused = self._expected.slack, False
-        for window, inner, outer in self._stretches:
-            if window.holds(time, -slack):
-                inner.add(time, played, self._unless_violated)
-            if window.holds(time, slack):
-                outer.add(time, played, self._unless_violated)
-                excused = True
-        if not (played or excused):
-            self._unjudged = self._unjudged or "where it should hold, every frame is broken"
-        elif not excused:
-            self._elsewhere.add(time, played, self._if_violated)
+        slack, in_interval = self._expected.slack, False
+        for window, inner, outer in self._intervals:
+            if window.contains(time, -slack):
+                inner.add(time, result, self._expect_violated)
+            if window.contains(time, slack):
+                outer.add(time, result, self._expect_violated)
+                in_interval = True
+        if not (result or in_interval):
+            self._inconclusive_reason = (
+                self._inconclusive_reason or "where it should hold, every frame is broken"
+            )
+        elif not in_interval:
+            self._elsewhere.add(time, result, self._expect_not_violated)
 
-    def _verdict(self, name: str, end: float) -> Outcome:
-        for window, inner, outer in self._stretches:
-            preface = f"{window.when} it should be violated: "
-            if why := _uncovered(window, outer.frames, end):
+    def _evaluate(self, name: str, end: float) -> Outcome:
+        for window, inner, outer in self._intervals:
+            preface = f"{window.description} it should be violated: "
+            if why := _coverage_problem(window, outer.frames, end, self._tuning):
                 return Outcome(name, False, preface + why)
             if outer.misses == outer.frames or not inner.reaches(self._expected.share):
                 return (inner if inner.misses else outer).outcome(name, False, preface)
@@ -141,56 +164,62 @@ class ViolationsCheck(Check):
             return self._elsewhere.outcome(name, False, "it should not be violated elsewhere: ")
         return Outcome(name, True, f"held over {self._tally.frames} frames")
 
-    def _unless_violated(self, played: FrameResult) -> str | None:
-        verdict = _verdict_of(self._expected.rule, played)
-        return None if verdict.state is RuleState.VIOLATED else _told(verdict)
+    def _expect_violated(self, result: FrameResult) -> str | None:
+        verdict = _verdict_of(self._expected.rule, result)
+        return None if verdict.state is RuleState.VIOLATED else _describe_verdict(verdict)
 
-    def _if_violated(self, played: FrameResult) -> str | None:
-        verdict = _verdict_of(self._expected.rule, played)
-        self._unjudged = f"where it should hold, it could never be judged: {verdict.why}"
-        self._has_judged |= verdict.state is not RuleState.NO_DATA
-        return _told(verdict) if verdict.state is RuleState.VIOLATED else None
+    def _expect_not_violated(self, result: FrameResult) -> str | None:
+        verdict = _verdict_of(self._expected.rule, result)
+        self._inconclusive_reason = f"where it should hold, it could never be judged: {verdict.why}"
+        self._is_conclusive |= verdict.state is not RuleState.NO_DATA
+        return _describe_verdict(verdict) if verdict.state is RuleState.VIOLATED else None
 
-    def _claim(self) -> str:
-        stretches = " and ".join(window.when for window, _, _ in self._stretches[:3])
-        more = f" and {len(self._stretches) - 3} more times" * (len(self._stretches) > 3)
-        claim = f"violated {stretches}{more}, and never else" if stretches else "never violated"
+    def _claim_text(self) -> str:
+        intervals = " and ".join(window.description for window, _, _ in self._intervals[:3])
+        more = f" and {len(self._intervals) - 3} more times" * (len(self._intervals) > 3)
+        claim = f"violated {intervals}{more}, and never else" if intervals else "never violated"
         return f"{self._expected.rule!r} is {claim}"
 
 
-def check_of(expected: Expectation) -> Check:
-    return Check(expected) if expected.violated is None else ViolationsCheck(expected)
+def create_check(
+    expected: Expectation, tuning: ScenarioCheckTuning = ScenarioCheckTuning()
+) -> Check:
+    """Return a new check for an expectation."""
+    kind = Check if expected.violated is None else ViolationsCheck
+    return kind(expected, tuning)
 
 
-def _uncovered(window: Window, frames: int, end: float) -> str:
+def _coverage_problem(window: Window, frames: int, end: float, tuning: ScenarioCheckTuning) -> str:
+    """Return why the recording does not cover a time window, or an empty string if it does."""
     if not frames:
         return f"it covers no frame; the recording runs from 0 s to {end:.1f} s"
-    if end + OVERRUN < window.end < math.inf:
+    if end + tuning.max_overrun_s < window.end < math.inf:
         return f"the recording ends before that does, at {end:.1f} s"
     return ""
 
 
-def _verdict_of(rule: str | None, played: FrameResult) -> Verdict:
-    absent = Verdict("", played.scene.camera, RuleState.NO_DATA, "the rule is for another camera")
-    return next((verdict for verdict in played.verdicts if verdict.rule == rule), absent)
+def _verdict_of(rule: str | None, result: FrameResult) -> Verdict:
+    absent = Verdict("", result.scene.camera, RuleState.NO_DATA, "the rule is for another camera")
+    return next((verdict for verdict in result.verdicts if verdict.rule == rule), absent)
 
 
-def _told(verdict: Verdict) -> str:
+def _describe_verdict(verdict: Verdict) -> str:
     return f"{verdict.state.value} ({verdict.why})"
 
 
 def _matches(expected: Expectation, found: SceneObject) -> bool:
-    seen = found.recognition
+    recognition = found.recognition
     pairs = [
-        (expected.label, seen.label),
-        (expected.state, seen.state.value),
+        (expected.label, recognition.label),
+        (expected.state, recognition.state.value),
         (expected.detected, found.detected),
         (expected.zone, found.zone),
     ]
-    return all(label_key(wanted) == label_key(had or "") for wanted, had in pairs if wanted)
+    return all(label_key(wanted) == label_key(actual or "") for wanted, actual in pairs if wanted)
 
 
-def _unknown_name(expected: Expectation, scene: Scene) -> str:
+def _why_unmatchable(expected: Expectation, scene: Scene) -> str:
+    """Return why the expectation can match no object in this scene, or an empty string."""
     zones = [label_key(name) for name, _ in scene.zones]
     if expected.zone and label_key(expected.zone) not in zones:
         return f"no zone is called {expected.zone}"
@@ -201,11 +230,11 @@ def _unknown_name(expected: Expectation, scene: Scene) -> str:
     return describe_untaught((expected.label,), scene.taught or ()) if expected.label else ""
 
 
-def _listed(scene: Scene) -> str:
+def _describe_objects(scene: Scene) -> str:
     def name(found: SceneObject) -> str:
-        seen = found.recognition
-        nearest = f" (nearest to {seen.candidates[0].label})" if seen.candidates else ""
-        return seen.label or f"{seen.state.value}{nearest}"
+        recognition, candidates = found.recognition, found.recognition.candidates
+        nearest = f" (nearest to {candidates[0].label})" if candidates else ""
+        return recognition.label or f"{recognition.state.value}{nearest}"
 
     counts = sorted(Counter(map(name, scene.objects)).items())
     return ", ".join(f"{count} {name}" for name, count in counts) or "no object"

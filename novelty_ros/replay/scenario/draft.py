@@ -1,4 +1,4 @@
-"""Write down what a good run showed, as a scenario with some room to spare."""
+"""Draft a scenario from a good run, with enough tolerance for a similar run to pass it."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,105 +8,132 @@ import numpy as np
 import yaml
 from numpy.typing import NDArray
 
+from novelty_ros.config.tuning.replay import ScenarioDraftTuning
 from novelty_ros.replay.scenario.schema import Expectation, Lesson, Window
 from novelty_ros.replay.trace import Trace
 from novelty_ros.types.arrays import Doubles
-from novelty_ros.types.labels import RESERVED
+from novelty_ros.types.labels import RESERVED_LABELS
 from novelty_ros.types.verdict import RuleState
 
-BRIDGED = 0.35
-"""Seconds. A stretch goes on through a lapse that is no longer."""
-MARGIN, SHORTEST = 0.2, 0.5
-"""Seconds: what is left off each end of a stretch, and what must then remain."""
-SPARE, LEAST_SHARE = 0.1, 0.5
-MOST_STRETCHES = 200
 HEADING = "# Drafted from one run. Watch its video, and delete what does not matter.\n"
 
 Entry = dict[str, Any]
-Flags = NDArray[np.bool_]
-"""One a frame."""
+"""An entry of the scenario file, or a part of one, by its YAML keys."""
+FrameMask = NDArray[np.bool_]
+"""One flag for each frame."""
 
 
 def draft_scenario(
-    trace: Trace, lessons: Sequence[Lesson], rules: Sequence[str]
+    trace: Trace,
+    lessons: Sequence[Lesson],
+    rules: Sequence[str],
+    tuning: ScenarioDraftTuning = ScenarioDraftTuning(),
 ) -> tuple[str, int]:
-    """The file, and how many expectations it has."""
+    """Return the text of a scenario file that repeats `lessons`, and its number of expectations."""
     times = trace.times
-    steady = [e for name, n in trace.counts().items() for e in _of_objects(name, n, times, lessons)]
-    violations = []
+    steady, violations = [], []
+    for name, counts in trace.counts().items():
+        steady += list(_object_entries(name, counts, times, lessons, tuning))
     for rule in rules:
-        ok, violated = (trace.is_in(rule, s) > 0 for s in (RuleState.OK, RuleState.VIOLATED))
-        steady += [when | {"rule": rule, "is": "ok"} for when in _steady(ok, times)]
-        violations += _of_violations(rule, ok, violated, times)
-    steady = sorted(steady, key=lambda entry: entry["from"] - entry["to"])[:MOST_STRETCHES]
-    expectations = sorted(map(_share_last, steady), key=lambda entry: entry["from"]) + violations
+        ok = trace.rule_in_state(rule, RuleState.OK) > 0
+        violated = trace.rule_in_state(rule, RuleState.VIOLATED) > 0
+        steady += [w | {"rule": rule, "is": "ok"} for w in _steady_windows(ok, times, tuning)]
+        violations += _violation_entries(rule, ok, violated, times, tuning)
+    longest = sorted(steady, key=lambda entry: entry["from"] - entry["to"])[: tuning.max_intervals]
+    expectations = sorted(map(_share_last, longest), key=lambda entry: entry["from"]) + violations
 
     taught = [lesson.model_dump(mode="json", exclude_defaults=True) for lesson in lessons]
     return HEADING + _section("teach", taught) + _section("expect", expectations), len(expectations)
 
 
-def _of_objects(
-    name: str, counts: Doubles, times: Doubles, lessons: Sequence[Lesson]
+def _object_entries(
+    name: str,
+    counts: Doubles,
+    times: Doubles,
+    lessons: Sequence[Lesson],
+    tuning: ScenarioDraftTuning,
 ) -> Iterator[Entry]:
+    """Yield expectations for when a label or state is present, and for when a label is absent."""
     if name == "pending":
         return
-    subject = {"state" if name in RESERVED else "label": name}
-    for when in _steady(counts > 0, times):
-        inside = np.sort(counts[_inside(when, times)])
-        least = int(inside[int(SPARE / 2 * len(inside))])
-        yield when | subject | ({"min": least} if least > 1 else {})
-    if name not in RESERVED:
-        # Until it is first seen it may not have been taught, and then its absence says nothing.
+    subject = {"state" if name in RESERVED_LABELS else "label": name}
+    for window in _steady_windows(counts > 0, times, tuning):
+        inside = np.sort(counts[_frames_in(window, times)])
+        least = int(inside[int(tuning.share_margin / 2 * len(inside))])
+        yield window | subject | ({"min": least} if least > 1 else {})
+    if name not in RESERVED_LABELS:
+        # Before a label is first seen it may not have been taught, so its absence means nothing.
         since = times[np.argmax(counts > 0)] if lessons else 0
-        for when in _steady((counts == 0) & (times >= since), times):
-            yield when | subject | {"max": 0}
+        for window in _steady_windows((counts == 0) & (times >= since), times, tuning):
+            yield window | subject | {"max": 0}
 
 
-def _of_violations(rule: str, ok: Flags, violated: Flags, times: Doubles) -> list[Entry]:
-    stretches = [{"from": _down(a), "to": _up(b)} for a, b in _stretches(violated, times)]
-    slack, excused, shares = Expectation.model_fields["slack"].default, np.zeros_like(ok), [1.0]
-    for when in stretches:
-        excused |= _inside(when, times, slack)
-        if (inner := _inside(when, times, -slack)).any() and not violated[inner].all():
-            shares.append(_with_room(violated[inner].mean()))
-    if not ((ok & ~excused).any() or excused.all()) or len(stretches) > MOST_STRETCHES:
-        return [when | {"rule": rule, "is": "violated"} for when in _steady(violated, times)]
+def _violation_entries(
+    rule: str, ok: FrameMask, violated: FrameMask, times: Doubles, tuning: ScenarioDraftTuning
+) -> list[Entry]:
+    """Return one expectation that lists all of a rule's violations.
+
+    If there are too many, or the rule is never ok outside them, each steady violation gets its own
+    expectation instead.
+    """
+    windows = [
+        {"from": _round_down(first), "to": _round_up(last)}
+        for first, last in _intervals(violated, times, tuning)
+    ]
+    slack, covered, shares = Expectation.model_fields["slack"].default, np.zeros_like(ok), [1.0]
+    for window in windows:
+        covered |= _frames_in(window, times, slack)
+        if (inner := _frames_in(window, times, -slack)).any() and not violated[inner].all():
+            shares.append(_expected_share(violated[inner].mean(), tuning))
+    if not ((ok & ~covered).any() or covered.all()) or len(windows) > tuning.max_intervals:
+        steady = _steady_windows(violated, times, tuning)
+        return [window | {"rule": rule, "is": "violated"} for window in steady]
     share = {"share": _percent(min(shares))} if min(shares) < 1 else {}
-    return [{"rule": rule, "violated": stretches or "never"} | share]
+    return [{"rule": rule, "violated": windows or "never"} | share]
 
 
-def _steady(holds: Flags, times: Doubles) -> Iterator[Entry]:
-    for first, last in _stretches(holds, times):
-        when = {"from": _up(first + MARGIN), "to": _down(last - MARGIN)}
-        if when["to"] - when["from"] < SHORTEST or not (inside := _inside(when, times)).any():
+def _steady_windows(
+    mask: FrameMask, times: Doubles, tuning: ScenarioDraftTuning
+) -> Iterator[Entry]:
+    """Yield `from`, `to` and `share` for each long interval in which the mask is mostly true."""
+    for first, last in _intervals(mask, times, tuning):
+        start, end = _round_up(first + tuning.margin_s), _round_down(last - tuning.margin_s)
+        window = {"from": start, "to": end}
+        if end - start < tuning.min_duration_s or not (inside := _frames_in(window, times)).any():
             continue
-        if (share := _with_room(holds[inside].mean())) >= LEAST_SHARE:
-            yield when | {"share": _percent(share)}
+        if (share := _expected_share(mask[inside].mean(), tuning)) >= tuning.min_share:
+            yield window | {"share": _percent(share)}
 
 
-def _stretches(holds: Flags, times: Doubles) -> list[tuple[float, float]]:
-    frames = np.flatnonzero(holds)
-    breaks = np.flatnonzero((np.diff(frames) > 1) & (np.diff(times[frames]) > BRIDGED)) + 1
-    return [(times[run[0]], times[run[-1]]) for run in np.split(frames, breaks) if len(run)]
+def _intervals(
+    mask: FrameMask, times: Doubles, tuning: ScenarioDraftTuning
+) -> list[tuple[float, float]]:
+    """Return the first and last time of each run of true frames. Short gaps do not end a run."""
+    frames = np.flatnonzero(mask)
+    is_gap = (np.diff(frames) > 1) & (np.diff(times[frames]) > tuning.max_gap_s)
+    runs = np.split(frames, np.flatnonzero(is_gap) + 1)
+    return [(times[run[0]], times[run[-1]]) for run in runs if len(run)]
 
 
-def _inside(when: Entry, times: Doubles, slack: float = 0) -> Any:
-    return Window.model_validate({key: when[key] for key in ("from", "to")}).holds(times, slack)
+def _frames_in(window: Entry, times: Doubles, slack: float = 0) -> Any:
+    ends = {key: window[key] for key in ("from", "to")}
+    return Window.model_validate(ends).contains(times, slack)
 
 
-def _with_room(share: float) -> float:
-    return max(math.floor(20 * (share - SPARE) + 1e-6) / 20, 0.001)
+def _expected_share(observed: float, tuning: ScenarioDraftTuning) -> float:
+    """Subtract the margin from a share, and round down to a multiple of 5%, but not to 0."""
+    return max(math.floor(20 * (observed - tuning.share_margin) + 1e-6) / 20, 0.001)
 
 
 def _percent(share: float) -> str:
     return f"{100 * share:g}%"
 
 
-def _up(seconds: float) -> float:
+def _round_up(seconds: float) -> float:
     return math.ceil(10 * seconds - 1e-6) / 10
 
 
-def _down(seconds: float) -> float:
+def _round_down(seconds: float) -> float:
     return math.floor(10 * seconds + 1e-6) / 10
 
 

@@ -1,4 +1,4 @@
-"""What came of a scenario's lessons and expectations, and that as JUnit XML."""
+"""The results of a scenario's lessons and expectations, and their JUnit XML form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,16 +8,21 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from novelty_ros.errors import printable
 
 SIGNATURE = "novelty replay"
+"""The name of the XML's root, by which a later replay recognises the file as its own."""
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """The result of one lesson or one expectation."""
+
     name: str
     passed: bool
     detail: str
+    """A sentence about what was observed."""
     frame: bytes | None = None
-    """The first that missed, with its overlay, as JPEG."""
+    """The first frame that failed, with its overlay, as JPEG."""
     saved_as: Path | None = None
+    """The file that `frame` was written to."""
 
     def __str__(self) -> str:
         picture = f"; see {self.saved_as}" if self.saved_as else ""
@@ -27,10 +32,9 @@ class Outcome:
 
 
 def junit_xml(suite: str, outcomes: Sequence[Outcome]) -> bytes:
-    root, failures = (
-        Element("testsuites", name=SIGNATURE),
-        sum(not outcome.passed for outcome in outcomes),
-    )
+    """Return a JUnit XML report with one test case for each outcome."""
+    root = Element("testsuites", name=SIGNATURE)
+    failures = sum(not outcome.passed for outcome in outcomes)
     totals = {"tests": str(len(outcomes)), "failures": str(failures), "errors": "0"}
     cases = SubElement(root, "testsuite", totals, name=printable(suite))
     for outcome in outcomes:

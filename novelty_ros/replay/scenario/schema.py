@@ -1,4 +1,4 @@
-"""The scenario file. Its times are seconds since the recording's first frame."""
+"""The schema of the scenario file. Its times are seconds since the recording's first frame."""
 
 import math
 import re
@@ -26,6 +26,7 @@ from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.labels import BACKGROUND, checked_label
 
 MAX_ENTRIES = 1000
+"""The longest list that a scenario file may have."""
 
 
 @dataclass
@@ -33,44 +34,55 @@ class _LoadContext(LoadContext):
     rules: Sequence[str] = ()
 
 
-def _seconds(given: object) -> object:
+def _strip_seconds_unit(given: object) -> object:
     return re.sub(r"(?<=[\d.])\s*s$", "", given) if isinstance(given, str) else given
 
 
-def _share(given: object) -> object:
+def _parse_percentage(given: object) -> object:
     if isinstance(given, str) and (percent := re.fullmatch(r"(\d+(\.\d*)?)\s*%", given)):
         return float(percent[1]) / 100
     return given
 
 
-def _is_a_share(share: float) -> float:
+def _check_share(share: float) -> float:
     if not 0 < share <= 1:
         raise ValueError("a share is over 0 and up to 1, as in 0.9 or 90%")
     return share
 
 
-def _teachable(text: str) -> str:
+def _check_label(text: str) -> str:
     try:
         return checked_label(text)
     except NoveltyError as error:
         raise ValueError(str(error)) from error
 
 
-Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=1e7)]
-Share = Annotated[float, BeforeValidator(_share), AfterValidator(_is_a_share)]
+Seconds = Annotated[float, BeforeValidator(_strip_seconds_unit), Field(ge=0, le=1e7)]
+Share = Annotated[float, BeforeValidator(_parse_percentage), AfterValidator(_check_share)]
 
 
 class Lesson(DocumentModel):
+    """An entry of `teach`. It chooses what to teach by `point`, `id`, `all` or `group`.
+
+    With none of these, the lesson is about the only object in view.
+    """
+
     at: Seconds
-    label: Annotated[str, AfterValidator(_teachable)]
+    """The lesson uses the first frame at or after this time."""
+    label: Annotated[str, AfterValidator(_check_label)]
     point: tuple[float, float] | None = None
+    """The x and y, in pixels, of a point on the object."""
     id: PositiveInt | None = None
+    """The id of the object."""
     all: bool = False
+    """Teach every object in view that is not known as background."""
     group: PositiveInt | None = None
+    """The id of a group of unknowns."""
     force: bool = False
+    """Teach it even if it is blurred or blank, or looks like another label."""
 
     @model_validator(mode="after")
-    def _has_one_target(self) -> "Lesson":
+    def _check_one_target(self) -> "Lesson":
         if sum(map(bool, [self.point, self.id, self.all, self.group])) > 1:
             raise ValueError("give one of `point`, `id`, `all` and `group`, or none")
         if self.all and self.label != BACKGROUND:
@@ -79,37 +91,45 @@ class Lesson(DocumentModel):
 
 
 class Window(DocumentModel):
-    """Both ends are in it."""
+    """An interval of time that includes both of its ends."""
 
     start: Seconds = Field(default=0, alias="from")
     end: Seconds = Field(default=math.inf, alias="to")
 
     @model_validator(mode="after")
-    def _runs_forward(self) -> "Window":
+    def _check_order(self) -> "Window":
         if self.start > self.end:
             raise ValueError("`from` is later than `to`")
         return self
 
-    def holds(self, time: float | Doubles, slack: float = 0) -> Any:
+    def contains(self, time: float | Doubles, slack: float = 0) -> Any:
+        """Return whether each given time is in the window, widened by `slack` seconds."""
         return (self.start - slack - 1e-6 <= time) & (time <= self.end + slack + 1e-6)
 
     @property
-    def when(self) -> str:
+    def description(self) -> str:
+        """The window in words, such as `from 1 s to 2 s`."""
         if self.end == math.inf:
             return f"from {self.start:g} s on" if self.start else "throughout"
         return f"from {self.start:g} s to {self.end:g} s"
 
 
-OF_OBJECTS = {"label", "state", "detected", "zone", "min", "max", "equals"}
+OBJECT_KEYS = {"label", "state", "detected", "zone", "min", "max", "equals"}
+"""The keys that make an expectation one about objects, and not about a rule."""
 
 
 class Expectation(Window):
+    """An entry of `expect`: a count of matching objects, or a rule's state, in a time window."""
+
     name: Text | None = None
+    """The name in reports. By default, a description of the expectation."""
     share: Share = 1.0
+    """The share of the window's frames that must be as expected."""
 
     label: Label | None = None
     state: Literal["known", "unknown", "untrained"] | None = None
     detected: Text | None = None
+    """The class that the detector must have given."""
     zone: Text | None = None
     min: NonNegativeInt | None = None
     max: NonNegativeInt | None = None
@@ -117,19 +137,22 @@ class Expectation(Window):
 
     rule: Text | None = None
     rule_state: Literal["ok", "violated", "no_data"] | None = Field(default=None, alias="is")
+    """The state that the rule must have."""
     violated: list[Window] | None = Field(default=None, max_length=MAX_ENTRIES)
+    """The intervals in which the rule must be violated. It must not be at any other time."""
     slack: Seconds = 0.5
+    """The time by which a violation may start or end early or late."""
 
     @field_validator("violated", mode="before")
     @classmethod
-    def _is_a_list(cls, given: object) -> object:
+    def _parse_violated(cls, given: object) -> object:
         if isinstance(given, str) and given != "never":
             raise ValueError("`violated` is `never`, or stretches such as {from: 10, to: 12}")
         return [] if given == "never" else [given] if isinstance(given, dict) else given
 
     @field_validator("rule")
     @classmethod
-    def _is_checked(cls, rule: str, info: ValidationInfo) -> str:
+    def _check_rule_exists(cls, rule: str, info: ValidationInfo) -> str:
         names = (info.context or _LoadContext()).rules
         if not names:
             raise ValueError(f"{rule!r} needs a rule file; give --rules, or `rules` in --params")
@@ -139,15 +162,20 @@ class Expectation(Window):
         return rule
 
     @model_validator(mode="after")
-    def _is_about_one_thing(self) -> "Expectation":
+    def _check_combination(self) -> "Expectation":
         given = self.model_fields_set
-        if not self.rule and (stray := given & {"rule_state", "violated"}):
-            raise ValueError(f"`{'is' if 'rule_state' in stray else 'violated'}` needs a `rule`")
-        if bool(self.rule) == bool(given & OF_OBJECTS):
+        if not self.rule and (rule_keys := given & {"rule_state", "violated"}):
+            raise ValueError(
+                f"`{'is' if 'rule_state' in rule_keys else 'violated'}` needs a `rule`"
+            )
+        if bool(self.rule) == bool(given & OBJECT_KEYS):
             raise ValueError("give either a `rule`, or objects by `label`, `state` or a count")
         if self.rule and (self.rule_state is None) == (self.violated is None):
             raise ValueError("give either `is: ok` or the like, or when it is `violated`")
-        if any(one.start < self.start or one.end > self.end for one in self.violated or ()):
+        if any(
+            interval.start < self.start or interval.end > self.end
+            for interval in self.violated or ()
+        ):
             raise ValueError("a stretch in `violated` reaches beyond this `from` and `to`")
         if "slack" in given and self.violated is None:
             raise ValueError("`slack` goes with `violated`")
@@ -155,13 +183,13 @@ class Expectation(Window):
             raise ValueError(f"an {self.state} object has no label, so this matches nothing")
         if self.equals is not None and given & {"min", "max"}:
             raise ValueError("give either `equals`, or `min`, `max` or both")
-        if self.span[0] > self.span[1] or self.span == (0, math.inf):
+        if self.count_range[0] > self.count_range[1] or self.count_range == (0, math.inf):
             raise ValueError("these `min` and `max` could never hold, or never fail")
         return self
 
     @property
-    def span(self) -> tuple[float, float]:
-        """How many objects must match. With no count given, at least one."""
+    def count_range(self) -> tuple[float, float]:
+        """The least and the most objects that may match. With no count given, at least one must."""
         if self.equals is not None:
             return self.equals, self.equals
         least = int(self.max is None) if self.min is None else self.min
@@ -169,10 +197,12 @@ class Expectation(Window):
 
 
 class Scenario(DocumentModel):
+    """A scenario file: the lessons to give during a replay, and the expectations to check."""
+
     teach: list[Lesson] = Field(default=[], max_length=MAX_ENTRIES)
     expect: list[Expectation] = Field(default=[], max_length=MAX_ENTRIES)
 
 
 def load_scenario(path: Path, rules: Sequence[str]) -> Scenario:
-    """`rules` are the names of those that the replay checks."""
+    """Read a scenario file. `rules` are the names of the rules that the replay checks."""
     return load_document(path, Scenario, "scenario", _LoadContext(rules=rules))

@@ -1,0 +1,34 @@
+"""Tuning values for checking a replay against a scenario, and for drafting a scenario."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ScenarioCheckTuning:
+    """How a scenario's expectations are checked."""
+
+    max_overrun_s: float = 1.0
+    """Time by which an expectation may outlast the recording, before it fails as cut off."""
+    max_mismatch_kinds: int = 100
+    """Number of different mismatches that are counted, to report the most frequent one."""
+
+
+@dataclass(frozen=True)
+class ScenarioDraftTuning:
+    """How much tolerance a drafted scenario leaves, so that a similar run passes it too."""
+
+    max_gap_s: float = 0.35
+    """Longest interruption of a condition that does not split its interval in two."""
+    margin_s: float = 0.2
+    """Time that is cut from each end of an interval."""
+    min_duration_s: float = 0.5
+    """Shortest interval that is written, after the margins are cut."""
+    share_margin: float = 0.1
+    """Amount by which the expected share of frames is lower than the observed share.
+
+    Half of it is the share of frames that may show fewer objects than the drafted `min`.
+    """
+    min_share: float = 0.5
+    """Lowest expected share of frames for which an expectation is written."""
+    max_intervals: int = 200
+    """Most expectations about steady intervals, and most intervals in one `violated` list."""
