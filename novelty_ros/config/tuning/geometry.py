@@ -1,0 +1,95 @@
+"""Tuning values for positions, velocities and the TF buffer."""
+
+from dataclasses import dataclass
+
+from novelty_ros.types.time import SECOND
+
+
+@dataclass(frozen=True)
+class PositionTuning:
+    """How a box is located in metres, and the noise that is assumed for the result."""
+
+    depth_grid_side: int = 24
+    """Number of points along each side of the grid on which a box's depth is read."""
+    depth_grid_extent: float = 0.6
+    """Fraction of the box's width and height that the grid covers, around its centre."""
+    min_valid_depth_fraction: float = 0.3
+    """With a smaller fraction of valid readings, they are likely of what is behind the object."""
+    nearest_surface_quantile: float = 0.2
+    """The object is the nearest surface that has this fraction of the readings."""
+    thickness_per_metre: float = 0.05
+    """Readings of one object may differ by this fraction of its depth, plus the depth noise."""
+    thickness_sigmas: float = 4
+    """Number of standard deviations of depth noise that are added to that thickness."""
+    min_ray_slope: float = 0.03
+    """Downward slope below which a ray meets the ground too far away to give a position."""
+    box_std_px: float = 1
+    """Constant part of the standard deviation of a box's centre or edge, in pixels."""
+    box_std_fraction: float = 0.02
+    """The part of that standard deviation that grows with the box, as a fraction of its side."""
+    depth_std_m: float = 0.005
+    """Constant part of the standard deviation of a depth reading, in metres."""
+    depth_std_quadratic: float = 0.003
+    """The part that grows with the depth's square, as for a stereo camera, in 1/metre."""
+
+
+@dataclass(frozen=True)
+class PixelVelocityTuning:
+    """How a box's velocity in the image is fitted, and when the box counts as having jumped."""
+
+    window_ns: int = SECOND // 2
+    """The line is fitted to the boxes within this time of the latest one."""
+    min_span_ns: int = SECOND // 20
+    """Boxes that span less time than this give no velocity."""
+    prior_centre_std: float = 0.03
+    """Least noise assumed for a box's centre, as a fraction of the square root of its area."""
+    outlier_variance_ratio: float = 5
+    """One box is left out of the fit if it multiplies the variance by more than this."""
+    min_jump_report_frames: int = 3
+    """A jump is reported for this number of boxes, or for `window_ns` if that holds more."""
+    max_jump_interval_ratio: float = 2
+    """A step is a gap, not a jump, if it outlasts `window_ns` and this multiple of the next."""
+    min_jump_sigmas: float = 3
+    """Standard deviations by which two positions must differ for a jump to be given in metres."""
+
+
+@dataclass(frozen=True)
+class WorldVelocityTuning:
+    """How an object's velocity in metres per second is fitted, and when it is reported."""
+
+    short_window_ns: int = SECOND
+    """The first fit uses the positions within this time of the latest one."""
+    long_window_ns: int = 3 * SECOND
+    """The window of a second fit, for an object that the first cannot tell from a still one."""
+    min_positions: int = 3
+    """Number of positions that a fit needs. At least 3, or the noise cannot be estimated."""
+    max_still_speed: float = 0.1
+    """An object is still below this speed, in m/s, if the fit's error is under twice as much."""
+    min_moving_sigmas: float = 5
+    """Mahalanobis distance of the velocity from zero above which an object is moving."""
+    max_disagreement_sigmas: float = 2.5
+    """The second fit is used only within this Mahalanobis distance of the first."""
+    max_height_ratio: float = 1.35
+    """A measurement whose height is off by a larger factor is of an occluder, or of a part."""
+    min_noise_fraction: float = 0.25
+    """Fraction of the modelled variance that is kept, however well a line fits a few positions."""
+    height_std_fraction: float = 0.03
+    """Fraction by which an object's measured height varies under the modelled noise."""
+
+
+@dataclass(frozen=True)
+class TfBufferTuning:
+    """How long transforms are kept, and when they may be interpolated."""
+
+    history_ns: int = 10 * SECOND
+    """Time for which a transform is kept."""
+    max_interpolation_gap_ns: int = SECOND // 2
+    """Longest time between two differing transforms for which poses are interpolated."""
+    max_reordering_ns: int = SECOND
+    """A transform that is older than the newest by more than this means that time jumped back."""
+    max_lag_ns: int = SECOND
+    """Transforms that lag further behind an image than this are not worth waiting for."""
+    max_frames: int = 5000
+    """Number of child frames that are kept. Frames with moving transforms are evicted first."""
+    max_samples: int = 20_000
+    """Number of transforms that are kept for each child frame."""
