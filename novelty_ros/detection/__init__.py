@@ -1,1 +1,1 @@
-"""Where to look in a frame."""
+"""Detection: where the boxes of a frame come from, and how they are filtered and cropped."""

@@ -1,50 +1,60 @@
-"""Pictures of an object without the other things that its box shows."""
+"""Removes other things from an object's crop: occluding objects, or a photo's background."""
+
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
+from novelty_ros.config.tuning.detection import CutoutTuning, OcclusionTuning
 from novelty_ros.detection.cropping import crop_window
+from novelty_ros.geometry.overlap import pairwise_overlap, select_per_row
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 
-SMALLER = 0.6
-WORKING_SIDE = 128
-RIM = 7
-"""Pixels that are surely background. The crop's margin is a little wider."""
-GREYS = (90, 150, 210)
-LEAST_OBJECT = 0.1
 
+def find_occluders(
+    boxes: Sequence[Box], image: Pixels, margin: float, tuning: OcclusionTuning
+) -> list[list[Box]]:
+    """Return, for each of a frame's boxes, the other boxes that are painted out of its crop.
 
-def occluding_boxes(box: Box, others: list[Box], image: Pixels) -> list[Box]:
-    """The objects to paint out of a box's crop, or a table or a hand would be named after its mug.
+    Otherwise a table or a hand would be named after the mug on it. An occluder reaches into the
+    crop and is clearly smaller than the box. If the box is cut off by the image's edge and the
+    other box is not, as with a hand that holds something, only their intersection has to be small.
 
-    That is those which are smaller, or whole where this one is cut off.
+    `margin` is the crop's margin, as for `crop_window`.
     """
-    whole, (rows, columns) = Box.around(image), crop_window(box, image)
-    crop = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
-    cut_off = box.sides_on_edge_of(whole) > 0
+    if len(boxes) < 2:
+        return [[] for _ in boxes]
+    image_box = Box.around(image)
+    crops = [_crop_box(box, image, margin) for box in boxes]
+    reaches_crop = pairwise_overlap(crops, boxes).intersection > 0
+    clipped = np.array([box.sides_on_edge_of(image_box) > 0 for box in boxes])
+    overlap = pairwise_overlap(boxes, boxes)
+    areas = np.where(np.outer(clipped, ~clipped), overlap.intersection, overlap.other_areas)
+    return select_per_row(boxes, reaches_crop & (areas < tuning.max_area_ratio * overlap.areas))
 
-    def is_in_front(other: Box) -> bool:
-        is_held = cut_off and not other.sides_on_edge_of(whole)
-        return (other.within(box) if is_held else other).area < SMALLER * box.area
 
-    return [other for other in others if other.within(crop).area and is_in_front(other)]
+def on_plain_grey(photo: Pixels, box: Box, margin: float, tuning: CutoutTuning) -> Pixels | None:
+    """Return the box's crop with a grey background, or None if GrabCut leaves too little of it.
 
-
-def on_plain_grey(photo: Pixels, box: Box) -> Pixels | None:
-    """The box's crop, with its background replaced by GrabCut. None if that leaves too little.
-
-    A class taught from photos otherwise takes in their backdrop, and is lost on the robot's table.
+    Otherwise a class that is taught from photos learns their backdrop, and is not recognised on
+    the robot's table. `margin` is the crop's margin, as for `crop_window`.
     """
-    size = (WORKING_SIDE, WORKING_SIDE)
-    crop = cv2.resize(photo[crop_window(box, photo)], size, interpolation=cv2.INTER_AREA)
-    classes, inside = np.zeros(size, np.uint8), (RIM, RIM, *(side - 2 * RIM for side in size))
+    side, border = tuning.working_side, tuning.border_px
+    window = crop_window(box, photo, margin)
+    crop = cv2.resize(photo[window], (side, side), interpolation=cv2.INTER_AREA)
+    mask = np.zeros((side, side), np.uint8)
+    inside = (border, border, side - 2 * border, side - 2 * border)
+    models = np.zeros((1, 65)), np.zeros((1, 65))
     cv2.setRNGSeed(0)  # The same photo has to give the same picture, or it would count twice.
-    cv2.grabCut(
-        crop, classes, inside, np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_RECT
-    )
-    background = classes % 2 == 0
-    if 1 - background.mean() < LEAST_OBJECT:
+    cv2.grabCut(crop, mask, inside, *models, tuning.iterations, cv2.GC_INIT_WITH_RECT)
+    background = mask % 2 == 0  # GC_BGD and GC_PR_BGD are the even values.
+    if 1 - background.mean() < tuning.min_foreground_fraction:
         return None
-    crop[background] = GREYS[int(crop.sum()) % len(GREYS)]
+    crop[background] = tuning.background_greys[int(crop.sum()) % len(tuning.background_greys)]
     return np.asarray(crop, np.uint8)
+
+
+def _crop_box(box: Box, image: Pixels, margin: float) -> Box:
+    rows, columns = crop_window(box, image, margin)
+    return Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)

@@ -19,7 +19,7 @@ LEAST_FILL, MOST_SPILL = 0.2, 0.25
 
 
 class Edges:
-    """An image's, at a working size."""
+    """A mask of the strong edges in an image, computed on a copy at a smaller working size."""
 
     def __init__(self, image: Pixels) -> None:
         self._scale = min(WORKING_SIDE / max(image.shape[:2]), 1)

@@ -1,93 +1,112 @@
-"""From what the finder proposes, and what was being followed, to the boxes that a frame has."""
+"""Merges the detector's proposals with the tracked boxes, to give the boxes of a frame."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from novelty_ros.config.tuning.detection import MergeTuning
 from novelty_ros.detection.limits import check_count
-from novelty_ros.detection.postprocess import INSIDE, SAME
 from novelty_ros.detection.region_filter import RegionFilter
 from novelty_ros.io.frame import Frame
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import View
 
-OVERLOOKED = 0.25
-"""The overlap with every box found below which a followed object was not found."""
-
-
-SAME_FRAMING = 0.85
-
 
 @dataclass(frozen=True)
 class TrackedBox:
-    """An object that is in view, as far as the tracker knows."""
+    """An object that the tracker believes to be in view."""
 
     detection: Detection
     embedding: Floats | None
-    """Its latest, if it may still be there though the finder should miss it."""
+    """Its latest embedding, if the object may be kept when the detector misses it."""
     view: View | None
-    """Its latest, if that will still do."""
-    framing: Box | None
-    """The box of that view, if the object has held still since."""
-
-
-def is_reframed(framing: Box | None, found: Box) -> bool:
-    """A still object's box changes if a part of it was hidden, or missed, when it was embedded."""
-    return framing is not None and framing.iou(found) < SAME_FRAMING
+    """Its latest view, unless the object is due to be embedded again."""
+    embedded_box: Box | None
+    """The box of its latest view, if the object's pixels have not changed since."""
 
 
 class PlannedBox(NamedTuple):
+    """A box of the frame, with what the engine needs to know before it embeds the box."""
+
     detection: Detection
     view: View | None
-    """An earlier one that will still do."""
-    looked_like: Floats | None = None
-    """For one that the finder overlooked. It counts only if it still looks like that."""
+    """An earlier view to reuse. If it is None, the box is embedded."""
+    expected_embedding: Floats | None = None
+    """Set if the detector missed the object. It is kept only if its embedding is close to this."""
+
+
+def has_box_changed(embedded_box: Box | None, box: Box, min_iou: float) -> bool:
+    """Return whether a still object's box differs from the box that was embedded.
+
+    That happens if a part of the object was hidden, or missed, when it was embedded.
+    """
+    return embedded_box is not None and embedded_box.iou(box) < min_iou
 
 
 def merge_tracked(
-    proposed: Sequence[Detection],
+    proposals: Sequence[Detection],
     tracked: Sequence[TrackedBox],
     region_filter: RegionFilter,
     frame: Frame,
+    tuning: MergeTuning,
 ) -> list[PlannedBox]:
-    sure = [found for found in proposed if not found.doubtful]
-    doubtful = [found for found in proposed if found.doubtful]
-    missing = [f for f in tracked if not any(_accounts_for(s, f.detection) for s in sure)]
-    nearest = (_nearest(followed.detection.box, doubtful) for followed in missing)
-    found = region_filter.within_limits([*sure, *dict.fromkeys(filter(None, nearest))], frame)
-    check_count(found)
+    """Return the boxes of a frame on which the detector has run.
 
-    free, wanted = {followed.detection: followed for followed in tracked}, []
-    for detection in found:
-        same = free.pop(box) if (box := _nearest(detection.box, free)) else None
-        fits = same is not None and not is_reframed(same.framing, detection.box)
-        wanted.append(PlannedBox(detection, same.view if same and fits else None))
-    return wanted + _overlooked(missing, found, region_filter, frame)
+    Those are the confident proposals, the low-confidence ones that continue a tracked object, and
+    the tracked objects that the detector missed. Raises TooManyBoxesError above the limit.
+    """
+    confident = [proposal for proposal in proposals if not proposal.doubtful]
+    low_confidence = [proposal for proposal in proposals if proposal.doubtful]
+    unmatched = [
+        tracked_box
+        for tracked_box in tracked
+        if not any(_is_same_object(other, tracked_box.detection, tuning) for other in confident)
+    ]
+    recovered = (_best_match(one.detection.box, low_confidence, tuning) for one in unmatched)
+    detections = region_filter.filter([*confident, *dict.fromkeys(filter(None, recovered))], frame)
+    check_count(detections)
+
+    unused = {tracked_box.detection: tracked_box for tracked_box in tracked}
+    plan = []
+    for detection in detections:
+        view = None
+        if match := _best_match(detection.box, unused, tuning):
+            same = unused.pop(match)
+            if not has_box_changed(same.embedded_box, detection.box, tuning.min_unchanged_box_iou):
+                view = same.view
+        plan.append(PlannedBox(detection, view))
+    return plan + _missed(unmatched, detections, region_filter, frame, tuning)
 
 
-def _overlooked(
-    missing: list[TrackedBox], found: list[Detection], region_filter: RegionFilter, frame: Frame
+def _missed(
+    unmatched: list[TrackedBox],
+    detections: list[Detection],
+    region_filter: RegionFilter,
+    frame: Frame,
+    tuning: MergeTuning,
 ) -> list[PlannedBox]:
-    """A finder misses a plain object now and then, which must not change a count."""
+    """Return the tracked objects that the detector missed. A miss must not change a count."""
     return [
-        PlannedBox(detection, followed.view, followed.embedding)
-        for followed in missing
-        if followed.embedding is not None
-        and all(followed.detection.box.iou(other.box) < OVERLOOKED for other in found)
-        for detection in region_filter.within_limits(
-            [replace(followed.detection, score=0, doubtful=True)], frame
+        PlannedBox(detection, tracked.view, tracked.embedding)
+        for tracked in unmatched
+        if tracked.embedding is not None
+        and all(tracked.detection.box.iou(d.box) < tuning.max_missed_iou for d in detections)
+        for detection in region_filter.filter(
+            [replace(tracked.detection, score=0, doubtful=True)], frame
         )
     ]
 
 
-def _nearest(box: Box, others: Iterable[Detection]) -> Detection | None:
-    """The one that shows the same, if any does."""
+def _best_match(box: Box, others: Iterable[Detection], tuning: MergeTuning) -> Detection | None:
+    """Return the detection with the highest IoU, if that is high enough to be the same object."""
     best = max(others, key=lambda other: box.iou(other.box), default=None)
-    return best if best and box.iou(best.box) > SAME else None
+    return best if best and box.iou(best.box) > tuning.min_match_iou else None
 
 
-def _accounts_for(found: Detection, followed: Detection) -> bool:
-    """Whether it is the followed object, though its box may now take in more of it, or less."""
-    alike = found.detected is not None and found.detected == followed.detected
-    return found.box.iou(followed.box) > SAME or (alike and found.box.ios(followed.box) > INSIDE)
+def _is_same_object(proposal: Detection, tracked: Detection, tuning: MergeTuning) -> bool:
+    """Return whether a proposal is the tracked object, though it may cover more or less of it."""
+    same_class = proposal.detected is not None and proposal.detected == tracked.detected
+    return proposal.box.iou(tracked.box) > tuning.min_match_iou or (
+        same_class and proposal.box.ios(tracked.box) > tuning.min_nested_ios
+    )

@@ -1,4 +1,4 @@
-"""Named, fixed boxes from a file."""
+"""Loads zones, which are named and fixed boxes, from a YAML file."""
 
 from collections import Counter
 
@@ -15,16 +15,21 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.types.labels import label_key
 
 MAX_ZONES = 300
+"""The stated limit for one file."""
 
 
 class Zone(DocumentModel):
+    """A named box that does not move in the image."""
+
     name: Text
     box: BoxInPixels
     camera: Text | None = None
-    """With none, it is a zone of every camera."""
+    """The camera that has this zone. If it is None, every camera has it."""
 
 
 class ZoneFile(DocumentModel):
+    """The contents of a zone file."""
+
     zones: list[Zone] = Field(min_length=1, max_length=MAX_ZONES)
 
     @field_validator("zones")
@@ -32,25 +37,33 @@ class ZoneFile(DocumentModel):
     def _names_differ(cls, zones: list[Zone]) -> list[Zone]:
         for camera in {zone.camera for zone in zones}:
             names = Counter(label_key(z.name) for z in zones if z.camera in (None, camera))
-            if (commonest := names.most_common(1)[0])[1] > 1:
-                raise ValueError(f"{commonest[1]} zones of a camera are called {commonest[0]!r}")
+            if (most_common := names.most_common(1)[0])[1] > 1:
+                raise ValueError(
+                    f"{most_common[1]} zones of a camera are called {most_common[0]!r}"
+                )
         return zones
 
 
 def load_zones(path: str, cameras: list[str]) -> dict[str, list[Zone]]:
-    """Each camera's zones. With no file there are none."""
+    """Return each camera's zones. If `path` is empty, there are none.
+
+    Raises NoveltyError if the file is invalid, or if it seems to misspell a camera's name.
+    """
     zones = load_document(expand_path(path), ZoneFile, "zone file").zones if path else []
-    ours = {camera: [z for z in zones if z.camera in (None, camera)] for camera in cameras}
-    strays = {zone.camera for zone in zones if zone.camera} - set(cameras)
-    if all(ours.values()):  # Then those may be another computer's, unless they look like ours.
-        strays = {name for name in strays if _letters(name) in map(_letters, cameras)}
-    if strays:
+    by_camera = {camera: [z for z in zones if z.camera in (None, camera)] for camera in cameras}
+    unknown = {zone.camera for zone in zones if zone.camera} - set(cameras)
+    if all(by_camera.values()):
+        # Then the other cameras may be on another computer, unless their names resemble these.
+        unknown = {
+            name for name in unknown if _alphanumeric_key(name) in map(_alphanumeric_key, cameras)
+        }
+    if unknown:
         raise NoveltyError(
-            f"{path} has zones for the camera {min(strays)!r}, "
+            f"{path} has zones for the camera {min(unknown)!r}, "
             f"but the cameras here are called {', '.join(map(repr, cameras))}"
         )
-    return ours
+    return by_camera
 
 
-def _letters(camera: str) -> str:
+def _alphanumeric_key(camera: str) -> str:
     return "".join(filter(str.isalnum, label_key(camera)))

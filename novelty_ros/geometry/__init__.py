@@ -1,1 +1,1 @@
-"""From pixels to metres."""
+"""Geometry: box overlaps, the camera model, transforms, positions and velocities."""

@@ -1,4 +1,4 @@
-"""Which way each pixel looks."""
+"""The camera model, which turns pixels into rays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,26 +12,34 @@ from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.box import Box
 
 COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (8,), "equidistant": (4,)}
-"""How many each distortion model may have."""
-MAX_ROUNDS = 20
-CLOSE_ENOUGH = 0.01
-"""Pixels."""
+"""The numbers of coefficients that each distortion model may have."""
+ASPECT_TOLERANCE = 0.02
+"""The fraction by which an image's aspect ratio may differ from its calibration's or depth's."""
+MAX_ITERATIONS = 20
+"""The limit on the iterations that invert the distortion."""
+MAX_REPROJECTION_ERROR = 0.01
+"""The error in pixels below which that inversion has converged."""
 
 
 def info_topic(image_topic: str) -> str:
-    """By ROS's convention, a camera's calibration is published beside its images."""
+    """Return the CameraInfo topic, which by ROS's convention is beside the image topic."""
     namespace, slash, _ = image_topic.removesuffix("/compressed").rpartition("/")
     return f"{namespace}{slash}camera_info"
 
 
 @dataclass(frozen=True, eq=False)
 class CameraModel:
+    """The intrinsic calibration of a pinhole or fisheye camera."""
+
     window: Box
     """The part of the calibrated sensor that images show, at whatever resolution."""
     matrix: Doubles
+    """The intrinsic matrix K, (3, 3)."""
     model: str
+    """The name of the distortion model, as in CameraInfo."""
     distortion: Doubles
     rectification: Doubles
+    """The rotation from the optical frame to the rectified frame, (3, 3)."""
 
     @classmethod
     def of(
@@ -42,7 +50,10 @@ class CameraModel:
         distortion: Sequence[float] = (),
         rectification: Sequence[float] = (),
     ) -> "CameraModel":
-        """From CameraInfo's numbers, with matrices row by row."""
+        """Return the model for CameraInfo's numbers, with the matrices in row-major order.
+
+        Raises CannotLocateError if they are not a usable calibration.
+        """
         k, d = np.reshape(matrix, (3, 3)).astype(float), np.array(distortion, float)
         r = np.reshape(rectification, (3, 3)) if np.any(rectification) else np.eye(3)
         numbers = np.r_[k.ravel(), d, r.ravel()]
@@ -61,7 +72,10 @@ class CameraModel:
 
     @classmethod
     def from_info(cls, info: Any, image_topic: str) -> "CameraModel":
-        """From a sensor_msgs/CameraInfo. As everywhere in ROS, `image_rect` has no distortion."""
+        """Return the model for a sensor_msgs/CameraInfo.
+
+        As everywhere in ROS, the images on an `image_rect` topic have no distortion.
+        """
         k, d, r, p = (getattr(info, n if hasattr(info, n) else n.upper()) for n in "kdrp")  # ROS 1
         roi = info.roi
         window = Box(roi.x_offset, roi.y_offset, roi.width or info.width, roi.height or info.height)
@@ -70,9 +84,9 @@ class CameraModel:
         return cls.of(window, k, info.distortion_model, d)
 
     def rays(self, pixels: Doubles, image: Box) -> Doubles:
-        """For (n, 2) points of an image, (n, 3) directions in the optical frame, with z = 1."""
+        """Return the directions, (n, 3) with z = 1 in the optical frame, of (n, 2) image points."""
         scale = np.divide(self.window[2:], image[2:])
-        if not np.isclose(scale[0], scale[1], rtol=0.02):
+        if not np.isclose(scale[0], scale[1], rtol=ASPECT_TOLERANCE):
             raise CannotLocateError(
                 f"the image is {image.width:g}x{image.height:g}, but the calibration is for "
                 f"{self.window.width:g}x{self.window.height:g}"
@@ -82,16 +96,14 @@ class CameraModel:
         return np.asarray(rays / rays[:, 2:])
 
     def _undistorted(self, points: Doubles) -> Doubles:
-        """OpenCV's inverse stops short on a wide lens, so it is corrected until it is exact."""
+        """Return the points' rays. OpenCV's inverse is inexact on wide lenses, so iterate it."""
         model: Any = cv2.fisheye if self.model == "equidistant" else cv2
-        aim, unmoved = points[:, None], np.zeros(3)
-        for _ in range(MAX_ROUNDS):
-            flat = model.undistortPoints(aim, self.matrix, self.distortion)[:, 0]
-            rays = np.c_[flat, np.ones(len(flat))]
-            shown = model.projectPoints(
-                rays[:, None], unmoved, unmoved, self.matrix, self.distortion
-            )
-            if np.abs(miss := points[:, None] - shown[0]).max() < CLOSE_ENOUGH:
+        target, zero = points[:, None], np.zeros(3)
+        for _ in range(MAX_ITERATIONS):
+            normalised = model.undistortPoints(target, self.matrix, self.distortion)[:, 0]
+            rays = np.c_[normalised, np.ones(len(normalised))]
+            projected = model.projectPoints(rays[:, None], zero, zero, self.matrix, self.distortion)
+            if np.abs(error := points[:, None] - projected[0]).max() < MAX_REPROJECTION_ERROR:
                 return np.asarray(rays)
-            aim = aim + miss
+            target = target + error
         raise CannotLocateError("its box is beyond what the calibration covers")

@@ -1,131 +1,135 @@
-"""Where a box of one frame lies in the world: from depth, or from where it meets the ground."""
+"""Locates a box of one frame in the world: from depth, or from where it meets the ground."""
 
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
+from novelty_ros.config.tuning.geometry import PositionTuning
 from novelty_ros.errors import CannotLocateError
-from novelty_ros.geometry.camera_model import CameraModel
+from novelty_ros.geometry.camera_model import ASPECT_TOLERANCE, CameraModel
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.box import Box
 
 Value = TypeVar("Value")
 
-GRID = 24
-"""Depth is read at this many points a side, over the middle of a box."""
-MIDDLE = 0.6
-LEAST_VALID = 0.3
-"""With more holes than this leaves, the readings are likely those of what is behind the object."""
-NEAREST_SHARE = 0.2
-"""The object is the nearest surface that has this share of the readings."""
-FLATTEST_RAY = 0.03
-"""The slope below which a ray meets the ground too far away to say where."""
-
 
 @dataclass(frozen=True)
 class Missing:
+    """A value that is not available, with a sentence that says why."""
+
     why: str
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
-    """In metres, in the fixed frame."""
+class Measurement:
+    """An object's position and size as measured in one frame, in metres, in the fixed frame."""
 
     position: Doubles
+    """x, y and z, (3,)."""
     covariance: Doubles
+    """The covariance of the position, (3, 3)."""
     width: float
     height: float
     on_ground: bool
+    """Whether the position is where the box meets the ground. If not, it comes from depth."""
 
 
 @dataclass(frozen=True, eq=False)
 class Viewpoint:
-    """What it takes to locate the objects of one frame. Each part may be missing, for a reason."""
+    """The calibration, pose and depth image of one frame. Each of them may be missing.
 
-    lens: CameraModel | Missing = Missing("there is no camera calibration")
+    In the methods, `image` is the box around the whole image. They raise CannotLocateError with
+    the reason if there is no answer.
+    """
+
+    camera_model: CameraModel | Missing = Missing("there is no camera calibration")
     pose: Doubles | Missing = Missing("the camera's pose is not known")
-    """(4, 4), from the optical frame to the fixed frame."""
+    """The (4, 4) matrix that takes points from the optical frame to the fixed frame."""
     depth: Floats | Missing = Missing("there is no depth image")
     """Metres along the optical axis, aligned with the image, and NaN where there is no reading."""
 
-    def distance(self, box: Box, image: Box) -> float:
-        """The depth of the object in a box, and not that of the background around it."""
-        depth = _present(self.depth)
+    def object_depth(self, box: Box, image: Box, tuning: PositionTuning) -> float:
+        """Return the depth in metres of the object in a box, not that of the background."""
+        depth = _required(self.depth)
         scale = np.divide(depth.shape[::-1], image[2:])
-        if not np.isclose(scale[0], scale[1], rtol=0.02):
+        if not np.isclose(scale[0], scale[1], rtol=ASPECT_TOLERANCE):
             raise CannotLocateError("the depth image has other proportions than the image")
-        box = box.within(image)
-        spread = np.linspace(-MIDDLE / 2, MIDDLE / 2, GRID)[:, None]
-        columns, rows = ((box.centre + spread * box[2:]) * scale).astype(int).T
+        box, extent = box.within(image), tuning.depth_grid_extent
+        offsets = np.linspace(-extent / 2, extent / 2, tuning.depth_grid_side)[:, None]
+        columns, rows = ((box.centre + offsets * box[2:]) * scale).astype(int).T
         readings = depth[np.ix_(rows.clip(0, len(depth) - 1), columns)]
         readings = np.sort(readings[np.isfinite(readings)])
-        if len(readings) < LEAST_VALID * GRID**2:
+        if len(readings) < tuning.min_valid_depth_fraction * tuning.depth_grid_side**2:
             raise CannotLocateError("the depth image has a hole there")
-        near = readings[int(NEAREST_SHARE * len(readings))]
-        return float(np.median(readings[np.abs(readings - near) <= _thickness(near)]))
+        near = readings[int(tuning.nearest_surface_quantile * len(readings))]
+        return float(np.median(readings[np.abs(readings - near) <= _thickness(near, tuning)]))
 
-    def from_depth(self, box: Box, image: Box) -> Place:
-        """The middle of the surface that faces the camera."""
-        depth = self.distance(box, image)
+    def locate_from_depth(self, box: Box, image: Box, tuning: PositionTuning) -> Measurement:
+        """Measure the centre of the object's surface that faces the camera."""
+        depth = self.object_depth(box, image, tuning)
         box = box.within(image)
-        centre, across, down = self._rays(box.centre, image)
-        pose = _present(self.pose)
+        centre, across, down = self._ray_and_gradients(box.centre, image)
+        pose = _required(self.pose)
         errors = np.stack(
             [
-                depth * across * _pixel_error(box.width),
-                depth * down * _pixel_error(box.height),
-                centre * _depth_error(depth),
+                depth * across * _pixel_std(box.width, tuning),
+                depth * down * _pixel_std(box.height, tuning),
+                centre * _depth_std(depth, tuning),
             ]
         )
         errors = errors @ pose[:3, :3].T
         width, height = depth * np.linalg.norm([across, down], axis=1) * box[2:]
         position = pose[:3, :3] @ (depth * centre) + pose[:3, 3]
-        return Place(position, errors.T @ errors, float(width), float(height), on_ground=False)
+        covariance = errors.T @ errors
+        return Measurement(position, covariance, float(width), float(height), on_ground=False)
 
-    def from_ground(self, box: Box, image: Box, ground_height: float) -> Place:
-        """Where the middle of the box's lower edge meets a level ground."""
-        foot, across, down = self._rays((box.centre[0], box.bottom), image)
-        pose = _present(self.pose)
+    def locate_on_ground(
+        self, box: Box, image: Box, ground_height: float, tuning: PositionTuning
+    ) -> Measurement:
+        """Measure where the middle of the box's lower edge meets a level ground plane."""
+        foot, across, down = self._ray_and_gradients((box.centre[0], box.bottom), image)
+        pose = _required(self.pose)
         if box.bottom >= image.bottom - 1:
             raise CannotLocateError("where it meets the ground is out of the picture")
         rays = np.stack([foot, foot + across, foot + down]) @ pose[:3, :3].T
-        above = pose[2, 3] - ground_height
-        if above <= 0:
+        camera_height = pose[2, 3] - ground_height
+        if camera_height <= 0:
             raise CannotLocateError(
                 "the camera is not above the ground; check fixed_frame and ground_height"
             )
-        if (rays[:, 2] > -FLATTEST_RAY).any():
+        if (rays[:, 2] > -tuning.min_ray_slope).any():
             raise CannotLocateError("its box does not meet the ground below the horizon")
-        depths = above / -rays[:, 2]
+        depths = camera_height / -rays[:, 2]
         points = pose[:3, 3] + depths[:, None] * rays
-        errors = (points[1:] - points[0]) * [[_pixel_error(box.width)], [_pixel_error(box.height)]]
+        errors = (points[1:] - points[0]) * [[_pixel_std(side, tuning)] for side in box[2:]]
         width, height = depths[0] * np.linalg.norm([across, down], axis=1) * box[2:]
-        return Place(points[0], errors.T @ errors, float(width), float(height), on_ground=True)
+        covariance = errors.T @ errors
+        return Measurement(points[0], covariance, float(width), float(height), on_ground=True)
 
-    def _rays(self, pixel: tuple[float, float], image: Box) -> Doubles:
-        """The pixel's ray, and how that changes over one pixel across and one down."""
-        rays = _present(self.lens).rays(np.add(pixel, [[0, 0], [1, 0], [0, 1]]), image)
+    def _ray_and_gradients(self, pixel: tuple[float, float], image: Box) -> Doubles:
+        """Return the pixel's ray, and its change over one pixel across and one down, (3, 3)."""
+        rays = _required(self.camera_model).rays(np.add(pixel, [[0, 0], [1, 0], [0, 1]]), image)
         rays[1:] -= rays[0]
         return rays
 
 
-def _present(part: Value | Missing) -> Value:
+def _required(part: Value | Missing) -> Value:
     if isinstance(part, Missing):
         raise CannotLocateError(part.why)
     return part
 
 
-def _pixel_error(length: float) -> float:
-    """The standard deviation of a box's centre or edge."""
-    return 1 + 0.02 * length
+def _pixel_std(side: float, tuning: PositionTuning) -> float:
+    """Return the standard deviation of a box's centre or edge, in pixels."""
+    return tuning.box_std_px + tuning.box_std_fraction * side
 
 
-def _depth_error(depth: float) -> float:
-    """The standard deviation of a stereo camera's depth, which grows with its square."""
-    return 0.005 + 0.003 * depth**2
+def _depth_std(depth: float, tuning: PositionTuning) -> float:
+    """Return the standard deviation of a stereo camera's depth, in metres."""
+    return tuning.depth_std_m + tuning.depth_std_quadratic * depth**2
 
 
-def _thickness(depth: float) -> float:
-    """How far apart two readings of one object may be."""
-    return 0.05 * depth + 4 * _depth_error(depth)
+def _thickness(depth: float, tuning: PositionTuning) -> float:
+    """Return how far apart two depth readings of one object may be, in metres."""
+    return tuning.thickness_per_metre * depth + tuning.thickness_sigmas * _depth_std(depth, tuning)

@@ -65,7 +65,7 @@ def with_camera_file(recording: Recording, path: Path) -> Recording:
         )
     except CannotLocateError as error:
         raise NoveltyError(f"{path}: {error}") from error
-    known: dict[str, Any] = {"lens": lens}
+    known: dict[str, Any] = {"camera_model": lens}
     if file.pose:
         known["pose"] = pose_matrix(file.pose.position, file.pose.orientation)
     frames = (replace(s, viewpoint=replace(s.viewpoint, **known)) for s in recording.frames)

@@ -37,6 +37,7 @@ class Backbone:
         tuning: BackboneTuning = BackboneTuning(),
     ) -> None:
         self._tuning = tuning
+        self.crop_margin = tuning.embedding.crop_margin
         self.device = choose_device(device)
         self.precision = precision or choose_precision(self.device)
         self._network = load_network(name, tuning=tuning)

@@ -7,7 +7,7 @@ import numpy as np
 
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.config.tuning.pipeline import EngineTuning
-from novelty_ros.detection.cutout import occluding_boxes, on_plain_grey
+from novelty_ros.detection.cutout import find_occluders, on_plain_grey
 from novelty_ros.detection.merge_tracked import PlannedBox, merge_tracked
 from novelty_ros.detection.postprocess import prominence
 from novelty_ros.errors import TooManyBoxesError
@@ -32,30 +32,34 @@ class InferenceEngine:
     tuning: EngineTuning = EngineTuning()
 
     @classmethod
-    def load(cls, settings: PerceptionSettings) -> "InferenceEngine":
+    def load(
+        cls, settings: PerceptionSettings, tuning: EngineTuning = EngineTuning()
+    ) -> "InferenceEngine":
         """Load the networks that the settings call for."""
         backbone = Backbone(settings.backbone, settings.device)
         detects = settings.regions is Regions.OBJECTS
-        return cls(backbone, Detector(settings.detector, settings.device) if detects else None)
+        detector = Detector(settings.detector, settings.device) if detects else None
+        return cls(backbone, detector, tuning)
 
     def run(self, requests: Sequence[InferenceRequest]) -> list[InferenceResult]:
         """Return a result for each request. Each network runs once, on a batch of all of them."""
         pictures = [Picture(request.frame.image) for request in requests]
-        searched = [p for request, p in zip(requests, pictures, strict=True) if request.detect]
-        proposals = iter(self.detector.detect_batch(searched) if self.detector and searched else ())
+        to_detect = [p for request, p in zip(requests, pictures, strict=True) if request.detect]
+        proposals = iter(
+            self.detector.detect_batch(to_detect) if self.detector and to_detect else ()
+        )
         plans: list[list[PlannedBox]] = []
         refusals: dict[int, str] = {}
         for index, request in enumerate(requests):
             try:
-                plans.append(_plan(request, next(proposals) if request.detect else None))
+                plans.append(self._plan(request, next(proposals) if request.detect else None))
             except TooManyBoxesError as error:
                 plans.append([])
                 refusals[index] = str(error)
         crops = [
-            self._crop(picture, planned.detection.box, [other.detection.box for other in plan])
+            crop
             for picture, plan in zip(pictures, plans, strict=True)
-            for planned in plan
-            if not planned.view
+            for crop in self._crops_to_embed(picture, plan)
         ]
         new_views = iter(self.backbone.embed_crops(crops))
         results = []
@@ -79,8 +83,10 @@ class InferenceEngine:
         ):
             return []
         subject = max(boxes, key=lambda box: prominence(box, whole))
-        views = self.backbone.embed_crops([self._crop(Picture(photo), subject, boxes)])
-        if (cutout := on_plain_grey(photo, subject)) is not None:
+        crop = self._crops(Picture(photo), boxes)[boxes.index(subject)]
+        views = self.backbone.embed_crops([crop])
+        cutout = on_plain_grey(photo, subject, self.backbone.crop_margin, self.tuning.cutout)
+        if cutout is not None:
             views += self.backbone.views(cutout, [Box.around(cutout)])
         return views
 
@@ -88,20 +94,34 @@ class InferenceEngine:
         """Return the embeddings of a view's augmented copies, (members, dimensions)."""
         return self.backbone.committee(decode_compressed(view.jpeg))
 
-    def _crop(self, picture: Picture, box: Box, others: list[Box]) -> Crop:
-        """Cut out a box. Our own detector's boxes are painted out of each other's crops."""
-        occluders = occluding_boxes(box, others, picture.pixels) if self.detector else ()
-        return Crop(picture, box, occluders)
+    def _plan(
+        self, request: InferenceRequest, proposals: list[Detection] | None
+    ) -> list[PlannedBox]:
+        """Return the frame's boxes. `proposals` is None if the detector has not run on it."""
+        if proposals is None:
+            return [PlannedBox(tracked.detection, tracked.view) for tracked in request.tracked]
+        return merge_tracked(
+            proposals, request.tracked, request.region_filter, request.frame, self.tuning.merge
+        )
+
+    def _crops_to_embed(self, picture: Picture, plan: list[PlannedBox]) -> list[Crop]:
+        """Return the crops of the planned boxes that have no view to reuse."""
+        if all(planned.view for planned in plan):
+            return []
+        crops = self._crops(picture, [planned.detection.box for planned in plan])
+        return [crop for crop, planned in zip(crops, plan, strict=True) if not planned.view]
+
+    def _crops(self, picture: Picture, boxes: list[Box]) -> list[Crop]:
+        """Return a crop for each box. Our own detector's boxes are painted out of each other."""
+        if not self.detector:
+            return [Crop(picture, box) for box in boxes]
+        margin = self.backbone.crop_margin
+        occluders = find_occluders(boxes, picture.pixels, margin, self.tuning.occlusion)
+        return [Crop(picture, box, without) for box, without in zip(boxes, occluders, strict=True)]
 
     def _is_present(self, planned: PlannedBox, view: View) -> bool:
         """Keep an object that the detector missed only if its box still looks the same."""
-        if planned.looked_like is None:
+        if planned.expected_embedding is None:
             return True
-        distance = np.linalg.norm(view.embedding - planned.looked_like)
+        distance = np.linalg.norm(view.embedding - planned.expected_embedding)
         return bool(distance < self.tuning.max_missed_distance * self.backbone.space.radius)
-
-
-def _plan(request: InferenceRequest, proposals: list[Detection] | None) -> list[PlannedBox]:
-    if proposals is None:
-        return [PlannedBox(tracked.detection, tracked.view) for tracked in request.tracked]
-    return merge_tracked(proposals, request.tracked, request.region_filter, request.frame)

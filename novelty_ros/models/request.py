@@ -7,7 +7,7 @@ from typing import NamedTuple
 from novelty_ros.detection.merge_tracked import TrackedBox
 from novelty_ros.detection.region_filter import RegionFilter
 from novelty_ros.io.frame import Frame
-from novelty_ros.tracking.tracker import FrameRecord
+from novelty_ros.tracking.frame_record import FrameRecord
 from novelty_ros.types.box import Detection
 from novelty_ros.types.embeddings import View
 

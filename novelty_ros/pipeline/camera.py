@@ -19,8 +19,8 @@ from novelty_ros.pipeline.image_health import FreezeDetector, why_featureless
 from novelty_ros.pipeline.locator import Locator
 from novelty_ros.pipeline.track_classifier import TrackClassifier
 from novelty_ros.pipeline.unnamed import unnamed_ids
-from novelty_ros.tracking.association import match
-from novelty_ros.tracking.fixed_association import match_in_place
+from novelty_ros.tracking.association import associate
+from novelty_ros.tracking.fixed_association import associate_fixed
 from novelty_ros.tracking.frame_time import FrameCounter
 from novelty_ros.tracking.scheduling.scheduler import InferenceScheduler
 from novelty_ros.tracking.scheduling.thumbnail import coarse_image
@@ -69,13 +69,17 @@ class CameraPipeline:
         self.last_examined = 0
         """The number of the latest frame that was examined, or that showed nothing new."""
         self._settings, self._space, self._tuning = settings, space, tuning
-        self._region_filter = RegionFilter(settings, zones)
-        self._counter = FrameCounter()
+        self._region_filter = RegionFilter(settings, zones, tuning.external_source, tuning.position)
+        self._counter = FrameCounter(tuning.frame_time)
         self._classifier = classifier = TrackClassifier(tuning.classifier)
-        locator = Locator(settings, lambda track: classifier.recognise(track.gallery).label)
-        associate = match if settings.regions.move else match_in_place
-        self._tracker = Tracker(ids, space.radius, associate, locator.locate)
-        self._scheduler = InferenceScheduler(searches=settings.regions is Regions.OBJECTS)
+        locator = Locator(
+            settings, lambda track: classifier.recognise(track.gallery).label, tuning.position
+        )
+        association = associate if settings.regions.move else associate_fixed
+        self._tracker = Tracker(ids, space.radius, association, locator.locate, tuning.tracker)
+        self._scheduler = InferenceScheduler(
+            has_detector=settings.regions is Regions.OBJECTS, tuning=tuning.scheduler
+        )
         self._freeze_detector = FreezeDetector(settings.frozen_after, tuning.image_health)
         # Three reasons why a scene may prove nothing. Each is a sentence, or None.
         self._unusable: str | None = None
@@ -99,7 +103,7 @@ class CameraPipeline:
 
     def step(self, frame: Frame) -> int:
         """Move the tracks on to a decoded frame, and return its number."""
-        coarse = coarse_image(frame.image)
+        coarse = coarse_image(frame.image, self._tuning.scheduler.coarse_image_side)
         try:
             boxes = self._region_filter.boxes(frame)
             self._unusable = why_featureless(coarse, self._tuning.image_health)
@@ -108,11 +112,11 @@ class CameraPipeline:
         self._frozen = self._freeze_detector.update(frame)
         time = self._counter.next(frame.stamp, frame.image.shape)
         self._frame = frame
-        self._record = self._tracker.step(frame, time, [] if self._unusable else boxes)
-        self._scheduler.see(
+        self._record = self._tracker.update(frame, time, [] if self._unusable else boxes)
+        self._scheduler.update(
             frame.image, None if self._unusable else coarse, time, self._tracker.in_view
         )
-        if self._scheduler.is_clear():
+        if self._scheduler.is_up_to_date():
             self.last_examined = time.number
         return time.number
 
@@ -126,8 +130,8 @@ class CameraPipeline:
             TrackedBox(
                 track.last.detection,
                 track.gallery.latest if self._may_survive_a_miss(track) else None,
-                self._scheduler.still_good(track),
-                self._scheduler.framing(track),
+                self._scheduler.reusable_view(track),
+                self._scheduler.embedded_box(track),
             )
             for track in self._tracker.in_view
         ]
@@ -135,7 +139,7 @@ class CameraPipeline:
             self._frame,
             self._region_filter,
             tracked,
-            self._scheduler.must_search(),
+            self._scheduler.needs_detection(),
             self._record,
             self._unusable or self._frozen,
         )
@@ -151,17 +155,17 @@ class CameraPipeline:
             with as_broken_frame():
                 return self.apply(request, outcome())
         except BrokenFrameError:
-            self._tracker.forget()
-            self._scheduler.forget(self._tracker.in_view)
+            self._tracker.reset()
+            self._scheduler.reset(self._tracker.in_view)
             raise
 
     def scene(self) -> Scene | None:
-        """Return the scene of the latest frame. None while the detector has yet to search it.
+        """Return the scene of the latest frame. None while the detector has yet to run.
 
         After a start, a gap or a blind frame there are no tracks, and an empty scene would be
         wrong.
         """
-        if self._record.observations is None and not self._scheduler.has_searched():
+        if self._record.observations is None and not self._scheduler.has_detected():
             return None
         return self._scene(self._frame, self._unusable or self._frozen or self._too_many_found)
 
@@ -171,7 +175,10 @@ class CameraPipeline:
         if request.detect:
             self._too_many_found = result.refusal
         if record.observations is None:
-            record.see(frame, [found for found, _ in result.found], carried=not request.detect)
+            detections = [detection for detection, _ in result.found]
+            self._tracker.set_detections(
+                record, frame.image, detections, propagated=not request.detect
+            )
         embeddings = np.array([view.embedding for _, view in result.found])
         tracks = self._tracker.rewind(record, embeddings)
         views = {track: view for track, (_, view) in zip(tracks, result.found, strict=True)}
@@ -181,7 +188,7 @@ class CameraPipeline:
             views,
             reused={tracked.view for tracked in request.tracked if tracked.view},
             uncertain=self._update_galleries(views, record.time.stamp),
-            searched=request.detect,
+            detected=request.detect,
         )
         if request.detect or self._settings.regions is not Regions.OBJECTS:
             self.last_examined = max(self.last_examined, record.time.number)
@@ -205,7 +212,7 @@ class CameraPipeline:
         for track, view in views.items():
             previous_view = scheduler.last_view(track)
             if previous_view is view:
-                track.gallery.vouch(stamp, still=scheduler.is_still(track))
+                track.gallery.mark_valid(stamp, still=scheduler.is_still(track))
                 continue
             previous_label = self._classifier.recognise(track.gallery).label
             changed = scheduler.has_changed(track)
@@ -217,7 +224,7 @@ class CameraPipeline:
         return uncertain
 
     def _may_survive_a_miss(self, track: Track) -> bool:
-        return track.found_lately and not self._scheduler.is_jolted(track)
+        return track.recently_detected and not self._scheduler.changed_suddenly(track)
 
     def _scene(self, frame: Frame, blind: str | None) -> Scene:
         model = self.model
@@ -239,7 +246,7 @@ class CameraPipeline:
     def _object(self, track: Track, frame: Frame) -> SceneObject:
         detection = track.last.detection
         # An object that was swapped in must not carry the old label until the next inference.
-        swapped = self._scheduler.is_jolted(track) and track.has_changed(frame.image)
+        swapped = self._scheduler.changed_suddenly(track) and track.has_changed_colour(frame.image)
         moves = self._settings.regions.move
         velocity, speed_error = track.pixel_velocity() if moves else (None, 0.0)
         return SceneObject(

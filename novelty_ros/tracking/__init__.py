@@ -1,1 +1,1 @@
-"""One id an object, from frame to frame."""
+"""Multi-object tracking, which gives each object one id from frame to frame."""

@@ -1,7 +1,8 @@
-"""Which box continues which object.
+"""Data association: decides which box continues which track.
 
-A cost is, roughly, minus the logarithm of how likely the pair is. Place, size, colour and the
-backbone's embedding each add a term. Sizes are roots of areas, and embeddings lie radii apart.
+The cost of a pair is roughly its negative log-likelihood. Position, size, colour and the backbone's
+embedding each add a term, and the Hungarian algorithm finds the cheapest assignment. A box's size
+is the square root of its area, and distances between embeddings are in backbone radii.
 """
 
 from collections.abc import Sequence
@@ -11,147 +12,169 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from novelty_ros.config.tuning.tracking import AssociationTuning
 from novelty_ros.tracking.colour_descriptor import colour_distance
+from novelty_ros.tracking.frame_time import FrameTime
 from novelty_ros.tracking.track import Observation, Track
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.box import Box
 from novelty_ros.types.time import SECOND
 
-NEW_OBJECT = 9.0
-"""A pair that costs more is two objects."""
-LOST_AFTER = 4 * SECOND
-JITTER = 0.15
-"""Of a box's centre, in sizes."""
-SWERVE, ANY_SPEED = 0.35, 2.5
-"""Sizes a second by which an object strays from its heading or, with none yet, from its place."""
-STOP, OTHER_CLASS, DOUBT = 1.0, 1.0, 3.0
-DOUBTFUL_WITHIN = SECOND // 2
-"""A doubtful box does not bring back an object that has been missing for longer."""
-COLOUR_WEIGHT, USUAL_COLOUR = 14, 0.45
-LOOKS_WEIGHT, USUAL_LOOKS = 10, 0.65
-"""A distance over the usual one counts against a pair, and one under it for it."""
-CROWDED_TRUST = 0.5
-SIZE_JITTER = np.array([0.25, 0.15])
-"""Of the logarithms of width and height."""
-JUMP = NEW_OBJECT + 2
-"""For any distance at all, so that only a good likeness makes up for it."""
-JUMP_WITHIN, JUMP_LIKENESS = SECOND // 2, 0.5
-OTHER_THING, DRIFTED = 1.05, 1.25
-"""From its recent views, and from its first. Nothing that far off continues an object."""
-SWAPPED = 0.7
-"""The same for an object that was holding still, in a box of the same size."""
 
-
-def match(
-    tracks: Sequence[Track], observations: Sequence[Observation], embeddings: Floats | None
+def associate(
+    tracks: Sequence[Track],
+    observations: Sequence[Observation],
+    embeddings: Floats | None,
+    tuning: AssociationTuning,
 ) -> dict[int, Track]:
-    """The track that each sight continues, by the sight's index. All sights are of one frame."""
-    tracks = [track for track in tracks if observations and _may_continue(track, observations[0])]
+    """Return the track that each observation continues, by the observation's index.
+
+    All observations are from one frame. `embeddings` is (observations, dimensions), or None if
+    the backbone has not run on that frame.
+    """
+    tracks = [t for t in tracks if observations and _may_continue(t, observations[0].time, tuning)]
     if not tracks:
         return {}
-    boxes = _Boxes(observations, embeddings)
-    moves, jumps = np.stack([boxes.costs(track) for track in tracks], axis=1)
-    # Sure boxes go to sure objects first, or a second box on an object could grow into its twin.
-    sure = np.outer([t.confirmed for t in tracks], [not s.detection.doubtful for s in observations])
-    matched, free = {}, np.ones_like(sure)
-    for costs in (np.where(sure, moves, np.inf), np.fmin(moves, jumps)):
-        # Capped, so that hopeless pairs cannot pull good ones apart.
-        capped = np.where(free, np.fmin(costs, NEW_OBJECT), NEW_OBJECT)
+    model = _CostModel(observations, embeddings, tuning)
+    move_costs, jump_costs = np.stack([model.costs(track) for track in tracks], axis=1)
+    # Confident boxes are matched to confirmed tracks first. Otherwise a duplicate box on an object
+    # could grow into a second track.
+    first_round = np.outer(
+        [track.confirmed for track in tracks], [not o.detection.doubtful for o in observations]
+    )
+    matched, free = {}, np.ones_like(first_round)
+    for costs in (np.where(first_round, move_costs, np.inf), np.fmin(move_costs, jump_costs)):
+        # The costs are capped, so that impossible pairs cannot pull good ones apart.
+        capped = np.where(free, np.fmin(costs, tuning.max_cost), tuning.max_cost)
         for row, column in zip(*linear_sum_assignment(capped), strict=True):
-            if capped[row, column] < NEW_OBJECT:
+            if capped[row, column] < tuning.max_cost:
                 matched[int(column)] = tracks[row]
                 free[row], free[:, column] = False, False
     return matched
 
 
-def is_lost(track: Track, era: int, stamp: int) -> bool:
-    return track.last.time.era != era or stamp - track.last.time.stamp > LOST_AFTER
+def is_lost(track: Track, now: FrameTime, tuning: AssociationTuning) -> bool:
+    """Return whether the track has been missing for too long, or since before a break in time."""
+    last = track.last.time
+    return last.segment != now.segment or now.stamp - last.stamp > tuning.max_age_ns
 
 
-def _may_continue(track: Track, observation: Observation) -> bool:
-    missed = observation.time.number - track.last.time.number - 1
-    if missed < 0 or is_lost(track, observation.time.era, observation.time.stamp):
+def _may_continue(track: Track, now: FrameTime, tuning: AssociationTuning) -> bool:
+    missed_frames = now.number - track.last.time.number - 1
+    if missed_frames < 0 or is_lost(track, now, tuning):
         return False
-    return track.confirmed or not missed
+    return track.confirmed or not missed_frames
 
 
-def _was_missed(track: Track, observation: Observation) -> bool:
-    return observation.time.number > track.last.time.number + 1
+class _CostModel:
+    """The observations of one frame as arrays, so that a track is scored against all at once."""
 
-
-class _Boxes:
-    def __init__(self, observations: Sequence[Observation], embeddings: Floats | None) -> None:
-        self._frame, self._embeddings = observations[0], embeddings
-        self._centres = np.array([observation.steady_centre for observation in observations])
-        self._sides = np.array([observation.detection.box[2:] for observation in observations])
-        self._colours = np.stack([observation.colours for observation in observations])
-        self._clipped = np.array([observation.clipped for observation in observations])
-        crowded = np.array([observation.crowded for observation in observations])
-        self._trust = np.where(crowded, CROWDED_TRUST, 1)
-        self._classes = np.array(
-            [observation.detection.detected or "" for observation in observations]
-        )
-        self._doubtful = np.array([observation.detection.doubtful for observation in observations])
-        self._plain = ~(self._clipped | crowded | self._doubtful)
+    def __init__(
+        self,
+        observations: Sequence[Observation],
+        embeddings: Floats | None,
+        tuning: AssociationTuning,
+    ) -> None:
+        self._embeddings, self._tuning = embeddings, tuning
+        first = observations[0]
+        self._now, self._image_box = first.time, first.image_box
+        self._camera_shift = first.camera_shift
+        self._centres = np.array([o.stabilised_centre for o in observations])
+        self._sides = np.array([o.detection.box[2:] for o in observations])
+        self._log_side_stds = np.array([tuning.log_width_std, tuning.log_height_std])
+        self._colours = np.stack([o.colours for o in observations])
+        self._clipped = np.array([o.clipped for o in observations])
+        crowded = np.array([o.crowded for o in observations])
+        self._appearance_weights = np.where(crowded, tuning.crowded_weight, 1)
+        self._classes = np.array([o.detection.detected or "" for o in observations])
+        self._low_confidence = np.array([o.detection.doubtful for o in observations])
+        self._reliable = ~(self._clipped | crowded | self._low_confidence)
 
     def costs(self, track: Track) -> tuple[Doubles, Doubles]:
-        """Of each box as the track's next: by moving there, and by jumping there."""
-        sides = np.median(
-            [observation.detection.box[2:] for observation in track.path[-5:]], axis=0
-        )
-        place, expected = self._place(track, sides)
-        resized = np.abs(np.log(self._sides / sides))
-        rest = self._box(track, resized) + self._colour(track)
+        """Return each observation's cost if the track moved there, and if it jumped there."""
+        tuning = self._tuning
+        recent = track.observations[-tuning.size_history :]
+        sides = np.median([observation.detection.box[2:] for observation in recent], axis=0)
+        motion, predicted = self._motion_cost(track, sides)
+        size_change = np.abs(np.log(self._sides / sides))
+        appearance = self._box_cost(track, size_change) + self._colour_cost(track)
         if self._embeddings is None or not track.gallery:
-            return place + rest, np.full(len(rest), np.inf)
+            return motion + appearance, np.full(len(appearance), np.inf)
 
         distance = track.gallery.distance(self._embeddings)
-        rest += self._trust * LOOKS_WEIGHT * (np.maximum(distance, 0.25) - USUAL_LOOKS)
-        same_box = (resized.max(axis=1) < 0.2) & self._plain
-        limit = np.where(same_box & track.gallery.steady, SWAPPED, OTHER_THING)
-        drifted = (track.gallery.drift(self._embeddings) > DRIFTED) & self._plain
-        rest[(distance > limit) | drifted] = np.inf
-        return place + rest, np.where(
-            self._may_jump(track, expected, distance), JUMP + rest, np.inf
+        floored = np.maximum(distance, tuning.embedding_distance_floor)
+        weights = self._appearance_weights * tuning.embedding_weight
+        appearance += weights * (floored - tuning.neutral_embedding_distance)
+        same_size = (size_change.max(axis=1) < tuning.max_same_size_log_ratio) & self._reliable
+        gate = np.where(
+            same_size & track.gallery.is_stable,
+            tuning.max_stable_embedding_distance,
+            tuning.max_embedding_distance,
         )
+        drifted = (track.gallery.drift(self._embeddings) > tuning.max_drift) & self._reliable
+        appearance[(distance > gate) | drifted] = np.inf
+        jump = tuning.max_cost + tuning.jump_extra_cost
+        may_jump = self._may_jump(track, predicted, distance)
+        return motion + appearance, np.where(may_jump, jump + appearance, np.inf)
 
-    def _box(self, track: Track, resized: Doubles) -> Doubles:
-        """For its size, its class and its score."""
-        # A box grows quickly as its object comes into the picture.
-        slack = np.where(self._clipped | track.last.clipped, 3, 1)[:, None]
-        cost = np.minimum(np.sum((resized / (slack * SIZE_JITTER)) ** 2, axis=1) / 2, 4)
-        cost += OTHER_CLASS * (self._classes != (track.last.detection.detected or ""))
-        away = self._frame.time.stamp - track.last.time.stamp
-        long_missed = away > DOUBTFUL_WITHIN and _was_missed(track, self._frame)
-        cost[self._doubtful] += np.inf if long_missed else DOUBT
+    def _box_cost(self, track: Track, size_change: Doubles) -> Doubles:
+        """Return the cost of each box's size, detector class and confidence."""
+        tuning = self._tuning
+        factors = np.where(self._clipped | track.last.clipped, tuning.clipped_size_std_factor, 1)
+        stds = factors[:, None] * self._log_side_stds
+        cost = np.minimum(np.sum((size_change / stds) ** 2, axis=1) / 2, tuning.max_size_cost)
+        cost += tuning.class_change_cost * (self._classes != (track.last.detection.detected or ""))
+        age = self._now.stamp - track.last.time.stamp
+        long_missed = age > tuning.low_confidence_max_age_ns and self._was_missed(track)
+        cost[self._low_confidence] += np.inf if long_missed else tuning.low_confidence_cost
         return np.asarray(cost)
 
-    def _colour(self, track: Track) -> Doubles:
-        usual = np.sum([observation.colours for observation in track.path[-10:]], axis=0)
-        unlike = colour_distance(self._colours, usual[None] / np.linalg.norm(usual))[:, 0]
-        return np.asarray(self._trust * COLOUR_WEIGHT * (unlike - USUAL_COLOUR))
+    def _colour_cost(self, track: Track) -> Doubles:
+        tuning = self._tuning
+        recent = track.observations[-tuning.colour_history :]
+        total = np.sum([observation.colours for observation in recent], axis=0)
+        distance = colour_distance(self._colours, total[None] / np.linalg.norm(total))[:, 0]
+        weights = self._appearance_weights * tuning.colour_weight
+        return np.asarray(weights * (distance - tuning.neutral_colour_distance))
 
-    def _place(self, track: Track, sides: Doubles) -> tuple[Doubles, Box]:
-        """The cost of each box's place, and the box that was expected."""
-        seconds = max(self._frame.time.stamp - track.last.time.stamp, 0) / SECOND
-        heading = track.heading()
-        stayed = track.last.steady_centre
-        went_on = stayed if heading is None else stayed + seconds * heading
-        spread = JITTER + seconds * (ANY_SPEED if heading is None else SWERVE)
-        variance = spread**2 * sides.prod()
-        on, still = (
-            np.sum((self._centres - at) ** 2, axis=1) / variance for at in (went_on, stayed)
+    def _motion_cost(self, track: Track, sides: Doubles) -> tuple[Doubles, Box]:
+        """Return the cost of each box's position, and the track's predicted box.
+
+        The object has either kept its velocity or stopped, whichever costs less.
+        """
+        tuning = self._tuning
+        seconds = max(self._now.stamp - track.last.time.stamp, 0) / SECOND
+        velocity = track.stabilised_velocity()
+        if_stopped = track.last.stabilised_centre
+        if_moving = if_stopped if velocity is None else if_stopped + seconds * velocity
+        velocity_std = tuning.unknown_velocity_std if velocity is None else tuning.velocity_std
+        std = tuning.centre_std + seconds * velocity_std
+        variance = std**2 * sides.prod()
+        moving, stopped = (
+            np.sum((self._centres - centre) ** 2, axis=1) / variance
+            for centre in (if_moving, if_stopped)
         )
-        expected = Box(*(went_on + self._frame.pan - sides / 2), *sides)
-        was_missing = _was_missed(track, self._frame)
-        if was_missing and not expected.within(self._frame.image).area:
-            return np.full(len(on), np.inf), expected  # It has left, and this one is arriving.
-        stop = STOP * (1 + 3 * was_missing)
-        return np.fmin(on / 2, still / 2 + stop) + 2 * np.log(spread / JITTER), expected
+        predicted = Box(*(if_moving + self._camera_shift - sides / 2), *sides)
+        was_missed = self._was_missed(track)
+        if was_missed and not predicted.within(self._image_box).area:
+            # The object has left the image, so any box here is another object.
+            return np.full(len(moving), np.inf), predicted
+        stop_cost = tuning.stop_cost_after_miss if was_missed else tuning.stop_cost
+        cost = np.fmin(moving / 2, stopped / 2 + stop_cost) + 2 * np.log(std / tuning.centre_std)
+        return cost, predicted
 
-    def _may_jump(self, track: Track, expected: Box, distance: Floats) -> NDArray[Any]:
-        """Not at the picture's edge, where one part leaves a belt as its twin arrives."""
-        before, now = track.last.time, self._frame.time
-        just_seen = now.number == before.number + 1 or now.stamp - before.stamp <= JUMP_WITHIN
-        leaving = track.last.clipped or expected.sides_on_edge_of(self._frame.image)
-        return np.asarray((just_seen and not leaving) & self._plain & (distance < JUMP_LIKENESS))
+    def _may_jump(self, track: Track, predicted: Box, distance: Floats) -> NDArray[Any]:
+        """Return whether the track may have jumped to each box.
+
+        It may not from the image's edge, where one part leaves a belt as an identical one arrives.
+        """
+        tuning, last, now = self._tuning, track.last.time, self._now
+        is_recent = (
+            now.number == last.number + 1 or now.stamp - last.stamp <= tuning.max_jump_gap_ns
+        )
+        is_leaving = track.last.clipped or predicted.sides_on_edge_of(self._image_box)
+        is_similar = distance < tuning.max_jump_embedding_distance
+        return np.asarray((is_recent and not is_leaving) & self._reliable & is_similar)
+
+    def _was_missed(self, track: Track) -> bool:
+        return self._now.number > track.last.time.number + 1

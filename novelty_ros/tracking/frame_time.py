@@ -1,42 +1,51 @@
-"""Number the frames, and notice when their stamps cannot be trusted."""
+"""Numbers a camera's frames, and detects when their stamps cannot be trusted."""
 
 import math
 from dataclasses import dataclass
 
-from novelty_ros.types.time import SECOND
-
-MAX_GAP = 2 * SECOND
-MAX_JITTER = SECOND // 5
-"""A stamp that goes back by more than this is a jump."""
+from novelty_ros.config.tuning.tracking import FrameTimeTuning
 
 
 @dataclass(frozen=True)
 class FrameTime:
+    """The position of one frame in its camera's stream."""
+
     number: int
-    """Of the frame. Unlike stamps, these always rise."""
+    """The frame's number. Unlike stamps, numbers always increase."""
     stamp: int
-    era: int
-    """Rises at a gap or a jump in time. No object is followed from one era to the next."""
-    timed: bool
+    segment: int
+    """Increases at each gap or jump in time. No track continues from one segment to the next."""
+    stamp_advanced: bool
     """False if the stamp is no later than an earlier one, and so says nothing about speed."""
 
     def since(self, earlier: "FrameTime") -> float:
-        """Nanoseconds. Where stamps cannot tell, any wait is taken to be over."""
-        is_later = self.era == earlier.era and (self.timed or self.number == earlier.number)
-        return self.stamp - earlier.stamp if is_later else math.inf
+        """Return the nanoseconds since an earlier frame.
+
+        If the stamps cannot tell, the result is infinite, so that any wait is over.
+        """
+        is_later = self.stamp_advanced or self.number == earlier.number
+        is_comparable = self.segment == earlier.segment and is_later
+        return self.stamp - earlier.stamp if is_comparable else math.inf
 
 
 class FrameCounter:
-    def __init__(self) -> None:
-        self._number = self._era = 0
+    """Gives each frame of one camera its `FrameTime`."""
+
+    def __init__(self, tuning: FrameTimeTuning = FrameTimeTuning()) -> None:
+        self._tuning = tuning
+        self._number = self._segment = 0
         self._latest: int | None = None
         self._shape: tuple[int, ...] = ()
 
     def next(self, stamp: int, shape: tuple[int, ...]) -> FrameTime:
-        """A change of the image's shape begins a new era too."""
+        """Return the time of the next frame. A change of the image's shape starts a segment too."""
         self._number += 1
         latest = self._latest
-        if latest is None or shape != self._shape or not -MAX_JITTER <= stamp - latest <= MAX_GAP:
-            self._era, latest = self._era + 1, stamp - 1
+        if (
+            latest is None
+            or shape != self._shape
+            or not -self._tuning.max_jitter_ns <= stamp - latest <= self._tuning.max_gap_ns
+        ):
+            self._segment, latest = self._segment + 1, stamp - 1
         self._latest, self._shape = max(stamp, latest), shape
-        return FrameTime(self._number, stamp, self._era, timed=stamp > latest)
+        return FrameTime(self._number, stamp, self._segment, stamp_advanced=stamp > latest)

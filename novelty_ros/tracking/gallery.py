@@ -1,80 +1,93 @@
-"""What an object has looked like to the backbone, and what that adds up to.
-
-Distances are in radii of the backbone.
-"""
+"""The appearance gallery, which holds the embeddings of one track."""
 
 from collections import deque
 
 import numpy as np
 
+from novelty_ros.config.tuning.tracking import GalleryTuning
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import squared_distance
 
-KEPT = 8
-STEADY = 0.3
-"""An object whose views differ by less from one to the next is holding still."""
-ABRUPT = 0.45
-
 
 class AppearanceGallery:
-    def __init__(self, radius: float) -> None:
+    """The first and the most recent embeddings of one track. Distances are in backbone radii."""
+
+    def __init__(self, radius: float, tuning: GalleryTuning = GalleryTuning()) -> None:
         self.stamp: int | None = None
-        """Of the latest frame that the views stand for."""
-        self._radius = radius
+        """The stamp of the latest frame for which the embeddings are valid."""
+        self.count_since_change = 0
+        """The number of embeddings since the object may have been swapped for another."""
+        self.revision = 0
+        """Increases with each new embedding."""
+        self._radius, self._tuning = radius, tuning
         self._first: Floats | None = None
         self._first_is_whole = False
-        self._views: deque[tuple[int, Floats]] = deque(maxlen=KEPT)
-        self.count_since_change = 0
-        """How many views there have been since what may have been a swap."""
+        self._recent: deque[tuple[int, Floats]] = deque(maxlen=tuning.capacity)
         self._still = False
-        self.revision = 0
-        """Rises with each new embedding."""
 
     def __len__(self) -> int:
-        return len(self._views)
+        return len(self._recent)
 
     def add(self, embedding: Floats, stamp: int, *, whole: bool, changed: bool) -> None:
+        """Add an embedding.
+
+        `whole` says that the crop shows all of the object and no other. `changed` says that its
+        pixels suggest a swap.
+        """
         if self._first is None or (whole and not self._first_is_whole):
             self._first, self._first_is_whole = embedding, whole
-        last = self.latest
-        if changed or (last is not None and self._steps(np.stack([last, embedding]))[0] > ABRUPT):
+        if changed or self._is_abrupt(embedding):
             self.count_since_change = 0
         self.count_since_change += 1
-        self._views.append((stamp, embedding))
+        self._recent.append((stamp, embedding))
         self.stamp, self._still = stamp, False
         self.revision += 1
 
-    def vouch(self, stamp: int, *, still: bool) -> None:
-        """A later frame has shown nothing that is worth a view."""
+    def mark_valid(self, stamp: int, *, still: bool) -> None:
+        """Mark the embeddings as valid up to `stamp`. `still` says that no pixels have changed."""
         self.stamp, self._still = stamp, still
 
     def distance(self, embeddings: Floats) -> Floats:
-        """From each of (n, dimensions) to the nearest recent view."""
-        recent = np.stack([view for _, view in self._views])
-        return np.asarray(self._distances(embeddings, recent).min(axis=1))
+        """Return the distance from each of (n, dimensions) to the nearest recent embedding."""
+        return np.asarray(self._distances(embeddings, self._stacked()).min(axis=1))
 
     def drift(self, embeddings: Floats) -> Floats:
-        """From each to the first view, or to the first of the whole object once there is one."""
+        """Return the distance from each of (n, dimensions) to the track's first embedding.
+
+        The first embedding of the whole object replaces an earlier one of a part.
+        """
         if self._first is None:
             return np.zeros(len(embeddings), np.float32)
         return self._distances(embeddings, self._first[None])[:, 0]
 
     @property
     def latest(self) -> Floats | None:
-        return self._views[-1][1] if self._views else None
+        """The latest embedding, or None if the gallery is empty."""
+        return self._recent[-1][1] if self._recent else None
 
     @property
-    def steady(self) -> bool:
-        steps = self._steps(np.stack([view for _, view in self._views]))[-3:]
-        return self._still or bool(len(steps) and steps.max() < STEADY)
+    def is_stable(self) -> bool:
+        """Whether the object's pixels, or its latest embeddings, have hardly changed."""
+        steps = self._steps(self._stacked())[-self._tuning.stable_steps :]
+        return self._still or bool(len(steps) and steps.max() < self._tuning.max_stable_step)
 
     def recent(self, window_ns: int) -> Floats:
         """Return the embeddings within that time of the latest one, (n, dimensions)."""
-        now = self._views[-1][0]
-        return np.stack([view for stamp, view in self._views if abs(now - stamp) <= window_ns])
+        now = self._recent[-1][0]
+        return np.stack([one for stamp, one in self._recent if abs(now - stamp) <= window_ns])
 
-    def _steps(self, views: Floats) -> Floats:
-        return np.asarray(np.linalg.norm(np.diff(views, axis=0), axis=1) / self._radius)
+    def _is_abrupt(self, embedding: Floats) -> bool:
+        if (latest := self.latest) is None:
+            return False
+        return bool(self._steps(np.stack([latest, embedding]))[0] > self._tuning.min_abrupt_step)
 
-    def _distances(self, ones: Floats, others: Floats) -> Floats:
-        return np.asarray(np.sqrt(np.maximum(squared_distance(ones, others), 0)) / self._radius)
+    def _stacked(self) -> Floats:
+        return np.stack([embedding for _, embedding in self._recent])
+
+    def _steps(self, embeddings: Floats) -> Floats:
+        """Return the distances between consecutive embeddings."""
+        return np.asarray(np.linalg.norm(np.diff(embeddings, axis=0), axis=1) / self._radius)
+
+    def _distances(self, embeddings: Floats, others: Floats) -> Floats:
+        squared = np.maximum(squared_distance(embeddings, others), 0)
+        return np.asarray(np.sqrt(squared) / self._radius)

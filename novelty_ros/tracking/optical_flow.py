@@ -1,72 +1,85 @@
-"""How the picture moved between two frames, by Lucas and Kanade's optical flow."""
+"""Measures motion between two frames with Lucas-Kanade optical flow."""
 
 import cv2
 import numpy as np
 
+from novelty_ros.config.tuning.tracking import OpticalFlowTuning
 from novelty_ros.types.arrays import Doubles, Floats, Pixels
 from novelty_ros.types.box import Box
 
-WORKING_SIDE = 480
-COARSER, LEAST_PEAK = 3, 0.2
-"""For phase correlation: how much smaller its pictures are, and how sure it has to be."""
-LEAST_POINTS = 4
-LARGEST_MISMATCH = 20
-"""In grey levels, between a point's surroundings before and after."""
-
 
 class OpticalFlow:
-    """One frame, small and grey."""
+    """A small grey copy of one frame, which measures the motion since an earlier frame.
 
-    def __init__(self, image: Pixels) -> None:
-        self._whole = Box.around(image)
-        self._scale = min(WORKING_SIDE / max(image.shape[:2]), 1)
+    All boxes and shifts are in pixels of the original image.
+    """
+
+    def __init__(self, image: Pixels, tuning: OpticalFlowTuning = OpticalFlowTuning()) -> None:
+        self._tuning = tuning
+        self._image_box = Box.around(image)
+        self._scale = min(tuning.working_side / max(image.shape[:2]), 1)
         size = [max(round(self._scale * side), 1) for side in image.shape[1::-1]]
         grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
         self._grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
 
-    def pan_since(self, before: "OpticalFlow") -> Doubles:
-        """How far most of the picture moved, in pixels: the camera's own doing."""
-        guess = np.zeros(2)
-        if before._grey.shape == self._grey.shape and min(self._grey.shape) >= COARSER:
-            # Optical flow alone loses a fast turn.
-            shift, peak = cv2.phaseCorrelate(before._coarse(), self._coarse())
-            guess += np.multiply(shift, COARSER / self._scale) if peak > LEAST_PEAK else 0
-        return self._shifts(before, [self._whole], 10, 0.9, guess).ravel()
+    def camera_shift_since(self, previous: "OpticalFlow") -> Doubles:
+        """Return the shift (x, y) of most of the image, which is due to the camera's motion."""
+        tuning, guess = self._tuning, np.zeros(2)
+        downscale = tuning.correlation_downscale
+        if previous._grey.shape == self._grey.shape and min(self._grey.shape) >= downscale:
+            # Optical flow alone fails in a fast turn, so phase correlation gives it a start.
+            shift, peak = cv2.phaseCorrelate(previous._coarse(), self._coarse())
+            if peak > tuning.min_correlation_peak:
+                guess += np.multiply(shift, downscale / self._scale)
+        return self._median_shifts(
+            previous, [self._image_box], tuning.camera_grid_side, tuning.camera_grid_extent, guess
+        ).ravel()
 
-    def carry(self, before: "OpticalFlow", boxes: list[Box], pan: Doubles) -> list[Box]:
-        """Where boxes of the frame before are now. A featureless one goes with `pan`."""
-        shifts = self._shifts(before, boxes, 5, 0.6, pan).tolist() if boxes else []
+    def propagate(
+        self, previous: "OpticalFlow", boxes: list[Box], camera_shift: Doubles
+    ) -> list[Box]:
+        """Return where the previous frame's boxes are now. A featureless box follows the camera."""
+        if not boxes:
+            return []
+        shifts = self._median_shifts(
+            previous, boxes, self._tuning.box_grid_side, self._tuning.box_grid_extent, camera_shift
+        )
         return [
             Box(box.left + x, box.top + y, box.width, box.height)
-            for box, (x, y) in zip(boxes, shifts, strict=True)
+            for box, (x, y) in zip(boxes, shifts.tolist(), strict=True)
         ]
 
     def _coarse(self) -> Floats:
-        small = cv2.resize(self._grey, None, None, 1 / COARSER, 1 / COARSER, cv2.INTER_AREA)
+        scale = 1 / self._tuning.correlation_downscale
+        small = cv2.resize(self._grey, None, None, scale, scale, cv2.INTER_AREA)
         return np.asarray(small - small.mean(), np.float32)
 
-    def _shifts(
-        self, before: "OpticalFlow", boxes: list[Box], grid: int, share: float, guess: Doubles
+    def _median_shifts(
+        self, previous: "OpticalFlow", boxes: list[Box], side: int, extent: float, guess: Doubles
     ) -> Doubles:
-        """The median motion of a grid of points over the middle `share` of each box."""
-        shifts = np.tile(guess, (len(boxes), 1))
-        if before._grey.shape != self._grey.shape:
+        """Return the median motion of a grid of points in each box, (boxes, 2).
+
+        The grid has `side` points each way, over the central fraction `extent` of the box. A box
+        in which too few points can be tracked gets `guess`.
+        """
+        tuning, shifts = self._tuning, np.tile(guess, (len(boxes), 1))
+        if previous._grey.shape != self._grey.shape:
             return shifts
-        steps = np.linspace(-share / 2, share / 2, grid)
+        steps = np.linspace(-extent / 2, extent / 2, side)
         offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
         points = self._scale * np.concatenate([box.centre + offsets * box[2:] for box in boxes])
         start = points.astype(np.float32)
-        end, found, mismatch = cv2.calcOpticalFlowPyrLK(
-            before._grey,
+        end, status, error = cv2.calcOpticalFlowPyrLK(
+            previous._grey,
             self._grey,
             start,
             (points + self._scale * guess).astype(np.float32),
-            winSize=(13, 13),
-            maxLevel=4,
+            winSize=(tuning.window_side, tuning.window_side),
+            maxLevel=tuning.max_pyramid_level,
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
-        moves = ((end - start) / self._scale).reshape(len(boxes), -1, 2)
-        held = ((found == 1) & (mismatch < LARGEST_MISMATCH)).reshape(len(boxes), -1)
-        for index in np.flatnonzero(held.sum(axis=1) >= LEAST_POINTS):
-            shifts[index] = np.median(moves[index][held[index]], axis=0)
+        motions = ((end - start) / self._scale).reshape(len(boxes), -1, 2)
+        tracked = ((status == 1) & (error < tuning.max_point_error)).reshape(len(boxes), -1)
+        for index in np.flatnonzero(tracked.sum(axis=1) >= tuning.min_points):
+            shifts[index] = np.median(motions[index][tracked[index]], axis=0)
         return shifts

@@ -1,172 +1,180 @@
-"""One object's path through the frames, and the speeds that follow from it."""
+"""A track: the observations of one object, and the velocities that follow from them."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from novelty_ros.config.tuning.tracking import TrackTuning
 from novelty_ros.errors import CannotLocateError
-from novelty_ros.geometry.pixel_velocity import (
-    SPEED_WINDOW,
-    Waypoint,
-    box_velocity,
-    latest_jump,
-    slope,
-)
-from novelty_ros.geometry.velocity import WINDOWS, velocity
-from novelty_ros.geometry.viewpoint import Missing, Place
-from novelty_ros.tracking.colour_descriptor import colour_distance, colours
+from novelty_ros.geometry.pixel_velocity import Waypoint, box_velocity, latest_jump, slope
+from novelty_ros.geometry.velocity import world_velocity
+from novelty_ros.geometry.viewpoint import Measurement, Missing
+from novelty_ros.tracking.colour_descriptor import colour_descriptor, colour_distance
 from novelty_ros.tracking.frame_time import FrameTime
 from novelty_ros.tracking.gallery import AppearanceGallery
 from novelty_ros.types.arrays import Doubles, Floats, Pixels
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.scene import Estimate, Jump, Location
-from novelty_ros.types.time import SECOND
-
-HEADING_WINDOW = SECOND
-LONGEST_PATH = 200
-OTHER_COLOURS = 0.65
-BENEFIT_OF_DOUBT, BENEFIT_OF_DOUBT_FRAMES = SECOND // 2, 15
-"""How long an object stays in view on its looks alone."""
-JUMP_CONTEXT = 6
-"""Sights from before the speed's window, where a jump may have begun."""
-CONFIRMED_AFTER = 5
-"""Frames in a row, for an object that its detector was never sure of."""
 
 
 @dataclass(frozen=True, eq=False)
 class Observation:
-    """A box in one frame, which is yet to be given to an object."""
+    """A box in one frame, with all that is needed to assign it to a track."""
 
     time: FrameTime
     detection: Detection
-    image: Box
-    pan: Doubles
-    """How far the camera's own motion has moved the picture since the first frame, in pixels."""
+    image_box: Box
+    """The box around the whole image."""
+    camera_shift: Doubles
+    """How far the camera's own motion has moved the image since the first frame, in pixels."""
     colours: Floats
+    """The box's colour descriptor."""
     clipped: bool
-    """Whether the object may go on beyond the picture, so that the box shows only a part."""
+    """Whether the box touches the image's edge, so that it may show only a part of the object."""
     crowded: bool
-    """Whether another box overlaps it, so that it may show some of each."""
-    carried: bool = False
-    """Whether it was only moved on by optical flow."""
+    """Whether another box overlaps it, so that it may show parts of both objects."""
+    propagated: bool = False
+    """Whether the box comes from optical flow, and not from a detector."""
 
     @property
-    def steady_centre(self) -> Doubles:
-        """Where the box would be, had the camera not turned."""
-        return self.detection.box.centre - self.pan
+    def stabilised_centre(self) -> Doubles:
+        """Where the box's centre would be if the camera had not turned, in pixels."""
+        return self.detection.box.centre - self.camera_shift
 
 
 @dataclass(eq=False)
 class Track:
+    """The history of one object. Only the tracker changes its observations and measurements."""
+
     id: int
     gallery: AppearanceGallery
-    path: list[Observation] = field(default_factory=list)
-    places: dict[Observation, Place | Missing] = field(default_factory=dict)
-    examined_colours: Floats | None = None
+    tuning: TrackTuning = TrackTuning()
+    observations: list[Observation] = field(default_factory=list)
+    """The object's boxes, oldest first."""
+    measurements: dict[Observation, Measurement | Missing] = field(default_factory=dict)
+    """The position in metres of each observation, or the reason why it has none."""
+    embedded_colours: Floats | None = None
+    """The colour descriptor of the box that was embedded last."""
 
     @property
     def last(self) -> Observation:
-        return self.path[-1]
+        """The latest observation."""
+        return self.observations[-1]
+
+    @property
+    def previous(self) -> Observation:
+        """The observation before the latest, or the latest if there is only one."""
+        return self.observations[-2:][0]
 
     @property
     def confirmed(self) -> bool:
-        latest = self.path[-CONFIRMED_AFTER:]
-        persists = len(latest) == CONFIRMED_AFTER and not any(
-            observation.crowded for observation in latest
-        )
-        return persists or not all(observation.detection.doubtful for observation in self.path)
+        """Whether the track has had a confident box, or enough uncrowded boxes in a row."""
+        needed = self.tuning.frames_to_confirm
+        latest = self.observations[-needed:]
+        persists = len(latest) == needed and not any(o.crowded for o in latest)
+        return persists or not all(o.detection.doubtful for o in self.observations)
 
     @property
-    def found_lately(self) -> bool:
-        """By a detector. A box that was kept for its looks has no score."""
-        recent = self.path[-BENEFIT_OF_DOUBT_FRAMES:]
-        now = self.last.time.stamp
-        return any(s.detection.score and now - s.time.stamp <= BENEFIT_OF_DOUBT for s in recent)
+    def recently_detected(self) -> bool:
+        """Whether a detector found it recently. A box kept for its appearance has no score."""
+        now, max_age = self.last.time.stamp, self.tuning.max_coasting_ns
+        recent = self.observations[-self.tuning.max_coasting_frames :]
+        return any(o.detection.score and now - o.time.stamp <= max_age for o in recent)
 
     def add_embedding(self, embedding: Floats, *, changed: bool) -> None:
-        """Of its latest sight. `changed` is whether its pixels hint at a swap."""
+        """Add the latest observation's embedding. `changed` says that its pixels suggest a swap."""
         whole = not (self.last.clipped or self.last.crowded)
         self.gallery.add(embedding, self.last.time.stamp, whole=whole, changed=changed)
-        self.examined_colours = self.last.colours
+        self.embedded_colours = self.last.colours
 
-    def has_changed(self, image: Pixels) -> bool:
-        """Whether its box, in the latest image, shows something other than what was examined."""
-        if self.examined_colours is None:
+    def has_changed_colour(self, image: Pixels) -> bool:
+        """Return whether its box in the latest image has other colours than the embedded box."""
+        if self.embedded_colours is None:
             return False
-        now = colours(image, self.last.detection.box)
-        return bool(colour_distance(now[None], self.examined_colours[None])[0, 0] > OTHER_COLOURS)
+        current = colour_descriptor(image, self.last.detection.box)
+        distance = colour_distance(current[None], self.embedded_colours[None])[0, 0]
+        return bool(distance > self.tuning.min_colour_change)
 
     def rewind(self, number: int) -> None:
-        """Forget that frame and all later ones, and what is too old to matter."""
-        earlier = [observation for observation in self.path if observation.time.number < number][
-            -LONGEST_PATH:
-        ]
-        old = sum(
-            earlier[-1].time.stamp - observation.time.stamp > max(WINDOWS)
-            for observation in earlier
-        )
-        self.path = earlier[min(old, max(len(earlier) - CONFIRMED_AFTER, 0)) :]
-        self.places = {observation: self.places[observation] for observation in self.path}
+        """Drop the observations from frame `number` onwards, and those too old to be used."""
+        tuning = self.tuning
+        earlier = [o for o in self.observations if o.time.number < number]
+        earlier = earlier[-tuning.max_observations :]
+        too_old = len(earlier) - _count_within(earlier, tuning.world_velocity.long_window_ns)
+        self.observations = earlier[min(too_old, max(len(earlier) - tuning.frames_to_confirm, 0)) :]
+        self.measurements = {o: self.measurements[o] for o in self.observations}
 
-    def heading(self) -> Doubles | None:
-        """Pixels a second, without the camera's own motion."""
-        observations = self._whole_observations(HEADING_WINDOW)
-        centres = np.array([observation.steady_centre for observation in observations])
-        return slope([observation.time.stamp for observation in observations], centres)
+    def stabilised_velocity(self) -> Doubles | None:
+        """Return the velocity in px/s without the camera's own motion, or None if it is unknown."""
+        observations = self._motion_observations(self.tuning.prediction_window_ns)
+        centres = np.array([o.stabilised_centre for o in observations])
+        return slope([o.time.stamp for o in observations], centres, self.tuning.pixel_velocity)
 
     def pixel_velocity(self) -> tuple[tuple[float, float] | None, float]:
-        """With the standard deviation of the speed."""
-        if self.last.clipped or not self.last.time.timed:
+        """Return the velocity in the image in px/s, and the standard deviation of the speed."""
+        if self.last.clipped or not self.last.time.stamp_advanced:
             return None, 0.0
-        return box_velocity(list(map(self._waypoint, self._whole_observations(SPEED_WINDOW))))
+        tuning = self.tuning.pixel_velocity
+        observations = self._motion_observations(tuning.window_ns)
+        return box_velocity(list(map(self._waypoint, observations)), tuning)
 
     def jump(self) -> Jump | None:
-        """Between boxes that were found: one that flow had left behind only seems to jump."""
+        """Return the latest recent jump between detected boxes, if there is one.
+
+        Propagated boxes are ignored: if optical flow lags behind, the object only seems to jump.
+        """
         if self.last.clipped:
             return None
-        found = [s for s in self.path if s.time.timed and not (s.carried or s.clipped)]
-        lately = sum(
-            found[-1].time.stamp - observation.time.stamp <= SPEED_WINDOW for observation in found
-        )
-        return latest_jump(list(map(self._waypoint, found[-lately - JUMP_CONTEXT :])))
+        tuning = self.tuning.pixel_velocity
+        detected = [
+            o
+            for o in self.observations
+            if o.time.stamp_advanced and not (o.propagated or o.clipped)
+        ]
+        count = _count_within(detected, tuning.window_ns) + self.tuning.jump_context_frames
+        return latest_jump(list(map(self._waypoint, detected[-count:])), tuning)
 
     def location(self) -> Location:
-        place = self.places[self.last]
-        if isinstance(place, Missing):
-            return Location(why_not=place.why)
-        position, size = Estimate.of(place.position, place.covariance), (place.width, place.height)
+        """Return the position, size and velocity in metres, or the reason why any is unknown."""
+        latest = self.measurements[self.last]
+        if isinstance(latest, Missing):
+            return Location(why_not=latest.why)
+        position = Estimate.of(latest.position, latest.covariance)
+        size = (latest.width, latest.height)
         try:
-            return Location(position, size, place.on_ground, self._velocity())
+            return Location(position, size, latest.on_ground, self._world_velocity())
         except CannotLocateError as error:
-            return Location(position, size, place.on_ground, why_not=str(error))
+            return Location(position, size, latest.on_ground, why_not=str(error))
 
-    def _velocity(self) -> Estimate:
+    def _world_velocity(self) -> Estimate:
         if self.last.clipped:
             raise CannotLocateError("its box is cut off by the edge of the picture")
-        if not self.last.time.timed:
+        if not self.last.time.stamp_advanced:
             raise CannotLocateError("the frame's stamp is no later than the one before")
-        places = [(s.time.stamp, self.places[s]) for s in self._whole_observations(max(WINDOWS))]
-        return velocity([(stamp, place) for stamp, place in places if isinstance(place, Place)])
-
-    def _whole_observations(self, window: int) -> list[Observation]:
-        """The latest that tell of motion: a clipped box's centre is not its object's."""
-        observations = [
-            observation
-            for observation in self.path
-            if observation.time.timed and not observation.clipped
+        tuning = self.tuning.world_velocity
+        history = [
+            (observation.time.stamp, measurement)
+            for observation in self._motion_observations(tuning.long_window_ns)
+            if isinstance(measurement := self.measurements[observation], Measurement)
         ]
-        inside = sum(
-            observations[-1].time.stamp - observation.time.stamp <= window
-            for observation in observations
-        )
-        return observations[-max(inside, 2) :]
+        return world_velocity(history, tuning)
+
+    def _motion_observations(self, window_ns: int) -> list[Observation]:
+        """Return the latest observations that show motion: those in the window, or at least two.
+
+        Clipped boxes are left out, because their centre is not the object's centre.
+        """
+        usable = [o for o in self.observations if o.time.stamp_advanced and not o.clipped]
+        return usable[-max(_count_within(usable, window_ns), 2) :]
 
     def _waypoint(self, observation: Observation) -> Waypoint:
-        stamp, box, place = (
-            observation.time.stamp,
-            observation.detection.box,
-            self.places[observation],
-        )
-        if isinstance(place, Missing):
+        stamp, box = observation.time.stamp, observation.detection.box
+        measurement = self.measurements[observation]
+        if isinstance(measurement, Missing):
             return Waypoint(stamp, box)
-        return Waypoint(stamp, box, place.position, place.covariance)
+        return Waypoint(stamp, box, measurement.position, measurement.covariance)
+
+
+def _count_within(observations: list[Observation], window_ns: int) -> int:
+    """Return how many observations are at most `window_ns` older than the last one."""
+    return sum(observations[-1].time.stamp - o.time.stamp <= window_ns for o in observations)

@@ -1,188 +1,197 @@
-"""Follow objects through every frame, though only some frames are examined, and those late.
+"""Tracks objects in every frame, though the networks run only on some frames, and finish late.
 
-Each frame moves the tracks on by what is quick to know: its own boxes if it came with some, and
-otherwise optical flow. When a frame has been examined, the tracks are rewound to it, matched again
-with what was found, and played forward through the frames that have come since.
+Each frame updates the tracks with what is fast to compute: its own boxes if it came with some, and
+otherwise optical flow. When an inference result arrives, the tracks are rewound to its frame,
+matched again with the boxes and embeddings, and updated with the frames that have come since.
 """
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
-from novelty_ros.geometry.viewpoint import Missing, Place, Viewpoint
+from novelty_ros.config.tuning.tracking import AssociationTuning, TrackerTuning
+from novelty_ros.geometry.viewpoint import Measurement, Missing, Viewpoint
 from novelty_ros.io.frame import Frame
 from novelty_ros.tracking.association import is_lost
-from novelty_ros.tracking.colour_descriptor import colours
+from novelty_ros.tracking.frame_record import FrameRecord
 from novelty_ros.tracking.frame_time import FrameTime
 from novelty_ros.tracking.gallery import AppearanceGallery
 from novelty_ros.tracking.optical_flow import OpticalFlow
 from novelty_ros.tracking.track import Observation, Track
-from novelty_ros.types.arrays import Doubles, Floats
+from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.box import Box, Detection
 
-MAX_RECORDS = 60
-MAX_TRACKS = 2000
-CROWDED = 0.15
-
-Match = Callable[[Sequence[Track], Sequence[Observation], Floats | None], dict[int, Track]]
-Locate = Callable[[Track, Viewpoint], Place | Missing]
-
-
-@dataclass(eq=False)
-class FrameRecord:
-    """All that is needed of a frame to play it again."""
-
-    time: FrameTime
-    image: Box
-    flow: OpticalFlow
-    pan: Doubles
-    viewpoint: Viewpoint
-    observations: list[Observation] | None = None
-    """None while the frame has no boxes of its own."""
-    born: dict[Observation, int] = field(default_factory=dict)
-    """So that a new object gets the same id each time."""
-
-    def see(self, frame: Frame, detections: Sequence[Detection], carried: bool = False) -> None:
-        self.observations = [
-            Observation(
-                self.time,
-                found,
-                self.image,
-                self.pan,
-                colours(frame.image, found.box),
-                clipped=found.box.sides_on_edge_of(self.image) > 0,
-                crowded=any(_crowds(other, found) for other in detections if other is not found),
-                carried=carried,
-            )
-            for found in detections
-        ]
+Associate = Callable[
+    [Sequence[Track], Sequence[Observation], Floats | None, AssociationTuning], dict[int, Track]
+]
+"""Returns the track that each observation continues, as `association.associate` does."""
+Locate = Callable[[Track, Viewpoint], Measurement | Missing]
+"""Returns the position in metres of a track's latest box."""
 
 
 class Tracker:
-    def __init__(self, ids: Iterator[int], radius: float, match: Match, locate: Locate) -> None:
-        self._ids, self._radius, self._match, self._locate = ids, radius, match, locate
-        self._tracks: list[Track] = []
-        self._records: deque[FrameRecord] = deque(maxlen=MAX_RECORDS)
-        self.in_view: list[Track] = []
+    """A multi-object tracker for one camera. It owns the tracks and their galleries."""
 
-    def step(
+    def __init__(
+        self,
+        ids: Iterator[int],
+        radius: float,
+        associate: Associate,
+        locate: Locate,
+        tuning: TrackerTuning = TrackerTuning(),
+    ) -> None:
+        """`ids` gives the ids of new tracks, and `radius` is the backbone's unit of distance."""
+        self.in_view: list[Track] = []
+        """The tracks that have a box in the current frame."""
+        self._ids, self._radius, self._tuning = ids, radius, tuning
+        self._associate, self._locate = associate, locate
+        self._tracks: list[Track] = []
+        self._records: deque[FrameRecord] = deque(maxlen=tuning.max_frame_records)
+
+    def update(
         self, frame: Frame, time: FrameTime, detections: Sequence[Detection] | None
     ) -> FrameRecord:
-        flow = OpticalFlow(frame.image)
-        before = self._records[-1] if self._records else None
-        pan = before.pan + flow.pan_since(before.flow) if before else np.zeros(2)
-        record = FrameRecord(time, Box.around(frame.image), flow, pan, frame.viewpoint)
+        """Move the tracks on to the next frame, and return its record.
+
+        If `detections` is None, the boxes of the previous frame are moved by optical flow.
+        """
+        flow = OpticalFlow(frame.image, self._tuning.optical_flow)
+        previous = self._records[-1] if self._records else None
+        shift = np.zeros(2)
+        if previous:
+            shift = previous.camera_shift + flow.camera_shift_since(previous.flow)
+        record = FrameRecord(time, Box.around(frame.image), flow, shift, frame.viewpoint)
         if detections is not None:
-            record.see(frame, detections)
+            self.set_detections(record, frame.image, detections)
         self._records.append(record)
-        self._play(record, before)
+        self._advance(record, previous)
         return record
 
-    def rewind(self, record: FrameRecord, embeddings: Floats) -> list[Track]:
-        """Go back to an examined frame, and return the track of each of its sights."""
-        assert record.observations is not None
-        number = record.time.number
-        guessed = {s: track for track in self._tracks for s in track.path if s.time is record.time}
-        for track in self._tracks:
-            track.rewind(number)
-        era, stamp = record.time.era, record.time.stamp
-        self._tracks = [t for t in self._tracks if t.path and not is_lost(t, era, stamp)]
-        self._tracks = sorted(self._tracks, key=lambda t: t.last.time.number)[-MAX_TRACKS:]
-        for observation, embedding in zip(record.observations, embeddings, strict=True):
-            if (
-                (newcomer := guessed.get(observation)) in self._tracks
-                and newcomer
-                and not newcomer.gallery
-            ):
-                self._reunite(newcomer, embedding)
+    def set_detections(
+        self,
+        record: FrameRecord,
+        image: Pixels,
+        detections: Sequence[Detection],
+        *,
+        propagated: bool = False,
+    ) -> None:
+        """Give a frame its boxes. `propagated` says that they come from optical flow."""
+        min_overlap = self._tuning.min_crowded_overlap
+        record.set_detections(image, detections, min_overlap, propagated=propagated)
 
-        self.in_view = self._assign(
-            record, self._match(self._tracks, record.observations, embeddings)
-        )
-        for track in self.in_view:
-            self._place(track, record)
+    def rewind(self, record: FrameRecord, embeddings: Floats) -> list[Track]:
+        """Go back to a frame, and match its observations again, now with their embeddings.
+
+        `embeddings` is (observations, dimensions). Returns the track of each observation.
+        """
+        assert record.observations is not None
+        time, association = record.time, self._tuning.association
+        provisional = {o: t for t in self._tracks for o in t.observations if o.time is time}
+        for track in self._tracks:
+            track.rewind(time.number)
+        alive = [t for t in self._tracks if t.observations and not is_lost(t, time, association)]
+        self._tracks = sorted(alive, key=lambda t: t.last.time.number)[-self._tuning.max_tracks :]
+        for observation, embedding in zip(record.observations, embeddings, strict=True):
+            new = provisional.get(observation)
+            if new and new in self._tracks and not new.gallery:
+                self._reidentify(new, embedding)
+
+        self.in_view = self._match(record, record.observations, embeddings)
+        self._measure_positions(record)
         return self.in_view
 
     def catch_up(self, record: FrameRecord) -> None:
-        """After `rewind`, play forward to the latest frame."""
+        """After `rewind`, move the tracks forward again from that record to the latest frame."""
         while len(self._records) > 1 and self._records[0].time.number <= record.time.number:
             self._records.popleft()
-        before = record
+        previous = record
         for later in self._records:
             if later is not record:
-                self._play(later, before)
-                before = later
+                self._advance(later, previous)
+                previous = later
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         """End every track. The latest frame's own boxes, if it has any, begin new ones."""
         self._tracks = []
         for record in self._records:
-            record.born.clear()
-        self._play(self._records[-1], None)
+            record.new_track_ids.clear()
+        self._advance(self._records[-1], None)
 
-    def _play(self, record: FrameRecord, before: FrameRecord | None) -> None:
+    def _advance(self, record: FrameRecord, previous: FrameRecord | None) -> None:
         if record.observations is not None:
-            self.in_view = self._assign(
-                record, self._match(self._tracks, record.observations, None)
-            )
-        elif before and before.time.era == record.time.era:
-            self.in_view = self._carry(record, before)
+            self.in_view = self._match(record, record.observations, None)
+        elif previous and previous.time.segment == record.time.segment:
+            self.in_view = self._propagate(record, previous)
         else:
             self.in_view = []
-        for track in self.in_view:
-            self._place(track, record)
+        self._measure_positions(record)
 
-    def _assign(self, record: FrameRecord, matched: dict[int, Track]) -> list[Track]:
+    def _match(
+        self, record: FrameRecord, observations: Sequence[Observation], embeddings: Floats | None
+    ) -> list[Track]:
+        """Append each observation to the track that it continues, or to a new track."""
+        matched = self._associate(self._tracks, observations, embeddings, self._tuning.association)
         tracks = []
-        for index, observation in enumerate(record.observations or ()):
+        for index, observation in enumerate(observations):
             if (track := matched.get(index)) is None:
-                if observation not in record.born:
-                    record.born[observation] = next(self._ids)
-                track = Track(record.born[observation], AppearanceGallery(self._radius))
+                if observation not in record.new_track_ids:
+                    record.new_track_ids[observation] = next(self._ids)
+                gallery = AppearanceGallery(self._radius, self._tuning.gallery)
+                track = Track(record.new_track_ids[observation], gallery, self._tuning.track)
                 self._tracks.append(track)
-            track.path.append(observation)
+            track.observations.append(observation)
             tracks.append(track)
         return tracks
 
-    def _carry(self, record: FrameRecord, before: FrameRecord) -> list[Track]:
+    def _propagate(self, record: FrameRecord, previous: FrameRecord) -> list[Track]:
+        """Move the boxes in view by optical flow. Return the tracks that are still in the image."""
         boxes = [track.last.detection.box for track in self.in_view]
-        carried = record.flow.carry(before.flow, boxes, record.pan - before.pan)
+        shift = record.camera_shift - previous.camera_shift
+        moved = record.flow.propagate(previous.flow, boxes, shift)
         tracks = []
-        for track, box in zip(self.in_view, carried, strict=True):
+        for track, box in zip(self.in_view, moved, strict=True):
             last = track.last
-            if (visible := _reaching_edges(box, last.detection.box, record.image)).area >= 1:
-                clipped = visible.sides_on_edge_of(record.image) > 0
-                found = replace(last.detection, box=visible)
-                moved = replace(last, time=record.time, detection=found, pan=record.pan)
-                track.path.append(replace(moved, clipped=clipped, carried=True))
+            if (visible := _visible_part(box, last.detection.box, record.image_box)).area >= 1:
+                observation = replace(
+                    last,
+                    time=record.time,
+                    detection=replace(last.detection, box=visible),
+                    camera_shift=record.camera_shift,
+                    clipped=visible.sides_on_edge_of(record.image_box) > 0,
+                    propagated=True,
+                )
+                track.observations.append(observation)
                 tracks.append(track)
         return tracks
 
-    def _place(self, track: Track, record: FrameRecord) -> None:
-        track.places[track.last] = self._locate(track, record.viewpoint)
+    def _measure_positions(self, record: FrameRecord) -> None:
+        for track in self.in_view:
+            track.measurements[track.last] = self._locate(track, record.viewpoint)
 
-    def _reunite(self, newcomer: Track, embedding: Floats) -> None:
-        """It appeared between two examinations. It may be an object that jumped or was hidden."""
-        known = [track for track in self._tracks if track.gallery]
-        if same := self._match(known, newcomer.path[:1], embedding[None]).get(0):
-            same.path += newcomer.path
-            same.places |= newcomer.places
-            self._tracks.remove(newcomer)
+    def _reidentify(self, new: Track, embedding: Floats) -> None:
+        """Merge a track that began between two inferences into an older one, if they match.
+
+        It may be an object that has jumped or was hidden, which only its embedding can show.
+        """
+        embedded = [track for track in self._tracks if track.gallery]
+        first = new.observations[:1]
+        matched = self._associate(embedded, first, embedding[None], self._tuning.association)
+        if same := matched.get(0):
+            same.observations += new.observations
+            same.measurements |= new.measurements
+            self._tracks.remove(new)
 
 
-def _crowds(other: Detection, found: Detection) -> bool:
-    """A doubtful box is crowded by any that it is nested with: it may be a part, or a group."""
-    share = found.box.ios(other.box) if found.doubtful else found.box.iou(other.box)
-    return share > CROWDED
+def _visible_part(box: Box, previous: Box, image: Box) -> Box:
+    """Return the part of a moved box that is in the image.
 
-
-def _reaching_edges(box: Box, before: Box, image: Box) -> Box:
-    """The visible part. Where the box was cut off, more of the object comes into the picture."""
-    cut_off = before.on_edge_of(image)
+    A side that was on the image's edge stays there, because more of the object comes into view.
+    """
+    was_on_edge = previous.on_edge_of(image)
     corners = [box.left, box.top, box.right, box.bottom]
     left, top, right, bottom = np.where(
-        cut_off, [0, 0, image.right, image.bottom], corners
+        was_on_edge, [0, 0, image.right, image.bottom], corners
     ).tolist()
     return Box(left, top, right - left, bottom - top).within(image)

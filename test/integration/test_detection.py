@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from puppets import Theatre
+from drawn_camera import DrawnCamera
 from samples import ns
 
 from novelty_ros.config.settings import DEFAULT_DETECTOR
@@ -106,13 +106,16 @@ def test_a_spanner_and_a_printed_carton_each_stay_one_object():
     ]
 
 
-def test_an_object_that_the_finder_overlooks_stays_while_it_looks_the_same(backbone, cup):
+def test_an_object_that_the_detector_misses_stays_while_it_looks_the_same(backbone, cup):
     class Blinks:
         def detect_batch(self, pictures):
             return [[Detection(FLASK, "cup", 0.9)] * (pictures[0].pixels is cup[0])]
 
     def counts(*images):
-        pipeline, engine = Theatre(regions="objects").pipeline, InferenceEngine(backbone, Blinks())
+        pipeline, engine = (
+            DrawnCamera(regions="objects").pipeline,
+            InferenceEngine(backbone, Blinks()),
+        )
         for at, image in enumerate(images):
             pipeline.step(Frame(ns(at * 0.3), image))
             request = replace(pipeline.request(), detect=True)
@@ -123,7 +126,7 @@ def test_an_object_that_the_finder_overlooks_stays_while_it_looks_the_same(backb
 
 
 def test_a_table_is_not_named_after_what_lies_on_it(backbone, detector, box):
-    pipeline = Theatre(regions="objects").pipeline
+    pipeline = DrawnCamera(regions="objects").pipeline
     pipeline.step(Frame(0, box[200]))
     found = InferenceEngine(backbone, detector).run([pipeline.request()])[0].found
     carton = max(found, key=lambda pair: pair[0].box.iou(Box(200, 60, 330, 230)))[1]
@@ -135,7 +138,7 @@ def test_a_table_is_not_named_after_what_lies_on_it(backbone, detector, box):
 def test_cameras_examined_together_get_what_each_would_alone(backbone, detector, cup):
     engine, requests = InferenceEngine(backbone, detector), []
     for image in (cup[0], cup[100][::2, ::2].copy(), cup[200]):
-        (pipeline := Theatre(regions="objects").pipeline).step(Frame(0, image))
+        (pipeline := DrawnCamera(regions="objects").pipeline).step(Frame(0, image))
         requests.append(pipeline.request())
     for request, together in zip(requests, engine.run(requests), strict=True):
         (alone, _), shared = engine.run([request])[0], together.found[0]

@@ -19,8 +19,12 @@ def play(rule, frames):
 
 @pytest.mark.parametrize("key", ["label", "detected"])
 def test_a_box_counts_in_full_whatever_the_detectors_scale(key):
-    claims = [person(), person(scores=[("Person", 87.0)]), person(scores=[("person", math.nan)])]
-    (verdict,) = play(f"count: {{{key}: person, max: 2}}", [claims])
+    detections = [
+        person(),
+        person(scores=[("Person", 87.0)]),
+        person(scores=[("person", math.nan)]),
+    ]
+    (verdict,) = play(f"count: {{{key}: person, max: 2}}", [detections])
     assert (verdict.state.value, verdict.score, verdict.objects) == ("violated", 1, (1, 2, 3))
 
 
@@ -52,7 +56,7 @@ def test_there_is_no_speed_without_ids_of_their_own(track):
     assert "gives it no id" in play("velocity: {max: 1, unit: px/s}", frames)[-1].why
 
 
-@pytest.mark.parametrize("claims", [[person(math.nan)], [person()] * 1001])
-def test_a_bad_message_is_refused(claims):
+@pytest.mark.parametrize("detections", [[person(math.nan)], [person()] * 1001])
+def test_a_bad_message_is_refused(detections):
     with pytest.raises(BrokenFrameError):
-        ExternalScenes("yolo").scene(0, claims)
+        ExternalScenes("yolo").scene(0, detections)

@@ -9,6 +9,7 @@ import world
 from samples import ns
 from scipy.spatial.transform import Rotation
 
+from novelty_ros.config.tuning.geometry import PositionTuning
 from novelty_ros.errors import CannotLocateError, NoveltyError
 from novelty_ros.geometry.camera_model import CameraModel, info_topic
 from novelty_ros.geometry.tf_buffer import NotYetError, TfBuffer, pose_matrix
@@ -23,6 +24,7 @@ from novelty_ros.types.box import Box
 IMAGE = Box(0, 0, world.WIDTH, world.HEIGHT)
 PINHOLE = CameraModel.of(IMAGE, world.MATRIX.ravel())
 LEVEL = pose_matrix([0, 0, 1], world.OPTICAL.as_quat())
+TUNING = PositionTuning()
 CAMERA_FILE = """
 image_width: 320
 image_height: 240
@@ -50,8 +52,8 @@ def test_a_ray_undoes_the_lens_at_any_resolution(model, distortion, scale):
     if model == "equidistant":
         project = cv2.fisheye.projectPoints
     pixels = project(rays[:, None], np.zeros(3), np.zeros(3), world.MATRIX, np.array(distortion))[0]
-    lens = CameraModel.of(IMAGE, world.MATRIX.ravel(), model, distortion)
-    found = lens.rays(scale * (pixels[:, 0] + 0.5), Box(*np.multiply(IMAGE, scale)))
+    camera_model = CameraModel.of(IMAGE, world.MATRIX.ravel(), model, distortion)
+    found = camera_model.rays(scale * (pixels[:, 0] + 0.5), Box(*np.multiply(IMAGE, scale)))
     np.testing.assert_allclose(found, rays, atol=1e-3)
 
 
@@ -84,7 +86,7 @@ def test_the_calibration_is_beside_the_image(topic):
 @pytest.fixture
 def transforms():
     transforms = TfBuffer()
-    transforms.add(bags.transform(0, "base", "/lens", [1, 0, 0], yaw(0)), static=True)
+    transforms.add(bags.transform(0, "base", "/camera", [1, 0, 0], yaw(0)), static=True)
     transforms.add(bags.transform(0, "odom", "dock", [0, 5, 0], yaw(0)), static=True)
     for at, x, angle in [(10.4, 2, np.pi), (10, 0, 0), (12, 9, 0)]:
         transforms.add(
@@ -95,7 +97,7 @@ def transforms():
 
 def test_a_pose_is_interpolated_along_both_branches_of_the_tree(transforms):
     np.testing.assert_allclose(
-        transforms.pose("lens", "dock", ns(10.2))[:3, 3], [1, -4, 0], atol=0.01
+        transforms.pose("camera", "dock", ns(10.2))[:3, 3], [1, -4, 0], atol=0.01
     )
 
 
@@ -109,13 +111,13 @@ def test_a_pose_is_interpolated_along_both_branches_of_the_tree(transforms):
 )
 def test_a_pose_is_never_guessed(transforms, at, error, why):
     with pytest.raises(error, match=why):
-        transforms.pose("lens", "odom", ns(at))
+        transforms.pose("camera", "odom", ns(at))
 
 
 def test_a_bag_that_loops_leaves_no_transform_from_its_future(transforms):
     transforms.add(bags.transform(10, "odom", "base", [0, 0, 0], yaw(0)), static=False)
     with pytest.raises(NotYetError):
-        transforms.pose("lens", "odom", ns(10.2))
+        transforms.pose("camera", "odom", ns(10.2))
 
 
 def test_an_image_waits_for_depth_but_not_for_a_dead_depth_camera():
@@ -159,15 +161,15 @@ def test_an_object_that_gives_no_depth_does_not_get_the_walls():
     depth = np.full((world.HEIGHT, world.WIDTH), 5, np.float32)
     depth[105:135, 145:175] = np.nan
     with pytest.raises(CannotLocateError, match="hole"):
-        Viewpoint(PINHOLE, LEVEL, depth).from_depth(Box(135, 95, 50, 50), IMAGE)
+        Viewpoint(PINHOLE, LEVEL, depth).locate_from_depth(Box(135, 95, 50, 50), IMAGE, TUNING)
 
 
 @pytest.mark.parametrize(
     ("bottom", "why"), [(110, "below the horizon"), (240, "out of the picture")]
 )
-def test_a_box_that_does_not_meet_the_ground_has_no_place_on_it(bottom, why):
+def test_a_box_that_does_not_meet_the_ground_has_no_position_on_it(bottom, why):
     with pytest.raises(CannotLocateError, match=why):
-        Viewpoint(PINHOLE, LEVEL).from_ground(Box(150, bottom - 50, 21, 50), IMAGE, 0)
+        Viewpoint(PINHOLE, LEVEL).locate_on_ground(Box(150, bottom - 50, 21, 50), IMAGE, 0, TUNING)
 
 
 def viewpoint_of(tmp_path, text):
@@ -177,8 +179,10 @@ def viewpoint_of(tmp_path, text):
 
 
 def test_a_camera_file_puts_a_box_on_the_ground(tmp_path):
-    place = viewpoint_of(tmp_path, CAMERA_FILE).from_ground(Box(200, 120.5, 21, 50), IMAGE, 0)
-    np.testing.assert_allclose([*place.position, place.height], [4, -1, 0, 1], atol=1e-3)
+    measured = viewpoint_of(tmp_path, CAMERA_FILE).locate_on_ground(
+        Box(200, 120.5, 21, 50), IMAGE, 0, TUNING
+    )
+    np.testing.assert_allclose([*measured.position, measured.height], [4, -1, 0, 1], atol=1e-3)
 
 
 @pytest.mark.parametrize(

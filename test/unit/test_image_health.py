@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from puppets import WALL, Puppet, Theatre, frame
+from drawn_camera import WALL, DrawnCamera, Part, frame
 from samples import monitor_of, ns, scene
 
 from novelty_ros.detection.limits import MAX_BOXES
@@ -28,7 +28,7 @@ def picture(level, noise=0.0, part=None):
 
 
 def seen(image, regions="frame", *detections):
-    pipeline = Theatre(regions=regions).pipeline
+    pipeline = DrawnCamera(regions=regions).pipeline
     pipeline.step(Frame(0, image, detections))
     return pipeline.scene()
 
@@ -58,32 +58,32 @@ def test_too_many_boxes_are_marked_whether_given_or_found():
     boxes = [Detection(Box(10, 10, 20, 20))] * (MAX_BOXES + 1)
     assert "the limit is 1000" in seen(WALL, "detections", *boxes).blind
 
-    theatre = Theatre(regions="objects")
-    theatre.show(0)
+    camera = DrawnCamera(regions="objects")
+    camera.step(0)
     engine = InferenceEngine(
         SimpleNamespace(embed_crops=list), SimpleNamespace(detect_batch=lambda _: [boxes])
     )
-    shown, _ = theatre.pipeline.apply(request := theatre.pipeline.request(), *engine.run([request]))
+    shown, _ = camera.pipeline.apply(request := camera.pipeline.request(), *engine.run([request]))
     assert "the limit is 1000" in shown.blind
-    examine = theatre.show(0.1, Puppet(50))
-    assert theatre.pipeline.scene().blind == shown.blind
-    examine()
-    assert theatre.pipeline.scene().blind is None
+    complete = camera.step(0.1, Part(50))
+    assert camera.pipeline.scene().blind == shown.blind
+    complete()
+    assert camera.pipeline.scene().blind is None
 
 
 def test_after_a_blind_frame_an_unsearched_one_is_not_taken_for_empty():
-    theatre = Theatre(regions="objects")
-    theatre.play(0, Puppet(50))
-    late = theatre.show(0.1, Puppet(50))
-    theatre.pipeline.step(Frame(ns(0.2), np.zeros((200, 640, 3), np.uint8)))
-    examine = theatre.show(0.3, Puppet(50))
+    camera = DrawnCamera(regions="objects")
+    camera.process(0, Part(50))
+    late = camera.step(0.1, Part(50))
+    camera.pipeline.step(Frame(ns(0.2), np.zeros((200, 640, 3), np.uint8)))
+    complete = camera.step(0.3, Part(50))
     late()
-    assert theatre.pipeline.scene() is None
-    assert [found.id for found in examine()] == [1]
+    assert camera.pipeline.scene() is None
+    assert [found.id for found in complete()] == [1]
 
 
 @pytest.mark.parametrize(
-    ("live", "stirred", "settings", "frozen"),
+    ("live", "changing_frames", "settings", "frozen"),
     [
         (True, 0, {}, True),
         (True, 0, {"frozen_after": 0}, False),
@@ -91,18 +91,18 @@ def test_after_a_blind_frame_an_unsearched_one_is_not_taken_for_empty():
         (False, 12, {}, True),
     ],
 )
-def test_one_buffer_over_and_over_is_a_frozen_camera(live, stirred, settings, frozen):
+def test_one_buffer_over_and_over_is_a_frozen_camera(live, changing_frames, settings, frozen):
     def blind(at, left):
-        theatre.pipeline.step(replace(frame(0, [Puppet(left)]), arrival=ns(at), live=live))
-        request = theatre.pipeline.request()
-        shown, sighting = theatre.pipeline.apply(
-            request, InferenceResult([(request.tracked[0].detection, Puppet(0).seen)])
+        camera.pipeline.step(replace(frame(0, [Part(left)]), arrival=ns(at), live=live))
+        request = camera.pipeline.request()
+        shown, sighting = camera.pipeline.apply(
+            request, InferenceResult([(request.tracked[0].detection, Part(0).view)])
         )
         assert bool(shown.blind) != bool(sighting.unknown)
         return bool(shown.blind)
 
-    theatre = Theatre(**settings)
-    assert not any(blind(0, 50 + step) for step in range(stirred))
+    camera = DrawnCamera(**settings)
+    assert not any(blind(0, 50 + step) for step in range(changing_frames))
     assert [blind(at, 99) for at in (1, 3, 5.9, 6, 7)] == [False] * 3 + [frozen] * 2
     assert not blind(8, 100)
 
@@ -127,7 +127,7 @@ def test_a_failed_pass_costs_one_frame(backbone, cup, monkeypatch, fault):
             raise RuntimeError("CUDA error: unspecified launch failure")
         return torch.full((len(inputs), 384), torch.nan)
 
-    runner = InlineRunner(Theatre(regions="frame").pipeline, InferenceEngine(backbone))
+    runner = InlineRunner(DrawnCamera(regions="frame").pipeline, InferenceEngine(backbone))
     with monkeypatch.context() as patch:
         patch.setattr(backbone, "_module", failing)
         with pytest.raises(BrokenFrameError, match=r"no memory|not a number|launch failure"):

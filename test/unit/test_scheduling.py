@@ -1,11 +1,11 @@
-"""What is skipped, and that nothing is hidden by it. The networks are stand-ins that count."""
+"""Tests that the scheduler skips work and hides no change. Fake networks count their calls."""
 
 from collections import Counter
 
 import cv2
 import numpy as np
 import pytest
-from puppets import PAINTS, Puppet, Theatre, frame
+from drawn_camera import COLOURS, DrawnCamera, Part, frame
 from samples import SPACE, learned, ns, view
 
 from novelty_ros.detection.zones import Zone
@@ -18,21 +18,25 @@ FPS = 30
 NOISE = np.random.default_rng(0).integers(0, 5, (7, 200, 640, 3), np.uint8)
 
 
-class Stage:
-    """It sees a puppet by its paint, and a look-alike by a stripe."""
+class CountingCamera:
+    """A pipeline with fake networks, which know a part by its colour and a look-alike by a stripe.
+
+    It is its own backbone and detector, and counts their work.
+    """
 
     space = SPACE
+    crop_margin = 0.1
 
-    def __init__(self, regions):
-        self.work, self.frames = Counter(), 0
-        pipeline = Theatre(regions=regions).pipeline
+    def __init__(self, regions, fps=FPS):
+        self.work, self.frames, self.fps = Counter(), 0, fps
+        pipeline = DrawnCamera(regions=regions).pipeline
         pipeline.model = learned([(name, view(n)) for n, name in enumerate(["red", "blue"])])
         self.runner = InlineRunner(
             pipeline, InferenceEngine(self, self if regions == "objects" else None)
         )
 
     def detect_batch(self, pictures):
-        self.work["searches"] += 1
+        self.work["detections"] += 1
         painted = (np.ptp(pictures[0].pixels, axis=2) > 150).astype(np.uint8)
         stats = cv2.connectedComponentsWithStats(painted)[2][1:, :4].tolist()
         return [[Detection(Box(*box), "part", 0.9) for box in stats]]
@@ -40,14 +44,14 @@ class Stage:
     def embed_crops(self, crops):
         self.work["embeddings"] += len(crops)
         edges = [c.picture.pixels[int(c.box.top) + 3 :, int(c.box.left) + 3] for c in crops]
-        things = [np.abs(edge[0].astype(int) - PAINTS).sum(axis=1).argmin() for edge in edges]
+        things = [np.abs(edge[0].astype(int) - COLOURS).sum(axis=1).argmin() for edge in edges]
         return [view(9 if e[3].sum() < 50 else t) for e, t in zip(edges, things, strict=True)]
 
-    def labels(self, *puppets, pan=0, striped=False):
-        at, self.frames = self.frames / FPS, self.frames + 1
-        shown = frame(at, puppets, pan)
+    def labels(self, *parts, pan=0, striped=False):
+        at, self.frames = self.frames / self.fps, self.frames + 1
+        shown = frame(at, parts, pan)
         if striped:
-            shown.image[85:88, round(puppets[0].left) + 2 : round(puppets[0].left) + 28] = 0
+            shown.image[85:88, round(parts[0].left) + 2 : round(parts[0].left) + 28] = 0
         image = cv2.add(shown.image, NOISE[self.frames % len(NOISE)])
         played = self.runner.process(
             RecordedFrame(ns(at), ns(at), image.copy, detections=shown.detections)
@@ -58,10 +62,10 @@ class Stage:
 
 @pytest.mark.parametrize("regions", ["objects", "detections"])
 def test_a_still_scene_costs_almost_nothing(regions):
-    stage = Stage(regions)
-    assert all(stage.labels(Puppet(50), Puppet(300, 1)) == ["red", "blue"] for _ in range(120))
-    assert stage.work["embeddings"] == 2
-    assert stage.work["searches"] <= 3
+    camera = CountingCamera(regions)
+    assert all(camera.labels(Part(50), Part(300, 1)) == ["red", "blue"] for _ in range(120))
+    assert camera.work["embeddings"] == 2
+    assert camera.work["detections"] <= 3
 
 
 @pytest.mark.parametrize("regions", ["objects", "detections"])
@@ -70,66 +74,65 @@ def test_a_still_scene_costs_almost_nothing(regions):
 @pytest.mark.parametrize("when", [31, 38])
 def test_a_change_has_its_right_state_within_half_a_second(regions, speed, change, when):
     def labels(changed):
-        pan = speed * stage.frames
-        puppets = [Puppet(400 - pan, thing=int(changed and change == "swap"))]
-        puppets += [Puppet(500 - pan, 1)] * (changed and change == "newcomer")
-        puppets = puppets[changed and change == "gone" :]
-        return stage.labels(*puppets, pan=pan, striped=changed and change == "look-alike")
+        pan = speed * camera.frames
+        parts = [Part(400 - pan, kind=int(changed and change == "swap"))]
+        parts += [Part(500 - pan, 1)] * (changed and change == "newcomer")
+        parts = parts[changed and change == "gone" :]
+        return camera.labels(*parts, pan=pan, striped=changed and change == "look-alike")
 
-    stage = Stage(regions)
+    camera = CountingCamera(regions)
     assert all(labels(False) == ["red"] for _ in range(when))
-    assert stage.work["embeddings"] <= 2
-    assert stage.work["searches"] <= 5
+    assert camera.work["embeddings"] <= 2
+    assert camera.work["detections"] <= 5
     right = {"swap": ["blue"], "look-alike": ["unknown"], "newcomer": ["red", "blue"], "gone": []}
     assert [labels(True) for _ in range(FPS)][FPS // 2 - 1 :] == [right[change]] * (FPS // 2 + 1)
 
 
 @pytest.mark.parametrize("regions", ["objects", "detections"])
-def test_where_every_frame_is_new_each_gets_its_own_answer(regions, monkeypatch):
-    monkeypatch.setitem(globals(), "FPS", 10)
-    stage, random = Stage(regions), np.random.default_rng(0)
+def test_where_every_frame_is_new_each_gets_its_own_answer(regions):
+    camera, random = CountingCamera(regions, fps=10), np.random.default_rng(0)
     for _ in range(40):
         things = {left: random.integers(2) for left in (50, 250, 450) if random.random() < 0.6}
-        seen = stage.labels(*(Puppet(left, thing) for left, thing in things.items()))
+        seen = camera.labels(*(Part(left, thing) for left, thing in things.items()))
         assert seen == [["red", "blue"][thing] for thing in things.values()]
 
 
 @pytest.mark.parametrize("regions", ["objects", "detections"])
-def test_each_part_under_a_triggered_camera_gets_its_own_answer(regions, monkeypatch):
-    monkeypatch.setitem(globals(), "FPS", 1)
-    stage, parts = Stage(regions), [(0, False), (0, True), (1, False), (0, False), (0, True)]
-    seen = [stage.labels(Puppet(50, thing), striped=striped)[0] for thing, striped in parts]
+def test_each_part_under_a_triggered_camera_gets_its_own_answer(regions):
+    camera = CountingCamera(regions, fps=1)
+    parts = [(0, False), (0, True), (1, False), (0, False), (0, True)]
+    seen = [camera.labels(Part(50, thing), striped=striped)[0] for thing, striped in parts]
     assert seen == ["red", "unknown", "blue", "red", "unknown"]
 
 
 def test_a_still_object_that_was_found_in_part_is_embedded_again_once_found_whole():
-    stage = Stage("objects")
-    stage.detect_batch = lambda _: [[Detection(Box(50, 90, 30, 30), "part", 0.9)]]
+    camera = CountingCamera("objects")
+    camera.detect_batch = lambda _: [[Detection(Box(50, 90, 30, 30), "part", 0.9)]]
     for _ in range(FPS):
-        stage.labels(Puppet(50), striped=True)
-    del stage.detect_batch
-    while not stage.work["searches"]:
-        labels = stage.labels(Puppet(50), striped=True)
-    assert (stage.work["embeddings"], labels) == (2, ["unknown"])
+        camera.labels(Part(50), striped=True)
+    del camera.detect_batch
+    while not camera.work["detections"]:
+        labels = camera.labels(Part(50), striped=True)
+    assert (camera.work["embeddings"], labels) == (2, ["unknown"])
 
 
-def test_a_change_during_a_job_is_not_lost_with_its_result():
-    theatre = Theatre()
+def test_a_change_during_inference_is_not_lost_with_its_result():
+    camera = DrawnCamera()
     for number in range(5):
-        theatre.play(number / FPS, Puppet(50))
-    examine = theatre.show(5 / FPS, Puppet(50))
+        camera.process(number / FPS, Part(50))
+    complete = camera.step(5 / FPS, Part(50))
     for number in (6, 7, 8):
-        shown = frame(number / FPS, [Puppet(50)])
+        shown = frame(number / FPS, [Part(50)])
         shown.image[85:88, 52:78] *= number == 6
-        theatre.pipeline.step(shown)
-    examine()
-    assert theatre.pipeline.needs_inference()
+        camera.pipeline.step(shown)
+    complete()
+    assert camera.pipeline.needs_inference()
 
 
 def test_a_swap_in_a_zone_within_a_zone_is_a_change_of_both():
     zones = [Zone(name="tray", box=(30, 60, 90, 80)), Zone(name="slot", box=(50, 80, 30, 40))]
-    theatre = Theatre(zones, regions="zones")
+    camera = DrawnCamera(zones, regions="zones")
     for number in range(3):
-        theatre.play(number / FPS, Puppet(50), Puppet(50))
-    theatre.pipeline.step(frame(3 / FPS, [Puppet(50, thing=1)]))
-    assert [followed.view for followed in theatre.pipeline.request().tracked] == [None, None]
+        camera.process(number / FPS, Part(50), Part(50))
+    camera.pipeline.step(frame(3 / FPS, [Part(50, kind=1)]))
+    assert [tracked.view for tracked in camera.pipeline.request().tracked] == [None, None]

@@ -1,12 +1,12 @@
-"""What holds for every source of regions."""
+"""The contract that every source of regions has to meet."""
 
 from dataclasses import replace
 
 import pytest
-from puppets import Puppet, frame
+from drawn_camera import Part, frame
 
 from novelty_ros.detection.cropping import check_box
-from novelty_ros.detection.sources import SOURCES
+from novelty_ros.detection.sources import create_source
 from novelty_ros.detection.zones import Zone
 from novelty_ros.types.scene import Regions
 
@@ -15,13 +15,13 @@ ZONES = [Zone(name="left", box=(0, 0, 100, 200)), Zone(name="right", box=(500, 0
 
 @pytest.mark.parametrize("regions", Regions)
 def test_a_source_gives_visible_boxes_and_the_same_ones_in_a_replay(regions):
-    shown = frame(0, [Puppet(50), Puppet(300, thing=1)])
+    shown = frame(0, [Part(50), Part(300, kind=1)])
     before = shown.image.copy()
-    boxes = SOURCES[regions]().boxes(shown, ZONES)
+    boxes = create_source(regions).boxes(shown, ZONES)
     assert (boxes is None) == (regions is Regions.OBJECTS)
-    assert boxes == SOURCES[regions]().boxes(replace(shown, arrival=99, live=True), ZONES)
+    assert boxes == create_source(regions).boxes(replace(shown, arrival=99, live=True), ZONES)
     assert (shown.image == before).all()
     for found in boxes or ():
         check_box(found.box, shown.image)
-    if not regions.move:  # Such boxes are followed by their zones' names.
+    if not regions.move:  # Such boxes are tracked by their zones' names.
         assert len({found.zone for found in boxes}) == len(boxes) > 0

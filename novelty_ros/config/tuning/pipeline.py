@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass
 
+from novelty_ros.config.tuning.detection import (
+    CutoutTuning,
+    ExternalSourceTuning,
+    MergeTuning,
+    OcclusionTuning,
+)
+from novelty_ros.config.tuning.geometry import PositionTuning
 from novelty_ros.config.tuning.learning import SelfTrainingTuning
+from novelty_ros.config.tuning.scheduling import SchedulerTuning
+from novelty_ros.config.tuning.tracking import FrameTimeTuning, TrackerTuning
 from novelty_ros.types.time import SECOND
 
 
@@ -38,10 +47,13 @@ class ImageHealthTuning:
 
 @dataclass(frozen=True)
 class EngineTuning:
-    """How the inference engine treats a tracked object that the detector has missed."""
+    """All tuning values of one `InferenceEngine`, apart from those of its networks."""
 
     max_missed_distance: float = 0.35
-    """The object is kept if its embedding has moved by less than this, in backbone radii."""
+    """An object that the detector missed is kept if its embedding moved less, in backbone radii."""
+    merge: MergeTuning = MergeTuning()
+    occlusion: OcclusionTuning = OcclusionTuning()
+    cutout: CutoutTuning = CutoutTuning()
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,11 @@ class PipelineTuning:
 
     min_unnamed_side: float = 32
     """Square root of a detected box's area, in pixels, below which nobody is asked to name it."""
+    frame_time: FrameTimeTuning = FrameTimeTuning()
+    external_source: ExternalSourceTuning = ExternalSourceTuning()
+    position: PositionTuning = PositionTuning()
+    tracker: TrackerTuning = TrackerTuning()
+    scheduler: SchedulerTuning = SchedulerTuning()
     classifier: TrackClassifierTuning = TrackClassifierTuning()
     image_health: ImageHealthTuning = ImageHealthTuning()
 

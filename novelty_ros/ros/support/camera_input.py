@@ -78,7 +78,7 @@ class CameraInput:
         if not self._wants_metres or (viewpoint := self._viewpoint) is None:
             return []
         depth = Missing(self._depth.problem) if self._depth.problem else viewpoint.depth
-        parts = [viewpoint.lens, viewpoint.pose, None if self._on_ground else depth]
+        parts = [viewpoint.camera_model, viewpoint.pose, None if self._on_ground else depth]
         reasons = [part.why for part in parts if isinstance(part, Missing)]
         return [f"no positions: {why}" for why in reasons or filter(None, [why_objects_unlocated])]
 

@@ -1,1 +1,4 @@
-"""What is worth the networks' time. It goes by pixels and stamps alone, so a replay repeats."""
+"""Decides when the networks have to run.
+
+The decisions depend only on pixels and stamps, never on a clock, so a replay is repeatable.
+"""

@@ -1,75 +1,100 @@
-"""Whether the picture has to be searched again."""
+"""Decides when the detector has to run again."""
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from novelty_ros.config.tuning.scheduling import DetectionTriggerTuning
 from novelty_ros.tracking.frame_time import FrameTime
 from novelty_ros.types.arrays import Pixels
-from novelty_ros.types.time import SECOND
 
-CHANGING_EVERY, STILL_EVERY, SOONEST = 2 * SECOND // 5, 2 * SECOND, SECOND // 11
-"""The first is what keeps a new object from going unseen for half a second."""
-NOISE, PLAIN_CHANGE = 10, 25
-"""Of a cell, in grey levels."""
-SWEEP = np.ones((9, 9), np.uint8)
-"""How far from its last frame's cells a moving thing may change others."""
-SUDDEN_CELLS, CUT = 4, 0.5
+
+class _DetectorRun(NamedTuple):
+    time: FrameTime
+    coarse: Pixels
 
 
 class DetectionTrigger:
-    def __init__(self) -> None:
-        self._searched: tuple[FrameTime, Pixels] | None = None
+    """Compares one camera's coarse images, and asks for the detector sooner when they change."""
+
+    def __init__(self, tuning: DetectionTriggerTuning = DetectionTriggerTuning()) -> None:
+        self._tuning = tuning
+        self._motion_kernel = np.ones((tuning.motion_kernel_side,) * 2, np.uint8)
+        self._last_run: _DetectorRun | None = None
         self._latest: Pixels | None = None
-        self._moving: Pixels | None = None
-        self._alarm = self._follow_up = 0
-        """The numbers of the last frame with a sudden change, and of the search that took it in."""
-        self._unsettled = False
-        self._forgotten = 0
+        self._motion_mask: Pixels | None = None
+        """The cells in which the previous frame's motion would explain a change."""
+        self._sudden_change_frame = 0
+        """The number of the latest frame with a sudden change."""
+        self._objects_changed = False
+        """Whether the last run found other objects than the run before."""
+        self._needs_confirmation = False
+        """Whether it did so after a sudden change."""
+        self._reset_frame = 0
 
-    def see(self, cells: Pixels, time: FrameTime, jolted: bool) -> None:
-        """`jolted` is whether an object has just changed."""
-        before, moved, self._latest = self._latest, self._moving, cells
-        if before is None or before.shape != cells.shape:
-            self._moving = None
+    def update(self, coarse: Pixels, time: FrameTime, *, object_changed: bool) -> None:
+        """Take in the next frame. `object_changed` says that a track has just changed suddenly."""
+        tuning, previous, motion_mask = self._tuning, self._latest, self._motion_mask
+        self._latest = coarse
+        if previous is None or previous.shape != coarse.shape:
+            self._motion_mask = None
             return
-        change = _change(before, cells)
-        self._moving = np.asarray(cv2.dilate((change > NOISE).astype(np.uint8), SWEEP))
-        moving = change > PLAIN_CHANGE
-        appeared = moving if moved is None else moving & (moved == 0)
-        if jolted or appeared.sum() >= SUDDEN_CELLS or moving.mean() > CUT:
-            self._alarm = time.number
+        change = _largest_channel_difference(previous, coarse)
+        changed = (change > tuning.noise_level).astype(np.uint8)
+        self._motion_mask = np.asarray(cv2.dilate(changed, self._motion_kernel))
+        strong = change > tuning.strong_change_level
+        unexplained = strong if motion_mask is None else strong & (motion_mask == 0)
+        if (
+            object_changed
+            or unexplained.sum() >= tuning.min_sudden_cells
+            or strong.mean() > tuning.scene_cut_fraction
+        ):
+            self._sudden_change_frame = time.number
 
-    def searched(self, cells: Pixels, time: FrameTime, *, found_other_objects: bool) -> None:
-        """One search may be wrong, so a change in what it finds is checked by another."""
-        if time.number < self._forgotten:
+    def record_run(self, coarse: Pixels, time: FrameTime, *, objects_changed: bool) -> None:
+        """Record that the detector has run on a frame.
+
+        One run may be wrong, so if it found other objects than the run before, another checks it.
+        """
+        if time.number < self._reset_frame:
             return
-        alarmed = self._searched is not None and self._searched[0].number < self._alarm
-        self._follow_up = time.number if alarmed and found_other_objects else 0
-        self._searched, self._unsettled = (time, cells), found_other_objects
+        self._needs_confirmation = objects_changed and self._has_sudden_change()
+        self._last_run, self._objects_changed = _DetectorRun(time, coarse), objects_changed
 
-    def forget(self, now: FrameTime) -> None:
-        """No search of an earlier frame counts any more, even one that is yet to come back."""
-        self._searched, self._forgotten = None, now.number
+    def reset(self, now: FrameTime) -> None:
+        """Discard every run on an earlier frame, even one whose result has yet to arrive."""
+        self._last_run, self._reset_frame = None, now.number
 
-    def has_searched(self, now: FrameTime) -> bool:
-        return self._searched is not None and self._searched[0].era == now.era
+    def has_run(self, now: FrameTime) -> bool:
+        """Return whether the detector has run since the last reset or break in time."""
+        return self._last_run is not None and self._last_run.time.segment == now.segment
 
     def is_still(self) -> bool:
-        """Whether a search would find what the last one did."""
-        if self._unsettled or self._searched is None or self._latest is None:
+        """Return whether another run would find what the last one found."""
+        if self._objects_changed or self._last_run is None or self._latest is None:
             return False
-        cells = self._searched[1]
-        return cells.shape == self._latest.shape and _change(cells, self._latest).max() <= NOISE
+        coarse = self._last_run.coarse
+        return (
+            coarse.shape == self._latest.shape
+            and _largest_channel_difference(coarse, self._latest).max() <= self._tuning.noise_level
+        )
 
     def is_due(self, now: FrameTime) -> bool:
-        if self._searched is None:
+        """Return whether the detector should run on the latest frame."""
+        if self._last_run is None:
             return True
-        last = self._searched[0]
-        if self._alarm > last.number or self._follow_up:
-            return now.since(last) >= SOONEST
-        return now.since(last) >= (STILL_EVERY if self.is_still() else CHANGING_EVERY)
+        tuning, elapsed = self._tuning, now.since(self._last_run.time)
+        if self._has_sudden_change() or self._needs_confirmation:
+            return elapsed >= tuning.min_interval_ns
+        interval = tuning.still_interval_ns if self.is_still() else tuning.changing_interval_ns
+        return elapsed >= interval
+
+    def _has_sudden_change(self) -> bool:
+        """Return whether there has been a sudden change since the last run."""
+        return self._last_run is not None and self._last_run.time.number < self._sudden_change_frame
 
 
-def _change(one: Pixels, other: Pixels) -> Pixels:
-    red, green, blue = cv2.split(cv2.absdiff(one, other))
+def _largest_channel_difference(image: Pixels, other: Pixels) -> Pixels:
+    red, green, blue = cv2.split(cv2.absdiff(image, other))
     return np.asarray(cv2.max(cv2.max(red, green), blue))

@@ -1,42 +1,31 @@
-"""Whether one object has to be embedded again."""
+"""Decides when one tracked object has to be embedded again.
+
+It compares thumbnails of the object. A step is the difference between two consecutive frames, and
+drift is the difference from the frame that was embedded.
+"""
 
 import math
 from collections import deque
 from collections.abc import Sequence
 
+from novelty_ros.config.tuning.scheduling import ReembedTriggerTuning
 from novelty_ros.tracking.frame_time import FrameTime
-from novelty_ros.tracking.scheduling.thumbnail import cells_shown, difference, thumbnail
+from novelty_ros.tracking.scheduling.thumbnail import thumbnail, thumbnail_difference, visible_cells
 from novelty_ros.tracking.track import Observation, Track
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import View
-from novelty_ros.types.time import SECOND
-
-NOISE, OTHER_KIND = 0.13, 0.65
-"""Of two sketches: under the first is no change, and things of two kinds are over the second."""
-SETTLED = 0.3
-"""The drift that tells on an object which has come to rest, as when a hand has left it."""
-ON_THE_MOVE = 0.4
-"""The least step that tells on an object whose box has moved."""
-FIRST_STEP = 1.0
-"""What tells before its usual steps are known."""
-BEYOND_HARMLESS = 1.3
-RESTLESS = 2.5
-"""A change tells only if it is so many of the object's usual steps. A walker's are large."""
-STEPS_KEPT = 9
-IN_PLACE = 0.97
-"""The overlap with its last frame's box from which an object's motion explains no change."""
-CHANGING_EVERY, MOVING_EVERY, STILL_EVERY = 3 * SECOND // 10, 3 * SECOND, 5 * SECOND
 
 
-def is_in_place(track: Track) -> bool:
-    return track.last.detection.box.iou(track.path[-2:][0].detection.box) > IN_PLACE
+def is_stationary(track: Track, tuning: ReembedTriggerTuning) -> bool:
+    """Return whether the track's box is where it was in the previous frame."""
+    return track.last.detection.box.iou(track.previous.detection.box) > tuning.min_stationary_iou
 
 
 class ReembedTrigger:
-    """Begins when the object is embedded, and is shown each frame from then on.
+    """Watches one object for changes, from the frame in which it was embedded.
 
-    What goes on in the `hidden` boxes, which are other objects', is no change of its own.
+    `occluders` are the boxes of other objects. A change within them is no change of this object.
     """
 
     def __init__(
@@ -44,80 +33,111 @@ class ReembedTrigger:
         view: View,
         observation: Observation,
         image: Pixels,
-        hidden: Sequence[Box],
-        last: "ReembedTrigger | None",
+        occluders: Sequence[Box],
+        previous: "ReembedTrigger | None",
+        tuning: ReembedTriggerTuning = ReembedTriggerTuning(),
     ) -> None:
-        self.view, self._time, box = view, observation.time, observation.detection.box
-        self.in_doubt = False
-        """Whether that view leaves its state open, or changed it for no reason to be seen."""
-        self._embedded, self._shown = thumbnail(image, box), cells_shown(box, hidden)
+        """`previous` is the trigger of the same track that this one replaces."""
+        self.view = view
+        self.uncertain = False
+        """Whether the view is not decisive, or changed the label though no pixels had changed."""
+        self._tuning, self._embedded_time, box = tuning, observation.time, observation.detection.box
+        self._embedded = thumbnail(image, box, tuning.thumbnail)
+        self._visible = visible_cells(box, occluders, tuning.thumbnail)
         self._window = box
         """Where the embedded pixels are now. Unlike a detector's box, it does not jitter."""
-        self._number, self._latest = observation.time.number, [self._embedded] * 2
-        self._steps: deque[float] = last._steps if last else deque(maxlen=STEPS_KEPT)
-        self._drift, self._telling = 0.0, math.inf
-        self._harmless: float = BEYOND_HARMLESS * last._drift if last else 0.0
-        """It kept its id through that much, so as it moves it may drift a little further."""
-        self._jolted_at: int = last._jolted_at if last else 0
-        """A frame's number. Live, it may be later than the one that was embedded."""
-        self._was_lost = False
+        self._latest_frame, self._latest = observation.time.number, [self._embedded] * 2
+        self._steps: deque[float] = (
+            previous._steps if previous else deque(maxlen=tuning.step_history)
+        )
+        self._drift, self._drift_threshold = 0.0, math.inf
+        self._tolerated_drift: float = (
+            tuning.tolerated_drift_factor * previous._drift if previous else 0.0
+        )
+        """The object kept its id through the previous drift, so it may drift a little further."""
+        self._sudden_change_frame: int = previous._sudden_change_frame if previous else 0
+        """A frame's number. On a live camera, it may be later than the frame that was embedded."""
+        self._was_missed = False
 
-    def see(self, track: Track, image: Pixels, hidden: Sequence[Box]) -> None:
-        now, before, box = track.last, track.path[-2:][0], track.last.detection.box
-        if now.time.number <= self._number:
+    def update(self, track: Track, image: Pixels, occluders: Sequence[Box]) -> None:
+        """Compare the track's box in the latest image with the embedded and the previous frame."""
+        tuning, now, previous = self._tuning.thumbnail, track.last, track.previous
+        box, number = now.detection.box, now.time.number
+        if number <= self._latest_frame:
             return
-        is_next = now.time.number == self._number + 1
-        self._was_lost |= before.time.number < now.time.number - 1
-        if now.carried:
-            at, was = self._window, before.detection.box
-            moved = Box(at.left + box.left - was.left, at.top + box.top - was.top, *at[2:])
-            self._window = moved if is_next else box
-        thumbnails = [thumbnail(image, box)]
-        thumbnails.append(thumbnails[0] if box == self._window else thumbnail(image, self._window))
-        shown = cells_shown(box, hidden) * self._shown if hidden else 1.0
-        self._drift = min(difference(self._embedded, one, shown) for one in thumbnails)
-        step = min(map(difference, self._latest, thumbnails, [shown] * 2))
-        self._number, self._latest = now.time.number, thumbnails
+        is_consecutive = number == self._latest_frame + 1
+        self._was_missed |= previous.time.number < number - 1
+        if now.propagated:
+            window, old = self._window, previous.detection.box
+            left, top = window.left + box.left - old.left, window.top + box.top - old.top
+            self._window = Box(left, top, *window[2:]) if is_consecutive else box
+        # The object has changed only if both its box and the window show a change.
+        of_box = thumbnail(image, box, tuning)
+        of_window = of_box if box == self._window else thumbnail(image, self._window, tuning)
+        thumbnails = [of_box, of_window]
+        visible = visible_cells(box, occluders, tuning) * self._visible if occluders else 1.0
+        self._drift = min(
+            thumbnail_difference(self._embedded, current, visible, tuning) for current in thumbnails
+        )
+        step = min(
+            thumbnail_difference(earlier, current, visible, tuning)
+            for earlier, current in zip(self._latest, thumbnails, strict=True)
+        )
+        self._latest_frame, self._latest = number, thumbnails
 
-        sudden, self._telling = self._limits(track, step)
-        recoloured = self._drift > OTHER_KIND and track.has_changed(image)
-        if (is_next and step > sudden) or recoloured:
-            self._jolted_at = now.time.number
-        if is_next:
+        step_threshold, self._drift_threshold = self._thresholds(track, step)
+        has_drifted = self._drift > self._tuning.other_object_difference
+        recoloured = has_drifted and track.has_changed_colour(image)
+        if (is_consecutive and step > step_threshold) or recoloured:
+            self._sudden_change_frame = number
+        if is_consecutive:
             self._steps.append(step)
-
-    def _limits(self, track: Track, step: float) -> tuple[float, float]:
-        """The step, and the drift, from which it may be something else."""
-        if track.last.time.since(track.path[-2:][0].time) >= CHANGING_EVERY:
-            return NOISE, NOISE  # Each frame of so slow a camera may have another part.
-        usual = RESTLESS * sorted(self._steps)[-2:][0] if self._steps else FIRST_STEP
-        if is_in_place(track):
-            return min(max(usual, NOISE), OTHER_KIND), SETTLED if step < NOISE / 2 else OTHER_KIND
-        sudden = max(usual, ON_THE_MOVE, self._harmless / BEYOND_HARMLESS)
-        return sudden, max(usual, OTHER_KIND, self._harmless)
 
     @property
     def is_still(self) -> bool:
-        return self._drift < NOISE
+        """Whether the object's pixels are the same as when it was embedded."""
+        return self._drift < self._tuning.noise_difference
 
     @property
-    def framing(self) -> Box | None:
-        """The box that was embedded, while it shows the same pixels."""
+    def embedded_box(self) -> Box | None:
+        """The box that was embedded, or None once it shows other pixels."""
         return self._window if self.is_still else None
 
     @property
-    def jolted(self) -> bool:
-        """Whether it has changed all at once, or changed its colours, as when it is swapped."""
-        return self._jolted_at > self._time.number and not self.is_still
+    def changed_suddenly(self) -> bool:
+        """Whether the object has changed within one frame, or changed colour, as in a swap."""
+        return self._sudden_change_frame > self._embedded_time.number and not self.is_still
 
     @property
     def has_changed(self) -> bool:
-        return self.jolted or self._drift > self._telling
+        """Whether the object has changed suddenly, or drifted further than its motion explains."""
+        return self.changed_suddenly or self._drift > self._drift_threshold
 
     def is_due(self, now: FrameTime) -> bool:
-        waited = now.since(self._time)
+        """Return whether the object should be embedded again in the latest frame."""
+        tuning, elapsed = self._tuning, now.since(self._embedded_time)
         if self.is_still:
-            return waited >= (CHANGING_EVERY if self.in_doubt else STILL_EVERY)
-        if self.jolted or self.in_doubt or self._was_lost:
+            interval = tuning.changing_interval_ns if self.uncertain else tuning.still_interval_ns
+            return elapsed >= interval
+        if self.changed_suddenly or self.uncertain or self._was_missed:
             return True
-        return waited >= (CHANGING_EVERY if self.has_changed else MOVING_EVERY)
+        interval = tuning.changing_interval_ns if self.has_changed else tuning.moving_interval_ns
+        return elapsed >= interval
+
+    def _thresholds(self, track: Track, step: float) -> tuple[float, float]:
+        """Return the step and the drift above which the box may show another object."""
+        tuning = self._tuning
+        noise, other_object = tuning.noise_difference, tuning.other_object_difference
+        if track.last.time.since(track.previous.time) >= tuning.changing_interval_ns:
+            return noise, noise  # With so slow a camera, each frame may show another part.
+        usual = tuning.initial_threshold
+        if self._steps:
+            usual = tuning.usual_step_factor * sorted(self._steps)[-2:][0]
+        if is_stationary(track, tuning):
+            drift = tuning.resting_drift if step < tuning.max_resting_step else other_object
+            return min(max(usual, noise), other_object), drift
+        previous_drift = self._tolerated_drift / tuning.tolerated_drift_factor
+        return (
+            max(usual, tuning.min_moving_step, previous_drift),
+            max(usual, other_object, self._tolerated_drift),
+        )

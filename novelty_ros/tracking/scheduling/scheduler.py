@@ -1,102 +1,122 @@
-"""When one camera's frame is worth a job, and which of its objects that job has to embed."""
+"""Decides when one camera's frame needs inference, and which of its objects are embedded."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from novelty_ros.detection.cutout import occluding_boxes
-from novelty_ros.detection.merge_tracked import is_reframed
+from novelty_ros.config.tuning.scheduling import SchedulerTuning
+from novelty_ros.detection.cutout import find_occluders
+from novelty_ros.detection.merge_tracked import has_box_changed
+from novelty_ros.geometry.overlap import pairwise_overlap, select_per_row
 from novelty_ros.tracking.frame_time import FrameTime
-from novelty_ros.tracking.scheduling.detection_trigger import CHANGING_EVERY, DetectionTrigger
-from novelty_ros.tracking.scheduling.reembed_trigger import ReembedTrigger, is_in_place
+from novelty_ros.tracking.scheduling.detection_trigger import DetectionTrigger
+from novelty_ros.tracking.scheduling.reembed_trigger import ReembedTrigger, is_stationary
 from novelty_ros.tracking.scheduling.thumbnail import coarse_image
 from novelty_ros.tracking.track import Track
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import View
 
-MOST_HIDDEN = 0.7
-
 
 class InferenceScheduler:
-    def __init__(self, *, searches: bool) -> None:
-        self._detection = DetectionTrigger() if searches else None
+    """Schedules the detector and the backbone for one camera.
+
+    It owns one trigger for the detector and one for each embedded track. It only reads the tracks.
+    """
+
+    def __init__(self, *, has_detector: bool, tuning: SchedulerTuning = SchedulerTuning()) -> None:
+        self._tuning = tuning
+        self._detection = DetectionTrigger(tuning.detection) if has_detector else None
         self._triggers: dict[int, ReembedTrigger] = {}
         self._in_view: Sequence[Track] = ()
         self._last_request: FrameTime | None = None
-        self._found: set[int] = set()
+        self._detected_ids: set[int] = set()
 
-    def see(
-        self, image: Pixels, cells: Pixels | None, time: FrameTime, in_view: Sequence[Track]
+    def update(
+        self, image: Pixels, coarse: Pixels | None, time: FrameTime, in_view: Sequence[Track]
     ) -> None:
-        """`cells` are None for a blind frame, which takes no work."""
-        self._now, self._blind = time, cells is None
-        jolted = {track.id for track in self._in_view if self.is_jolted(track)}
+        """Take in the next frame. `coarse` is None for a blind frame, which needs no inference."""
+        self._now, self._blind = time, coarse is None
+        already_changed = {track.id for track in self._in_view if self.changed_suddenly(track)}
         self.catch_up(image, in_view)
-        if self._detection and cells is None:
-            self._detection.forget(time)
-        elif self._detection and cells is not None:
-            news = any(self.is_jolted(t) and t.id not in jolted for t in in_view)
-            self._detection.see(cells, time, news)
+        if self._detection and coarse is None:
+            self._detection.reset(time)
+        elif self._detection and coarse is not None:
+            changed = any(self.changed_suddenly(t) and t.id not in already_changed for t in in_view)
+            self._detection.update(coarse, time, object_changed=changed)
 
-    def forget(self, in_view: Sequence[Track]) -> None:
-        """All that was examined."""
+    def reset(self, in_view: Sequence[Track]) -> None:
+        """Discard all earlier results, after a failed inference."""
         self._triggers, self._in_view, self._last_request = {}, in_view, None
         if self._detection:
-            self._detection.forget(self._now)
-
-    def has_searched(self) -> bool:
-        """Since the last gap in time, blind frame or failure."""
-        return self._detection is None or self._detection.has_searched(self._now)
+            self._detection.reset(self._now)
 
     def catch_up(self, image: Pixels, in_view: Sequence[Track]) -> None:
+        """Update the triggers of the tracks in view with the latest image."""
         self._in_view = in_view
-        for track in in_view:
+        if not self._triggers:
+            return
+        for track, occluders in zip(in_view, self._occluders(in_view, image), strict=True):
             if trigger := self._triggers.get(track.id):
-                trigger.see(track, image, self._hidden(track, in_view, image))
+                trigger.update(track, image, occluders)
+
+    def has_detected(self) -> bool:
+        """Return whether the detector has run since the last break in time, blind frame or failure.
+
+        Without a detector there is nothing to wait for, so the answer is always True.
+        """
+        return self._detection is None or self._detection.has_run(self._now)
 
     def is_due(self) -> bool:
-        """With nothing to embed a job costs little, and tells the learner what is in view."""
-        if self._last_request is None or self._now.since(self._last_request) >= CHANGING_EVERY:
+        """Return whether the latest frame needs a request.
+
+        A request is also due at regular intervals. With nothing to embed it costs little, and it
+        tells the learner what is in view.
+        """
+        if self._is_request_overdue():
             return True
-        return self.must_search() if self._detection else not self._all_good()
+        return self.needs_detection() if self._detection else not self._are_all_views_valid()
 
-    def is_clear(self) -> bool:
-        """Whether to examine the latest frame would change nothing."""
-        still = not self._detection or (self._detection.is_still() and not self.must_search())
-        sure = not any(trigger.in_doubt for trigger in self._triggers.values())
-        return self._blind or (still and sure and self._all_good())
+    def is_up_to_date(self) -> bool:
+        """Return whether inference on the latest frame would change nothing."""
+        still = not self._detection or (self._detection.is_still() and not self.needs_detection())
+        certain = not any(trigger.uncertain for trigger in self._triggers.values())
+        return self._blind or (still and certain and self._are_all_views_valid())
 
-    def must_search(self) -> bool:
+    def needs_detection(self) -> bool:
+        """Return whether a request for the latest frame has to run the detector."""
         if self._detection is None or self._blind:
             return False
-        overdue = (
-            self._last_request is None or self._now.since(self._last_request) >= CHANGING_EVERY
+        return self._detection.is_due(self._now) or (
+            self._is_request_overdue() and not self._are_all_views_valid()
         )
-        return self._detection.is_due(self._now) or (overdue and not self._all_good())
 
-    def still_good(self, track: Track) -> View | None:
-        """Its last view, unless it is due for another."""
+    def reusable_view(self, track: Track) -> View | None:
+        """Return the track's latest view, unless the track is due to be embedded again."""
         trigger = self._triggers.get(track.id)
         return trigger.view if trigger and not trigger.is_due(self._now) else None
 
-    def framing(self, track: Track) -> Box | None:
-        return self._triggers[track.id].framing if track.id in self._triggers else None
+    def embedded_box(self, track: Track) -> Box | None:
+        """Return the box that was embedded, if it still shows the same pixels."""
+        return self._triggers[track.id].embedded_box if track.id in self._triggers else None
 
-    def is_jolted(self, track: Track) -> bool:
-        return track.id in self._triggers and self._triggers[track.id].jolted
+    def changed_suddenly(self, track: Track) -> bool:
+        """Return whether the track has changed suddenly since it was embedded, as in a swap."""
+        return track.id in self._triggers and self._triggers[track.id].changed_suddenly
 
     def last_view(self, track: Track) -> View | None:
         """Return the view from the track's latest embedding, if it has one."""
         return self._triggers[track.id].view if track.id in self._triggers else None
 
     def is_still(self, track: Track) -> bool:
-        """Whether the track's pixels are the same as when it was embedded."""
+        """Return whether the track's pixels are the same as when it was embedded."""
         return track.id in self._triggers and self._triggers[track.id].is_still
 
     def has_changed(self, track: Track) -> bool:
-        """Whether the track's pixels or box suggest that it is no longer the same object."""
+        """Return whether the track's pixels or box suggest that it is another object now."""
         if not (trigger := self._triggers.get(track.id)):
             return False
-        return trigger.has_changed or is_reframed(trigger.framing, track.last.detection.box)
+        return trigger.has_changed or has_box_changed(
+            trigger.embedded_box, track.last.detection.box, self._tuning.min_unchanged_box_iou
+        )
 
     def record_inference(
         self,
@@ -106,42 +126,58 @@ class InferenceScheduler:
         *,
         reused: Collection[View],
         uncertain: Collection[Track],
-        searched: bool,
+        detected: bool,
     ) -> None:
         """Restart the triggers after the networks have run. The tracks are rewound to that frame.
 
         `reused` are the views from earlier frames. `uncertain` are the tracks whose label needs
-        another view, and `searched` says whether the detector ran.
+        another view, and `detected` says whether the detector ran.
         """
-        triggers = {}
-        for track, view in views.items():
+        tuning, triggers = self._tuning.reembed, {}
+        all_occluders = self._occluders(list(views), image)
+        for (track, view), occluders in zip(views.items(), all_occluders, strict=True):
             previous = self._triggers.get(track.id)
             if previous and previous.view is view:
                 triggers[track.id] = previous
-            elif (
-                view not in reused
-            ):  # A reused view was another object's, so this one is still due.
-                hidden = self._hidden(track, views, image)
-                trigger = ReembedTrigger(view, track.last, image, hidden, previous)
-                triggers[track.id] = trigger
-                # A moving object will soon be seen from another side anyway.
-                if not previous or (
-                    not previous.in_doubt and (previous.jolted or is_in_place(track))
-                ):
-                    trigger.in_doubt = track in uncertain
+                continue
+            if view in reused:
+                continue  # The view was another object's, so this object is still due.
+            trigger = ReembedTrigger(view, track.last, image, occluders, previous, tuning)
+            triggers[track.id] = trigger
+            # A moving object needs no extra view: it will soon be seen from another side anyway.
+            if not previous or (
+                not previous.uncertain
+                and (previous.changed_suddenly or is_stationary(track, tuning))
+            ):
+                trigger.uncertain = track in uncertain
         self._triggers, self._last_request = triggers, time
-        if self._detection and searched:
-            found, self._found = self._found, {track.id for track in views}
-            cells = coarse_image(image)
-            self._detection.searched(cells, time, found_other_objects=found != self._found)
+        if self._detection and detected:
+            earlier_ids, self._detected_ids = self._detected_ids, {track.id for track in views}
+            self._detection.record_run(
+                coarse_image(image, self._tuning.coarse_image_side),
+                time,
+                objects_changed=earlier_ids != self._detected_ids,
+            )
 
-    def _hidden(self, track: Track, others: Iterable[Track], image: Pixels) -> list[Box]:
-        """The finder's boxes are painted out of each other. Given ones may pass each other by."""
-        box = track.last.detection.box
+    def _occluders(self, tracks: Sequence[Track], image: Pixels) -> list[list[Box]]:
+        """Return, for each track, the boxes of the others in which its changes are ignored.
+
+        The detector's boxes are painted out of each other's crops. Given boxes are not, but a
+        moving one may pass in front of another.
+        """
+        tuning, boxes = self._tuning, [track.last.detection.box for track in tracks]
         if self._detection:
-            return occluding_boxes(box, [other.last.detection.box for other in others], image)
-        passing = [other.last.detection.box for other in others if not is_in_place(other)]
-        return [other for other in passing if 0 < other.within(box).area < MOST_HIDDEN * box.area]
+            return find_occluders(boxes, image, tuning.crop_margin, tuning.occlusion)
+        moving = [t.last.detection.box for t in tracks if not is_stationary(t, tuning.reembed)]
+        if not moving or len(boxes) < 2:
+            return [[] for _ in boxes]
+        intersection, areas, _ = pairwise_overlap(boxes, moving)
+        is_partial = intersection < tuning.max_occluded_fraction * areas
+        return select_per_row(moving, (intersection > 0) & is_partial)
 
-    def _all_good(self) -> bool:
-        return all(map(self.still_good, self._in_view))
+    def _is_request_overdue(self) -> bool:
+        last = self._last_request
+        return last is None or self._now.since(last) >= self._tuning.request_interval_ns
+
+    def _are_all_views_valid(self) -> bool:
+        return all(map(self.reusable_view, self._in_view))
