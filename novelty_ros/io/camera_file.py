@@ -63,7 +63,7 @@ def with_camera_file(recording: Recording, path: Path) -> Recording:
         )
     except CannotLocateError as error:
         raise NoveltyError(f"{path}: {error}") from error
-    overrides: dict[str, Any] = {"lens": camera_model}
+    overrides: dict[str, Any] = {"camera_model": camera_model}
     if file.pose:
         overrides["pose"] = pose_matrix(file.pose.position, file.pose.orientation)
     frames = (
