@@ -33,8 +33,8 @@ def generate_launch_description() -> LaunchDescription:
     nodes = PythonLaunchDescriptionSource(str(Path(__file__).with_name("novelty.launch.py")))
     return LaunchDescription(
         [
-            DeclareLaunchArgument("bag", description="Its folder, or its file."),
-            DeclareLaunchArgument("rate", default_value="1.0", description="Of playing."),
+            DeclareLaunchArgument("bag", description="The bag's folder or file."),
+            DeclareLaunchArgument("rate", default_value="1.0", description="The playback speed."),
             *[
                 DeclareLaunchArgument(name, default_value=default, description=description)
                 for name, (_, default, description) in SWITCHES.items()

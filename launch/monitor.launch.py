@@ -22,7 +22,9 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "timeout", default_value="2.0", description="Seconds of silence until no_data."
             ),
-            DeclareLaunchArgument("namespace", default_value="", description="For the node."),
+            DeclareLaunchArgument(
+                "namespace", default_value="", description="The node's namespace."
+            ),
             DeclareLaunchArgument(
                 "use_sim_time", default_value="false", description="Set to true to follow /clock."
             ),

@@ -19,7 +19,7 @@ TOPICS = {
     "image": "The camera's topic: sensor_msgs/Image or CompressedImage.",
     "depth": "Depth that is aligned to the image, for positions and speeds in metres.",
     "camera_info": "The camera's calibration. By default, camera_info beside the image.",
-    "detections": "A vision_msgs/Detection2DArray topic, in place of the built-in finder.",
+    "detections": "A vision_msgs/Detection2DArray topic, in place of the built-in detector.",
 }
 NODES = {"perception", "learner", "monitor"}
 ARGUMENTS = TOPICS | {
@@ -31,7 +31,7 @@ ARGUMENTS = TOPICS | {
     "false_alarm_rate": "The share of taught things' views that may be unknown. By default 0.05.",
     "store": "The file of lessons. By default under $ROS_HOME, one for each namespace.",
     "params_file": "Node parameters, as in config/novelty.yaml. Arguments given here win.",
-    "namespace": "For the nodes, their topics and their services.",
+    "namespace": "The namespace of the nodes, their topics and their services.",
     "use_sim_time": "Set to true to follow /clock.",
     "nodes": "Which of perception, learner and monitor run on this computer. By default all.",
     "rviz": "Set to true to open RViz on the overlay, the markers and the contact sheet.",

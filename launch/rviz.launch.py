@@ -14,10 +14,10 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 ARGUMENTS = {
-    "namespace": "Of the nodes.",
+    "namespace": "The namespace of the running nodes.",
     "cameras": "The cameras' names, with commas between, if there are several.",
     "fixed_frame": "The frame of positions and velocities. By default odom.",
-    "params_file": "The nodes' parameters, for the two above.",
+    "params_file": "The nodes' parameter file, from which cameras and fixed_frame are read.",
     "compressed": "Set to true to take the compressed overlay, as over Wi-Fi.",
     "use_sim_time": "Set to true to follow /clock.",
 }

@@ -189,7 +189,7 @@ class PerceptionSettings(Settings):
             raise NoveltyError("regions is zones, so `zones` must name a zone file")
         if self.regions is Regions.FRAME and self.zones:
             raise NoveltyError("a whole frame has no zones; set regions to zones or objects")
-        if (self.min_depth or self.max_depth) and not self.regions.move:
+        if (self.min_depth or self.max_depth) and not self.regions.has_object_boxes:
             raise NoveltyError("a depth range picks among objects; set regions to objects")
         if self.hub and not self.cameras:
             raise NoveltyError("with a hub, `cameras` must give this node's cameras their names")

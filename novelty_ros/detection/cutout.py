@@ -28,7 +28,7 @@ def find_occluders(
     image_box = Box.around(image)
     crops = [_crop_box(box, image, margin) for box in boxes]
     reaches_crop = pairwise_overlap(crops, boxes).intersection > 0
-    clipped = np.array([box.sides_on_edge_of(image_box) > 0 for box in boxes])
+    clipped = np.array([box.count_edges_touching(image_box) > 0 for box in boxes])
     overlap = pairwise_overlap(boxes, boxes)
     areas = np.where(np.outer(clipped, ~clipped), overlap.intersection, overlap.other_areas)
     return select_per_row(boxes, reaches_crop & (areas < tuning.max_area_ratio * overlap.areas))

@@ -56,8 +56,8 @@ def merge_tracked(
     Those are the confident proposals, the low-confidence ones that continue a tracked object, and
     the tracked objects that the detector missed. Raises TooManyBoxesError above the limit.
     """
-    confident = [proposal for proposal in proposals if not proposal.doubtful]
-    low_confidence = [proposal for proposal in proposals if proposal.doubtful]
+    confident = [proposal for proposal in proposals if not proposal.low_confidence]
+    low_confidence = [proposal for proposal in proposals if proposal.low_confidence]
     unmatched = [
         tracked_box
         for tracked_box in tracked
@@ -93,7 +93,7 @@ def _missed(
         if tracked.embedding is not None
         and all(tracked.detection.box.iou(d.box) < tuning.max_missed_iou for d in detections)
         for detection in region_filter.filter(
-            [replace(tracked.detection, score=0, doubtful=True)], frame
+            [replace(tracked.detection, score=0, low_confidence=True)], frame
         )
     ]
 

@@ -52,20 +52,20 @@ def postprocess(proposals: Iterable[Detection], image: Pixels) -> list[Detection
         is_object = not explained and (found.score >= SURE or is_distinct(found.box))
         (sure if is_object else rest).append(found)
     for outline in outlines:
-        if outline.area < SURFACE * whole.area and not outline.sides_on_edge_of(whole):
+        if outline.area < SURFACE * whole.area and not outline.count_edges_touching(whole):
             sure = _without_parts(sure, outline)
     sure = fit_to_silhouettes(sure, edges)
 
     for found in rest:
         if all(found.box.iou(other.box) <= COPY for other in sure):
-            sure.append(replace(found, doubtful=True))
+            sure.append(replace(found, low_confidence=True))
     return sorted(sure, key=lambda found: -found.score)
 
 
 def prominence(box: Box, image: Box) -> float:
     """A photo's subject is large, near the middle and whole, unlike the hand that holds it."""
     off_centre = math.dist(box.centre, image.centre) / math.hypot(*image[2:])
-    return math.sqrt(box.area) * math.exp(-4 * off_centre) * 0.6 ** box.sides_on_edge_of(image)
+    return math.sqrt(box.area) * math.exp(-4 * off_centre) * 0.6 ** box.count_edges_touching(image)
 
 
 def _pooled(proposals: Iterable[Detection]) -> list[Detection]:
@@ -101,7 +101,7 @@ def _explains(likelier: Detection, found: Detection, image: Box) -> bool:
 def _without_parts(objects: list[Detection], outline: Box) -> list[Detection]:
     """An outline is one object, unless it takes several boxes to fill, as parts that touch do."""
     inside = [
-        found for found in objects if found.box.within(outline).area > INSIDE * found.box.area
+        found for found in objects if found.box.intersection(outline).area > INSIDE * found.box.area
     ]
     if not inside:
         return objects

@@ -33,7 +33,11 @@ class RegionFilter:
         for zone in self.zones:
             check_box(Box(*zone.box), frame.image)
         boxes = self._source.boxes(frame, self.zones)
-        return self.filter(boxes, frame) if boxes and self._settings.regions.move else boxes
+        return (
+            self.filter(boxes, frame)
+            if boxes and self._settings.regions.has_object_boxes
+            else boxes
+        )
 
     def filter(self, detections: Sequence[Detection], frame: Frame) -> list[Detection]:
         """Return the detections in the depth range and, if there are zones, in one of them.
@@ -42,7 +46,9 @@ class RegionFilter:
         """
         kept = []
         for detection in detections:
-            zone = next((z.name for z in self.zones if Box(*z.box).holds(detection.box)), None)
+            zone = next(
+                (z.name for z in self.zones if Box(*z.box).contains_centre_of(detection.box)), None
+            )
             if (zone or not self.zones) and self._is_in_depth_range(detection.box, frame):
                 kept.append(replace(detection, zone=zone))
         return kept

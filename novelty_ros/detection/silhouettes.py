@@ -51,12 +51,14 @@ def fit_to_silhouettes(objects: list[Detection], edges: Edges) -> list[Detection
     solid, silhouettes, others = _silhouettes(filled, edges)
 
     def is_a_group(box: Box) -> bool:
-        held = [other for other in silhouettes if other.within(box).area > HELD * other.area]
+        held = [other for other in silhouettes if other.intersection(box).area > HELD * other.area]
         explained = solid[edges.window(box)].sum() > EXPLAINED * filled[edges.window(box)].sum()
         return len(held) > 1 and explained and all(box.iou(o) < FITS for o in held + others)
 
     def is_on(box: Box, silhouette: Box) -> bool:
-        shared, shown = (filled[edges.window(one)].sum() for one in (box.within(silhouette), box))
+        shared, shown = (
+            filled[edges.window(one)].sum() for one in (box.intersection(silhouette), box)
+        )
         return box.ios(silhouette) > HELD or bool(shared > EXPLAINED * shown)
 
     objects = [found for found in objects if not is_a_group(found.box)]
@@ -118,5 +120,5 @@ def _are_parts(ours: list[Detection], silhouette: Box) -> bool:
 
     if sum(found.box.area for found in ours) < SPOTS * silhouette.area:
         return bool(rest)
-    inside = largest.box.within(silhouette).area > HELD * largest.box.area
+    inside = largest.box.intersection(silhouette).area > HELD * largest.box.area
     return bool(rest) and inside and all(map(is_its_part, rest))

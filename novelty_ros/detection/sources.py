@@ -67,7 +67,7 @@ class ExternalSource:
         min_score = self._tuning.min_score_over_median * median(self._scores or [0])
         duplicates = find_duplicates(detections, self._tuning)
         return [
-            replace(detection, doubtful=0 < detection.score < min_score or is_duplicate)
+            replace(detection, low_confidence=0 < detection.score < min_score or is_duplicate)
             for detection, is_duplicate in zip(detections, duplicates, strict=True)
         ]
 

@@ -55,7 +55,7 @@ class Viewpoint:
         scale = np.divide(depth.shape[::-1], image[2:])
         if not np.isclose(scale[0], scale[1], rtol=ASPECT_TOLERANCE):
             raise CannotLocateError("the depth image has other proportions than the image")
-        box, extent = box.within(image), tuning.depth_grid_extent
+        box, extent = box.intersection(image), tuning.depth_grid_extent
         offsets = np.linspace(-extent / 2, extent / 2, tuning.depth_grid_side)[:, None]
         columns, rows = ((box.centre + offsets * box[2:]) * scale).astype(int).T
         readings = depth[np.ix_(rows.clip(0, len(depth) - 1), columns)]
@@ -68,7 +68,7 @@ class Viewpoint:
     def locate_from_depth(self, box: Box, image: Box, tuning: PositionTuning) -> Measurement:
         """Measure the centre of the object's surface that faces the camera."""
         depth = self.object_depth(box, image, tuning)
-        box = box.within(image)
+        box = box.intersection(image)
         centre, across, down = self._ray_and_gradients(box.centre, image)
         pose = _required(self.pose)
         errors = np.stack(

@@ -87,7 +87,9 @@ class Detector:
         whole = Box.around(image)
         pixels = boxes.numpy() * np.tile(whole[2:], 2)
         return [
-            Detection(Box(x - w / 2, y - h / 2, w, h).within(whole), self._classes[best], score)
+            Detection(
+                Box(x - w / 2, y - h / 2, w, h).intersection(whole), self._classes[best], score
+            )
             for (x, y, w, h), best, score in zip(
                 pixels.tolist(), probabilities.argmax(1).tolist(), scores.tolist(), strict=True
             )

@@ -79,7 +79,9 @@ class InferenceEngine:
         if self.detector is None:
             return self.backbone.views(photo, [whole])
         if not (
-            boxes := [found.box for found in self.detector.detect(photo) if not found.doubtful]
+            boxes := [
+                found.box for found in self.detector.detect(photo) if not found.low_confidence
+            ]
         ):
             return []
         subject = max(boxes, key=lambda box: prominence(box, whole))

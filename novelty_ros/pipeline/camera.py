@@ -75,7 +75,7 @@ class CameraPipeline:
         locator = Locator(
             settings, lambda track: classifier.recognise(track.gallery).label, tuning.position
         )
-        association = associate if settings.regions.move else associate_fixed
+        association = associate if settings.regions.has_object_boxes else associate_fixed
         self._tracker = Tracker(ids, space.radius, association, locator.locate, tuning.tracker)
         self._scheduler = InferenceScheduler(
             has_detector=settings.regions is Regions.OBJECTS, tuning=tuning.scheduler
@@ -247,7 +247,7 @@ class CameraPipeline:
         detection = track.last.detection
         # An object that was swapped in must not carry the old label until the next inference.
         swapped = self._scheduler.changed_suddenly(track) and track.has_changed_colour(frame.image)
-        moves = self._settings.regions.move
+        moves = self._settings.regions.has_object_boxes
         velocity, speed_error = track.pixel_velocity() if moves else (None, 0.0)
         return SceneObject(
             track.id,

@@ -25,7 +25,7 @@ class Locator:
 
     def locate(self, track: Track, viewpoint: Viewpoint) -> Measurement | Missing:
         """Return the track's position, or the reason why it has none."""
-        if not self._settings.regions.move:
+        if not self._settings.regions.has_object_boxes:
             return Missing("a zone or a whole frame has no position")
         box, image = track.last.detection.box, track.last.image_box
         try:

@@ -14,7 +14,11 @@ def unnamed_ids(scene: Scene, image: Box, min_side: float) -> frozenset[int]:
 
     def is_clearly_visible(box: Box) -> bool:
         # An object that the edge cuts off is furniture or an arm, or will soon be in full view.
-        is_cut_off = scene.regions.move and box.sides_on_edge_of(image) and not box.holds(image)
+        is_cut_off = (
+            scene.regions.has_object_boxes
+            and box.count_edges_touching(image)
+            and not box.contains_centre_of(image)
+        )
         return not (is_cut_off or (scene.regions is Regions.OBJECTS and box.area < min_side**2))
 
     return frozenset(

@@ -77,7 +77,7 @@ class Selector(DocumentModel):
         """Return the objects of the detector class `detected`, or all if that key is not given."""
         if not self.detected:
             return context.objects
-        if not context.scene.regions.move:
+        if not context.scene.regions.has_object_boxes:
             raise CannotJudgeError("`detected` needs a detector, and the boxes here are fixed")
         classes = [belief.found.detected for belief in context.objects]
         if context.scene.regions is Regions.DETECTIONS and not all(classes):

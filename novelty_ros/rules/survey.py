@@ -125,7 +125,7 @@ class SceneContext:
             if regions is Regions.ZONES:
                 return [b for b in self.objects if label_key(b.found.zone or "") == key]
             zone = boxes[key]
-        return [belief for belief in self.objects if zone.holds(belief.found.box)]
+        return [belief for belief in self.objects if zone.contains_centre_of(belief.found.box)]
 
 
 def not_examined(objects: Iterable[Belief]) -> CannotJudgeError:

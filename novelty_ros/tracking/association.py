@@ -40,7 +40,8 @@ def associate(
     # Confident boxes are matched to confirmed tracks first. Otherwise a duplicate box on an object
     # could grow into a second track.
     first_round = np.outer(
-        [track.confirmed for track in tracks], [not o.detection.doubtful for o in observations]
+        [track.confirmed for track in tracks],
+        [not o.detection.low_confidence for o in observations],
     )
     matched, free = {}, np.ones_like(first_round)
     for costs in (np.where(first_round, move_costs, np.inf), np.fmin(move_costs, jump_costs)):
@@ -87,7 +88,7 @@ class _CostModel:
         crowded = np.array([o.crowded for o in observations])
         self._appearance_weights = np.where(crowded, tuning.crowded_weight, 1)
         self._classes = np.array([o.detection.detected or "" for o in observations])
-        self._low_confidence = np.array([o.detection.doubtful for o in observations])
+        self._low_confidence = np.array([o.detection.low_confidence for o in observations])
         self._reliable = ~(self._clipped | crowded | self._low_confidence)
 
     def costs(self, track: Track) -> tuple[Doubles, Doubles]:
@@ -156,7 +157,7 @@ class _CostModel:
         )
         predicted = Box(*(if_moving + self._camera_shift - sides / 2), *sides)
         was_missed = self._was_missed(track)
-        if was_missed and not predicted.within(self._image_box).area:
+        if was_missed and not predicted.intersection(self._image_box).area:
             # The object has left the image, so any box here is another object.
             return np.full(len(moving), np.inf), predicted
         stop_cost = tuning.stop_cost_after_miss if was_missed else tuning.stop_cost
@@ -172,7 +173,7 @@ class _CostModel:
         is_recent = (
             now.number == last.number + 1 or now.stamp - last.stamp <= tuning.max_jump_gap_ns
         )
-        is_leaving = track.last.clipped or predicted.sides_on_edge_of(self._image_box)
+        is_leaving = track.last.clipped or predicted.count_edges_touching(self._image_box)
         is_similar = distance < tuning.max_jump_embedding_distance
         return np.asarray((is_recent and not is_leaving) & self._reliable & is_similar)
 

@@ -35,7 +35,7 @@ _LIGHTNESS, _CHROMA = _soft_bins(LIGHTNESS_BINS), _soft_bins(CHROMA_BINS)
 
 def colour_descriptor(image: Pixels, box: Box) -> Floats:
     """Return the square roots of the bands' Lab histograms, top to bottom, as one unit vector."""
-    box = box.within(Box.around(image))
+    box = box.intersection(Box.around(image))
     crop = image[int(box.top) : math.ceil(box.bottom), int(box.left) : math.ceil(box.right)]
     small = cv2.resize(crop, (COLUMNS, BANDS * BAND_ROWS), interpolation=cv2.INTER_AREA)
     lab = np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2Lab), np.uint8).reshape(BANDS, -1, 3)

@@ -47,7 +47,7 @@ class FrameRecord:
                 self.image_box,
                 self.camera_shift,
                 colour_descriptor(image, detection.box),
-                clipped=detection.box.sides_on_edge_of(self.image_box) > 0,
+                clipped=detection.box.count_edges_touching(self.image_box) > 0,
                 crowded=is_crowded,
                 propagated=propagated,
             )
@@ -66,7 +66,9 @@ def find_crowded(detections: Sequence[Detection], min_overlap: float) -> list[bo
     boxes = [detection.box for detection in detections]
     overlap = pairwise_overlap(boxes, boxes)
     ratios = overlap.iou()
-    if low_confidence := [row for row, detection in enumerate(detections) if detection.doubtful]:
+    if low_confidence := [
+        row for row, detection in enumerate(detections) if detection.low_confidence
+    ]:
         ratios[low_confidence] = overlap.ios()[low_confidence]
     np.fill_diagonal(ratios, 0)
     crowded: list[bool] = np.asarray((ratios > min_overlap).any(axis=1)).tolist()

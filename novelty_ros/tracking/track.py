@@ -72,7 +72,7 @@ class Track:
         needed = self.tuning.frames_to_confirm
         latest = self.observations[-needed:]
         persists = len(latest) == needed and not any(o.crowded for o in latest)
-        return persists or not all(o.detection.doubtful for o in self.observations)
+        return persists or not all(o.detection.low_confidence for o in self.observations)
 
     @property
     def recently_detected(self) -> bool:

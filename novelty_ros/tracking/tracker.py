@@ -159,7 +159,7 @@ class Tracker:
                     time=record.time,
                     detection=replace(last.detection, box=visible),
                     camera_shift=record.camera_shift,
-                    clipped=visible.sides_on_edge_of(record.image_box) > 0,
+                    clipped=visible.count_edges_touching(record.image_box) > 0,
                     propagated=True,
                 )
                 track.observations.append(observation)
@@ -189,9 +189,9 @@ def _visible_part(box: Box, previous: Box, image: Box) -> Box:
 
     A side that was on the image's edge stays there, because more of the object comes into view.
     """
-    was_on_edge = previous.on_edge_of(image)
+    was_on_edge = previous.edges_touching(image)
     corners = [box.left, box.top, box.right, box.bottom]
     left, top, right, bottom = np.where(
         was_on_edge, [0, 0, image.right, image.bottom], corners
     ).tolist()
-    return Box(left, top, right - left, bottom - top).within(image)
+    return Box(left, top, right - left, bottom - top).intersection(image)

@@ -46,13 +46,13 @@ class Box(NamedTuple):
         """The area, in square pixels."""
         return self.width * self.height
 
-    def within(self, other: "Box") -> "Box":
+    def intersection(self, other: "Box") -> "Box":
         """Return the intersection with another box. Its area is 0 if they do not overlap."""
         left, top = max(self.left, other.left), max(self.top, other.top)
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Box(left, top, max(right - left, 0.0), max(bottom - top, 0.0))
 
-    def holds(self, other: "Box") -> bool:
+    def contains_centre_of(self, other: "Box") -> bool:
         """Return whether this box contains the centre of the other box."""
         x, y = other.centre
         return self.left <= x < self.right and self.top <= y < self.bottom
@@ -74,7 +74,7 @@ class Box(NamedTuple):
         overlap_y = min(top + height, y + h) - max(top, y)
         return overlap_x * overlap_y if overlap_x > 0 and overlap_y > 0 else 0.0
 
-    def on_edge_of(self, image: "Box") -> list[bool]:
+    def edges_touching(self, image: "Box") -> list[bool]:
         """Return whether the left, top, right and bottom side each touch the image's edge.
 
         On such a side, the object may continue outside the image.
@@ -82,9 +82,9 @@ class Box(NamedTuple):
         gaps = [self.left, self.top, image.right - self.right, image.bottom - self.bottom]
         return [gap <= EDGE_MARGIN * max(image[2:]) for gap in gaps]
 
-    def sides_on_edge_of(self, image: "Box") -> int:
+    def count_edges_touching(self, image: "Box") -> int:
         """Return how many sides touch the image's edge."""
-        return sum(self.on_edge_of(image))
+        return sum(self.edges_touching(image))
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Detection:
     """The class that the detector gave, if any."""
     score: float = 0.0
     """The detector's confidence, on its own scale. Zero if it gave none."""
-    doubtful: bool = False
+    low_confidence: bool = False
     """True for a weak detection, which may continue a track but may not start one."""
     zone: str | None = None
     """The name of the zone that it belongs to, if any."""

@@ -28,7 +28,7 @@ class Regions(str, Enum):
     """An external detector's boxes."""
 
     @property
-    def move(self) -> bool:
+    def has_object_boxes(self) -> bool:
         """Whether the boxes follow objects, and so have a detected class, position and speed."""
         return self in (Regions.OBJECTS, Regions.DETECTIONS)
 

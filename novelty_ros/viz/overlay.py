@@ -95,4 +95,4 @@ def _place_caption(box: Box, size: tuple[int, int], free: Box, taken: list[Box])
     left = max(min(box.left, free.right - width), 0)
     tops = [box.top - height, box.top, box.bottom - height, box.bottom, box.top + height]
     places = [Box(left, max(min(top, free.bottom - height), 0), width, height) for top in tops]
-    return min(places, key=lambda place: sum(place.within(other).area for other in taken))
+    return min(places, key=lambda place: sum(place.intersection(other).area for other in taken))

@@ -29,7 +29,7 @@ def detector():
 
 
 def sure(detections):
-    return [found.box for found in detections if not found.doubtful]
+    return [found.box for found in detections if not found.low_confidence]
 
 
 def test_the_flask_gets_one_box_in_the_images_own_pixels(detector, cup):

@@ -70,7 +70,7 @@ def picture(seconds, random, ball=BALL):
     if on_ball.sum() > 60:
         low, high = _PIXELS[on_ball].min(axis=0), _PIXELS[on_ball].max(axis=0) + 1
         low, high = low - 5 + random.normal(0, 0.7, 2), high + 5 + random.normal(0, 0.7, 2)
-        box = Box(*low.tolist(), *(high - low).tolist()).within(Box(0.0, 0.0, WIDTH, HEIGHT))
+        box = Box(*low.tolist(), *(high - low).tolist()).intersection(Box(0.0, 0.0, WIDTH, HEIGHT))
     return Picture(
         image.reshape(HEIGHT, WIDTH, 3).astype(np.uint8), (1000 * depth).astype(np.uint16), box
     )

@@ -48,7 +48,7 @@ def test_empty_and_enormous_boxes_give_no_warning():
 
 def test_crowded_boxes(detections):
     def is_crowded(one):
-        measure = one.box.ios if one.doubtful else one.box.iou
+        measure = one.box.ios if one.low_confidence else one.box.iou
         return any(measure(other.box) > 0.15 for other in detections if other is not one)
 
     assert find_crowded(detections, 0.15) == list(map(is_crowded, detections))
@@ -74,9 +74,9 @@ def test_occluders(detections, margin):
     def occludes(other, box):
         rows, columns = crop_window(box, IMAGE, margin)
         crop = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
-        is_held = box.sides_on_edge_of(whole) and not other.sides_on_edge_of(whole)
-        area = (other.within(box) if is_held else other).area
-        return other.within(crop).area and area < 0.6 * box.area
+        is_held = box.count_edges_touching(whole) and not other.count_edges_touching(whole)
+        area = (other.intersection(box) if is_held else other).area
+        return other.intersection(crop).area and area < 0.6 * box.area
 
     expected = [[other for other in boxes if occludes(other, box)] for box in boxes]
     assert find_occluders(boxes, IMAGE, margin, OcclusionTuning(max_area_ratio=0.6)) == expected

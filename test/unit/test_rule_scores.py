@@ -89,9 +89,9 @@ def test_a_near_call_between_look_alikes_is_forgiven_among_many_objects(others, 
 
 
 def test_small_doubts_alone_break_no_rule():
-    doubtful = verdict("contains: {a: 20}", *[seen_as(a=0.95, b=0.05)] * 20)
-    assert doubtful.state.value == "ok"
-    assert doubtful.score == pytest.approx(1 - 0.95**20, abs=0.04)
+    low_confidence = verdict("contains: {a: 20}", *[seen_as(a=0.95, b=0.05)] * 20)
+    assert low_confidence.state.value == "ok"
+    assert low_confidence.score == pytest.approx(1 - 0.95**20, abs=0.04)
 
 
 @pytest.mark.parametrize("speed", [1.8, 2.1, 3.0])

@@ -23,5 +23,5 @@ def test_a_source_gives_visible_boxes_and_the_same_ones_in_a_replay(regions):
     assert (shown.image == before).all()
     for found in boxes or ():
         check_box(found.box, shown.image)
-    if not regions.move:  # Such boxes are tracked by their zones' names.
+    if not regions.has_object_boxes:  # Such boxes are tracked by their zones' names.
         assert len({found.zone for found in boxes}) == len(boxes) > 0

@@ -225,7 +225,7 @@ def _why_unmatchable(expected: Expectation, scene: Scene) -> str:
         return f"no zone is called {expected.zone}"
     if expected.state in ("known", "unknown") and not scene.taught:
         return "nothing has been taught"
-    if expected.detected and not scene.regions.move:
+    if expected.detected and not scene.regions.has_object_boxes:
         return "`detected` needs a detector, and the boxes here are fixed"
     return describe_untaught((expected.label,), scene.taught or ()) if expected.label else ""
 

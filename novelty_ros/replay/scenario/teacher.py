@@ -59,7 +59,11 @@ def _object_id(lesson: Lesson, scene: Scene) -> int | None:
     """Return the id of the smallest object at the lesson's point, or the id that it names."""
     if lesson.id or lesson.all or lesson.group or (not lesson.point and len(scene.objects) < 2):
         return lesson.id
-    under = [o for o in scene.objects if lesson.point and o.box.holds(Box(*lesson.point, 0, 0))]
+    under = [
+        o
+        for o in scene.objects
+        if lesson.point and o.box.contains_centre_of(Box(*lesson.point, 0, 0))
+    ]
     if under:
         return min(under, key=lambda found: found.box.area).id
     places = [f"{o.name} at {[round(value) for value in o.box.centre]}" for o in scene.objects]

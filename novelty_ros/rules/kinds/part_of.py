@@ -19,7 +19,7 @@ class PartOf(Kind):
 
     def check(self, context: SceneContext) -> Finding:
         """Judge whether each part has a whole. A whole may lie outside the rule's zone."""
-        if not context.scene.regions.move:
+        if not context.scene.regions.has_object_boxes:
             raise CannotJudgeError("`part_of` needs objects' own boxes; use `regions: objects`")
         parts, wholes = self.part.pick(context), self.whole.pick(context.whole_scene)
         containers, p_whole = context.whole_scene.cached(PartOf, find_containers), wholes.chances

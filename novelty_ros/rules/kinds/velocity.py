@@ -39,7 +39,7 @@ class Velocity(Kind, Selector):
 
     def check(self, context: SceneContext) -> Finding:
         """Judge whether any selected object is over the limit by more than measurement error."""
-        if not context.scene.regions.move:
+        if not context.scene.regions.has_object_boxes:
             raise CannotJudgeError("a zone or a whole frame has no speed; use `regions: objects`")
         selection, limit, unit = self.pick(context), self.max, self.unit
         speeds = context.cached(unit, lambda _: measure_speeds(unit, context))

@@ -38,7 +38,7 @@ def visible_cells(box: Box, occluders: Sequence[Box], tuning: ThumbnailTuning) -
     """Return a (side, side, 1) mask of a thumbnail: 0 where an occluder touches a cell, else 1."""
     visible = np.ones((tuning.side, tuning.side, 1), np.float32)
     for occluder in occluders:
-        part, scale = occluder.within(box), np.divide(tuning.side, box[2:])
+        part, scale = occluder.intersection(box), np.divide(tuning.side, box[2:])
         left, top = np.floor((np.array(part[:2]) - box[:2]) * scale).astype(int)
         right, bottom = np.ceil((np.array([part.right, part.bottom]) - box[:2]) * scale).astype(int)
         if part.area:
