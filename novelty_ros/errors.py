@@ -13,17 +13,6 @@ class TooManyBoxesError(BrokenFrameError):
     """A frame has more boxes than the limit. Perception gives it a scene that is marked blind."""
 
 
-class BlindPictureError(NoveltyError):
-    """A single picture shows nothing that could be recognised, as when it is black."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
-
-    def __str__(self) -> str:
-        return f"nothing can be recognised, since {self.reason}"
-
-
 class BusyStoreError(NoveltyError):
     """Another program has locked the store. That does not mean that the store is damaged."""
 

@@ -41,11 +41,13 @@ class SkippedItems:
 
     def __init__(self, reporter: Reporter) -> None:
         self.count = 0
+        self.latest = ""
+        """Why the latest item was skipped."""
         self._reporter = reporter
 
     def add(self, cause: NoveltyError | str) -> None:
         """Count one more item."""
-        self.count += 1
+        self.count, self.latest = self.count + 1, str(cause)
         if self.count <= MAX_NAMED_SKIPS:
             self._reporter.say(f"skipped {cause}")
 

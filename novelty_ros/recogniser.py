@@ -61,7 +61,7 @@ class Recogniser:
             stack.pop_all()
         self._ids = count(1)
         # Keyed by identity, since equal objects of two frames may be dropped at different times.
-        self._views: dict[int, View] = {}
+        self._views: dict[int, tuple[weakref.ref[SceneObject], View]] = {}
 
     def __enter__(self) -> "Recogniser":
         return self
@@ -82,8 +82,11 @@ class Recogniser:
         return result.lesson.id
 
     def classify(self, picture: PictureLike) -> Recognition:
-        """Recognise the whole picture as one object."""
-        return classify_whole(read_picture(picture), self._engine, self._model())
+        """Recognise the whole picture as one object. One that shows nothing is unknown."""
+        recognition, blind = classify_whole(read_picture(picture), self._engine, self._model())
+        if blind:
+            log_warning(f"the picture is called unknown, since {blind}")
+        return recognition
 
     def find(self, picture: PictureLike) -> list[SceneObject]:
         """Return each object that is not background. The first call loads the detector."""
@@ -91,6 +94,8 @@ class Recogniser:
         scene, sighting = find_objects(
             image, self._detecting_engine, self._settings, model, self._ids
         )
+        if scene.blind:
+            raise NoveltyError(f"nothing can be recognised, since {scene.blind}")
         self._remember_views(scene, sighting)
         return list(scene.objects)
 
@@ -102,21 +107,24 @@ class Recogniser:
         fps: float | None = None,
         regions: str = Regions.OBJECTS,
         zones: File | None = None,
+        timeout: float = MonitorSettings().timeout,
     ) -> Iterator[FrameResult]:
         """Track the objects through one camera's frames, and yield each frame's scene and verdicts.
 
         `frames` gives pictures at the rate `fps`, or pairs (seconds, picture). It may also be the
-        name of a video, a bag or a folder. A frame that cannot be used is logged and skipped.
+        name of a video, a bag or a folder. A frame that cannot be used is skipped, but many in a
+        row raise NoveltyError. `timeout` is the monitor's parameter.
         """
+        if not all(isinstance(file, str | PathLike | None) for file in (rules, zones)):
+            raise NoveltyError("give `rules` and `zones` as the names of files")
         settings = PerceptionSettings.checked(
             self._settings.model_dump() | {"regions": regions, "zones": fspath(zones or "")}
         )
         settings.check_together()
         if settings.regions is Regions.DETECTIONS:
             raise NoveltyError("a stream has no detections; use regions objects, zones or frame")
-        monitoring = MonitoringService(
-            load_rules(expand_path(rules)) if rules else [], MonitorSettings()
-        )
+        monitor = MonitorSettings.checked({"timeout": timeout})
+        monitoring = MonitoringService(load_rules(expand_path(rules)) if rules else [], monitor)
         if isinstance(frames, str | PathLike):
             recording = open_recording(expand_path(frames), fps=fps)
         else:
@@ -129,10 +137,9 @@ class Recogniser:
 
         def results() -> Iterator[FrameResult]:
             self._model()
-            for _, result in processor.play(recording):
-                if result:
-                    self._remember_views(result.scene, processor.sighting)
-                    yield result
+            for result in processor.results(recording):
+                self._remember_views(result.scene, processor.sighting)
+                yield result
                 self._model()
 
         return results()
@@ -152,16 +159,18 @@ class Recogniser:
     def _remember_views(self, scene: Scene, sighting: Sighting | None) -> None:
         """Keep each object's view for `teach`, for as long as the caller keeps the object."""
         for found in scene.objects:
-            if sighting and (view := sighting.views.get(found.id)):
-                self._views[id(found)] = view
+            # A pending object has changed since its last view, which may show something else.
+            if sighting and found.examined is not None and (view := sighting.views.get(found.id)):
+                self._views[id(found)] = weakref.ref(found), view
                 weakref.finalize(found, self._views.pop, id(found))
 
     def _view_of(self, example: PictureLike | SceneObject) -> View:
         if not isinstance(example, SceneObject):
             return self._engine.examples(read_picture(example))[0]
-        if id(example) not in self._views:
-            raise NoveltyError("that object was not found, or not yet examined, by this recogniser")
-        return self._views[id(example)]
+        for original, view in reversed(list(self._views.values())):
+            if original() == example:  # A copy of an object is as good as the object.
+                return view
+        raise NoveltyError("that object was not found by this recogniser, or is still pending")
 
 
 def _select(names: set[str], parameters: dict[str, Any]) -> dict[str, Any]:

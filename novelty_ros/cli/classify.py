@@ -56,7 +56,7 @@ def classify(
                 json.dumps({"path": str(path), **object_json(found, camera=None), "blind": blind})
             )
         else:
-            answer = f"unknown, since {blind}" if blind else _summary(found.recognition)
+            answer = f"{found.recognition}, since {blind}" if blind else _summary(found.recognition)
             print(printable(f"{path}: {answer}"))
 
 

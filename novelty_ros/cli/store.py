@@ -15,7 +15,7 @@ from novelty_ros.cli.options import BackboneOption, DeviceOption, StoreOption
 from novelty_ros.cli.terminal import TERMINAL, lesson_suffix, say, with_progress
 from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.io.decoding import decode_compressed
+from novelty_ros.pipeline.reembedding import reembed_store
 from novelty_ros.progress import SkippedItems
 from novelty_ros.store import erasure, exclusions, transfer
 from novelty_ros.store.lessons import Store
@@ -113,21 +113,11 @@ def reembed(
     store: StoreOption, backbone: BackboneOption = DEFAULT_BACKBONE, device: DeviceOption = "auto"
 ) -> None:
     """Move the store over to another backbone, by embedding its pictures again."""
-    with open_existing(store) as opened:
-        from novelty_ros.models.backbone import Backbone
-
-        network = Backbone(backbone, device)
-        if opened.space() == network.space:
-            say(f"{store} is already for {network.space}")
-            return
-        count = transfer.reembed(
-            opened,
-            network.space,
-            lambda jpeg: network.embed_whole(decode_compressed(jpeg)),
-            time.time(),
-            with_progress,
-        )
-    say(f"pictures embedded again: {count}; {store} is now for {network.space}")
+    space, count = reembed_store(store, backbone, device, time.time, TERMINAL)
+    if count is None:
+        say(f"{store} is already for {space}")
+    else:
+        say(f"pictures embedded again: {count}; {store} is now for {space}")
 
 
 @store.command()

@@ -1,10 +1,11 @@
 """Pictures that a Python program passes in, singly or as a stream."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from numbers import Real
 from os import PathLike
+from typing import Any
 
 import numpy as np
 
@@ -34,11 +35,16 @@ def read_picture(picture: PictureLike) -> Pixels:
 
 def recording_of(pictures: Iterable[PictureLike | TimedPicture], fps: float | None) -> Recording:
     """Make a recording of pictures, which either have their own times or come at a fixed rate."""
-    check_fps(fps)
+    check_fps(fps, option="fps")
+    if not isinstance(pictures, Iterable):
+        raise NoveltyError(
+            f"the frames have the type {type(pictures).__name__}; give a file's name, or a list or "
+            "generator of pictures"
+        )
 
     def frames() -> Iterator[RecordedFrame]:
         for index, item in enumerate(pictures):
-            if isinstance(item, tuple):
+            if isinstance(item, tuple | list):
                 seconds, picture = _checked_pair(item)
             elif fps:
                 seconds, picture = index / fps, item
@@ -46,14 +52,15 @@ def recording_of(pictures: Iterable[PictureLike | TimedPicture], fps: float | No
                 raise NoveltyError("give `fps`, or give each frame as (seconds, picture)")
             if not isinstance(picture, str | PathLike):
                 # The wrong kind of array is the caller's mistake, and not one broken frame.
-                picture = _as_rgb_array(picture)
+                # It is copied because a camera driver may write each frame into the same buffer.
+                picture = _as_rgb_array(picture).copy()
             stamp = round(seconds * SECOND)
             yield RecordedFrame(stamp, stamp, partial(read_picture, picture))
 
     return Recording("camera", frames(), length=None)
 
 
-def _checked_pair(item: TimedPicture) -> TimedPicture:
+def _checked_pair(item: Sequence[Any]) -> TimedPicture:
     # OpenCV's `capture.read()` gives a pair too, whose first half is a bool.
     if len(item) != 2 or isinstance(item[0], bool) or not isinstance(item[0], Real):
         raise NoveltyError("a frame must be a picture, or a pair (seconds, picture)")

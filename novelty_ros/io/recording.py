@@ -22,10 +22,10 @@ class Recording:
     """Warnings for the user. The list is complete only after the last frame has been read."""
 
 
-def check_fps(fps: float | None) -> None:
+def check_fps(fps: float | None, option: str = "--fps") -> None:
     """Raise NoveltyError for a frame rate that is out of range."""
     if fps is not None and not 0.001 <= fps <= 10_000:
-        raise NoveltyError(f"--fps is {fps:g}; give a rate between 0.001 and 10000")
+        raise NoveltyError(f"{option} is {fps:g}; give a rate between 0.001 and 10000")
 
 
 def stamps_at_rate(fps: float) -> Iterator[int]:

@@ -52,7 +52,7 @@ class Detector:
         return postprocess(self.propose(image), image)
 
     def detect_batch(self, pictures: Sequence[Picture]) -> list[list[Detection]]:
-        """Return the result of `detect` for each picture, and run the network on them in batches."""
+        """Return the result of `detect` for each picture. The network runs on batches."""
         proposed = zip(self._propose_all(pictures), pictures, strict=True)
         return [postprocess(proposals, picture.pixels) for proposals, picture in proposed]
 

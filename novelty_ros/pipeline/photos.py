@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from novelty_ros.config.settings import LearnerSettings, PerceptionSettings
-from novelty_ros.errors import BlindPictureError, BrokenFrameError, NoveltyError
+from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.io.decoding import decode_file
 from novelty_ros.learning.learner import Learner
-from novelty_ros.pipeline.camera import as_broken_frame
 from novelty_ros.pipeline.loading import load_engine
 from novelty_ros.pipeline.single_picture import classify_whole
 from novelty_ros.progress import Reporter, SkippedItems
@@ -18,7 +17,7 @@ from novelty_ros.store.lessons import Store
 from novelty_ros.store.opening import open_for_reading
 from novelty_ros.types.box import Box
 from novelty_ros.types.labels import label_key
-from novelty_ros.types.scene import Recognition, SceneObject, State
+from novelty_ros.types.scene import SceneObject
 
 
 class LearnedPhotos(NamedTuple):
@@ -52,8 +51,7 @@ def learn_photos(
         engine = load_engine(settings, store)
         for path, label in reporter.progress(labels.items(), "Learning", len(labels)):
             try:
-                with as_broken_frame():
-                    views = engine.examples(decode_file(path))
+                views = engine.examples(decode_file(path))
             except BrokenFrameError as error:
                 skipped.add(error)
                 continue
@@ -82,12 +80,13 @@ def classify_photos(
     for number, path in enumerate(reporter.progress(paths, "Classifying", len(paths)), start=1):
         try:
             image = decode_file(path)
-            recognition, blind = classify_whole(image, engine, model), None
-        except BlindPictureError as error:
-            recognition, blind = Recognition(State.UNKNOWN), error.reason
         except BrokenFrameError as error:
             skipped.add(error)
             continue
+        try:
+            recognition, blind = classify_whole(image, engine, model)
+        except BrokenFrameError as error:  # The file is sound, so the fault is the network's.
+            raise NoveltyError(f"cannot classify {path}: {error}") from error
         yield ClassifiedPhoto(path, SceneObject(number, Box.around(image), recognition), blind)
     if skipped.count == len(paths):
         raise NoveltyError("none of the pictures could be read")

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.config.tuning.pipeline import PipelineTuning
 from novelty_ros.detection.zones import Zone
-from novelty_ros.errors import BlindPictureError
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.model import Model, recognise
 from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.embeddings import NO_CAMERA, EmbeddingSpace, Sighting
-from novelty_ros.types.scene import Recognition, Regions, Scene
+from novelty_ros.types.scene import Recognition, Regions, Scene, State
 
 if TYPE_CHECKING:
     from novelty_ros.models.engine import InferenceEngine
@@ -56,18 +55,22 @@ def find_objects(
     model: Model | None,
     ids: Iterator[int],
 ) -> tuple[Scene, Sighting]:
-    """Return a picture's scene and views. Raises BlindPictureError if it shows nothing."""
+    """Return a picture's scene and views. The networks run in the caller's thread."""
     task = PictureTask(RecordedFrame(0, 0, lambda: image), settings, engine.backbone.space, ids)
-    scene, sighting = task.complete(lambda: engine.run([task.request])[0], model)
-    if scene.blind:
-        raise BlindPictureError(scene.blind)
-    return scene, sighting
+    return task.complete(lambda: engine.run([task.request])[0], model)
 
 
-def classify_whole(image: Pixels, engine: "InferenceEngine", model: Model | None) -> Recognition:
-    """Recognise a whole picture as one object. Raises BlindPictureError if it shows nothing."""
+def classify_whole(
+    image: Pixels, engine: "InferenceEngine", model: Model | None
+) -> tuple[Recognition, str | None]:
+    """Recognise a whole picture as one object. Also return why it is blind, if it is.
+
+    A blind picture is unknown, and has no novelty.
+    """
     scene, sighting = find_objects(image, engine, WHOLE_PICTURE, model, count(1))
+    if scene.blind:
+        return Recognition(State.UNKNOWN if model else State.UNTRAINED), scene.blind
     if scene.objects:
-        return scene.objects[0].recognition
+        return scene.objects[0].recognition, None
     # A scene leaves out background, but here that is the answer.
-    return recognise(model, sighting.views[1].embedding)
+    return recognise(model, sighting.views[1].embedding), None

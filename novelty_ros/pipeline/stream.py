@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from novelty_ros.config.tuning.pipeline import CandidateTuning
+from novelty_ros.config.tuning.pipeline import StreamTuning
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.recording import Recording
@@ -54,15 +54,15 @@ class StreamProcessor:
         teaching: TeachingService,
         monitoring: MonitoringService,
         reporter: Reporter = Reporter(),
-        tuning: CandidateTuning = CandidateTuning(),
+        tuning: StreamTuning = StreamTuning(),
     ) -> None:
         self.runner, self.teaching, self.monitoring = runner, teaching, monitoring
         self.skipped = SkippedItems(reporter)
         self.sighting: Sighting | None = None
         """The views of the latest frame that the networks ran on."""
         self.self_taught: list[Lesson] = []
-        self._reporter = reporter
-        self._selector = CandidateSelector(runner.engine.backbone.space.radius, tuning)
+        self._reporter, self._tuning = reporter, tuning
+        self._selector = CandidateSelector(runner.engine.backbone.space.radius, tuning.candidates)
 
     def process(self, frame: RecordedFrame, *, force: bool = False) -> FrameResult:
         """Perceive and judge a frame. With `force`, it is examined even if it shows nothing new.
@@ -101,6 +101,22 @@ class StreamProcessor:
             self._reporter.say(note)
         if count == self.skipped.count:
             raise NoveltyError(f"{recording.camera} has no frame that could be used")
+
+    def results(self, recording: Recording) -> Iterator[FrameResult]:
+        """Yield the result of each frame that can be used.
+
+        Many broken frames in a row raise NoveltyError. The caller would otherwise hear nothing
+        more, and keep acting on the last verdicts.
+        """
+        broken_in_a_row = 0
+        for _, result in self.play(recording):
+            broken_in_a_row = 0 if result else broken_in_a_row + 1
+            if result:
+                yield result
+            elif broken_in_a_row >= self._tuning.max_broken_in_a_row:
+                raise NoveltyError(
+                    f"{broken_in_a_row} frames in a row could not be used; {self.skipped.latest}"
+                )
 
     def _self_train(self, now: int) -> None:
         if not (self.sighting and (model := self.teaching.model)):

@@ -149,6 +149,10 @@ class TeachingService:
         """Offer an unlabelled view to self-training."""
         self._self_trainer.add(view, committee)
 
+    def drop_candidates(self) -> None:
+        """Forget the views that were offered to self-training."""
+        self._self_trainer.clear()
+
     def self_train(self, now: int, worker: Worker, then: Callable[[RoundOutcome], None]) -> None:
         """Start a round of self-training if one is due. `then` must call the outcome it gets."""
 
@@ -182,4 +186,4 @@ class TeachingService:
         self.groups.follow_learner()
         if self._erasure_count != self.learner.erasure_count:
             self._erasure_count = self.learner.erasure_count
-            self._self_trainer.clear()
+            self.drop_candidates()

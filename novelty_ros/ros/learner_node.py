@@ -65,6 +65,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self.every(0.25, self._on_tick)
         self.while_active.callback(self._teach_service.wake_calls)
         self.while_active.callback(self._teaching.groups.save)
+        self.while_active.callback(self._teaching.drop_candidates)
 
     def health(self) -> Health:
         """Report the size of the store, and why it cannot be used if that is so."""

@@ -1,13 +1,16 @@
 import json
 import re
 from contextlib import closing
+from copy import deepcopy
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from samples import SMALL_BACKBONE, save
 
 from novelty_ros.errors import NoveltyError
+from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.io.video_writer import VideoWriter
 from novelty_ros.recogniser import Recogniser
 from novelty_ros.replay.scene_json import frame_json
@@ -75,8 +78,8 @@ def test_a_blind_picture_gets_no_label_from_the_api_or_the_command(
     recogniser, novelty, tmp_path, cup
 ):
     recogniser.teach("dark", black := np.zeros_like(cup[0]), force=True)
-    with pytest.raises(NoveltyError, match="the picture is black"):
-        recogniser.classify(black)
+    seen = recogniser.classify(black)
+    assert (seen.state, seen.label, seen.novelty) == ("unknown", None, None)
     options = "--store", tmp_path / "lessons.db", "--backbone", SMALL_BACKBONE
     file = save(tmp_path / "black.png", black)
     line = json.loads(novelty("classify", file, *options, "--json")[1])
@@ -138,7 +141,7 @@ def test_an_object_of_a_stream_can_be_taught_and_a_broken_frame_is_skipped(
     next(stream)
     (found,) = next(stream).scene.objects
     assert found.recognition.state == "untrained"
-    recogniser.teach("flask", found)
+    recogniser.teach("flask", deepcopy(found))
     assert [result.scene.objects[0].recognition.label for result in stream] == ["flask"]
     assert "skipped frame 3" in caplog.text
 
@@ -153,8 +156,37 @@ def test_a_bad_stream_names_its_cause(recogniser, tmp_path, cup):
         ([], {"fps": 30}, "no frame that could be used"),
         ("missing.mp4", {}, "does not exist"),
         ([], {"regions": "detections"}, "has no detections"),
+        (0, {}, "have the type int"),
+        (["missing.png"] * 10 + [cup[0]], {"fps": 30}, "10 frames in a row.*No such file"),
+        ([], {"rules": {"rules": []}}, "as the names of files"),
+        ([], {"timeout": 0}, "timeout cannot be 0"),
         ([], {"regions": "zones"}, "must name a zone file"),
         ([], {"rules": tmp_path / "missing.yaml"}, "cannot read the rule file"),
     ]:
         with pytest.raises(NoveltyError, match=cause):
             list(recogniser.stream(frames, **{"regions": "frame"} | options))
+
+
+def test_an_object_that_was_just_swapped_in_is_not_taught_from_the_old_view(tmp_path):
+    def frames():
+        buffer = np.full((480, 640, 3), 200, np.uint8)  # As a driver would, it reuses one array.
+        for colour in [(220, 30, 30)] + [(30, 30, 220)] * 5:
+            yield cv2.circle(buffer, (320, 240), 80, colour, -1)
+
+    with Recogniser(tmp_path / "lessons.db", backbone=SMALL_BACKBONE) as robot:
+        results = list(robot.stream(frames(), fps=30))
+        (pending,), (examined,) = results[1].scene.objects, results[-1].scene.objects
+        with pytest.raises(NoveltyError, match="still pending"):
+            robot.teach("blue", pending)
+        robot.teach("blue", examined)
+    with closing(Store(tmp_path / "lessons.db")) as store:
+        ((example,),) = store.examples()
+        red, _, blue = decode_compressed(store.crop(example.picture)).mean(axis=(0, 1))
+    assert blue > red
+    assert results[0].image[240, 320].tolist() == [220, 30, 30]
+
+
+def test_a_slow_camera_can_have_a_longer_timeout(recogniser, tmp_path, cup):
+    (rules := tmp_path / "rules.yaml").write_text("rules: [{name: a, count: {max: 0}, for: 5}]")
+    results = recogniser.stream(cup[:4], fps=1 / 3, rules=rules, regions="frame", timeout=4)
+    assert [result.verdicts[0].state for result in results] == ["ok", "ok", "violated", "violated"]

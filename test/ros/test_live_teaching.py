@@ -105,9 +105,10 @@ def test_the_nodes_self_train_also_with_the_null_space_scorer(rig, tmp_path, cup
     scenes, committees = connect(rig), rig.listen(topics.COMMITTEES)
     look(rig, scenes, cup[0])
     assert rig.teach("flask").success
+    assert "this looks like 'flask', not 'mug'" in rig.teach("mug").message
     assert look(rig, scenes, box[0]).state == "unknown"
     assert look(rig, scenes, cup[100]).label == "flask"
     rig.until(lambda: "taught itself a view of 'flask'" in rig.log("learner"), "self-training")
     assert len(committees[-1].views[0].committee) == 3 * len(committees[-1].views[0].embedding)
     assert len(Store(tmp_path / "db").self_taught_examples()) == 1
-    assert [rig.teach("mug", force).success for force in (False, True)] == [False, True]
+    assert rig.teach("mug", force=True).success

@@ -93,3 +93,12 @@ class RunnerTuning:
     max_waiting_pictures: int = 16
     """Number of single pictures that may wait for the networks."""
     candidates: CandidateTuning = CandidateTuning()
+
+
+@dataclass(frozen=True)
+class StreamTuning:
+    """When the `StreamProcessor` gives up, and how it chooses views for self-training."""
+
+    max_broken_in_a_row: int = 10
+    """Number of unusable frames in a row at which a stream of the Python API ends with an error."""
+    candidates: CandidateTuning = CandidateTuning()

@@ -11,6 +11,7 @@ from novelty_ros.ros import topics
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.messages import image_message, send, stamp_message
 from novelty_ros.store.erasure import unknowns_sheet_path
+from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.embeddings import Announcement, Sighting
 from novelty_ros.viz.contact_sheet import draw_contact_sheet, save_contact_sheet
 
@@ -25,6 +26,7 @@ class UnknownsPublisher:
         self._announcements = node.publisher(topics.UNKNOWNS)
         self._sheets = node.publisher(topics.CONTACT_SHEET)
         self._drawn: tuple[int, list[int]] | None = None
+        self._unsaved: Pixels | None = None
 
     def announce(self, announcements: Iterable[Announcement], sighting: Sighting) -> None:
         """Publish the groups that a sighting has completed."""
@@ -34,11 +36,17 @@ class UnknownsPublisher:
     def update_contact_sheet(self) -> None:
         """Draw, publish and save the contact sheet, if the groups have changed."""
         groups = self._teaching.waiting_groups()
-        if (version := (self._teaching.groups.revision, [g.id for g in groups])) == self._drawn:
+        if (version := (self._teaching.groups.revision, [g.id for g in groups])) != self._drawn:
+            self._drawn, self._unsaved = version, draw_contact_sheet(groups)
+            header = Header(stamp=stamp_message(self._node.now()))
+            self._sheets.publish(image_message(self._unsaved, header))
+        if self._unsaved is None:
             return
-        self._drawn, self.problem, sheet = version, None, draw_contact_sheet(groups)
-        self._sheets.publish(image_message(sheet, Header(stamp=stamp_message(self._node.now()))))
         try:
-            save_contact_sheet(sheet, unknowns_sheet_path(self._teaching.learner.store.path))
-        except OSError as error:
+            save_contact_sheet(
+                self._unsaved, unknowns_sheet_path(self._teaching.learner.store.path)
+            )
+        except OSError as error:  # The next call tries again.
             self.problem = f"cannot write the contact sheet: {error}"
+        else:
+            self._unsaved = self.problem = None
