@@ -10,6 +10,7 @@ PARAMETERS = {"detections": str, "rules": str, "timeout": float, "use_sim_time":
 
 
 def generate_launch_description() -> LaunchDescription:
+    """Declare the arguments, and start the monitor node."""
     values = {
         name: ParameterValue(LaunchConfiguration(name), value_type=kind)
         for name, kind in PARAMETERS.items()
@@ -21,7 +22,9 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "timeout", default_value="2.0", description="Seconds of silence until no_data."
             ),
-            DeclareLaunchArgument("namespace", default_value="", description="For the node."),
+            DeclareLaunchArgument(
+                "namespace", default_value="", description="The node's namespace."
+            ),
             DeclareLaunchArgument(
                 "use_sim_time", default_value="false", description="Set to true to follow /clock."
             ),
