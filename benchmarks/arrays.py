@@ -19,7 +19,7 @@ def generators(count: int) -> list[Generator]:
 
 def pick(items: Sequence[Item], random: Generator) -> Item:
     """Return one item at random."""
-    return items[random.integers(len(items))]
+    return items[int(random.integers(len(items)))]
 
 
 def shuffled(items: Sequence[Item], random: Generator) -> list[Item]:

@@ -26,7 +26,8 @@ def as_view(embedding: Floats) -> View:
 
 
 def cache_file(folder: Path, suffix: str, *key: object) -> Path:
-    """Return the path under which the data for a key is cached."""
+    """Return the path under which the data for a key is cached, and make its folder."""
+    folder.mkdir(parents=True, exist_ok=True)
     return folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()}{suffix}"
 
 

@@ -16,9 +16,8 @@ def with_current_tables(page: str, results: Path) -> str:
     """Return the page with each suite's tables between its markers. The prose is not changed."""
     marked, stored = sorted(BLOCK.findall(page)), sorted(p.stem for p in results.glob("*.json"))
     if marked != stored:
-        unmatched = ", ".join(
-            n for n in sorted({*marked, *stored}) if [*marked, *stored].count(n) != 2
-        )
+        names = sorted({*marked, *stored})
+        unmatched = ", ".join(n for n in names if marked.count(n) != stored.count(n))
         raise NoveltyError(
             "each result needs one pair of lines `<!-- results: NAME -->` and `<!-- end -->` on "
             f"the page, and each pair needs a result; check {unmatched}"

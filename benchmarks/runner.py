@@ -84,7 +84,6 @@ def _prepare(name: str, suite: Suite, options: Namespace, scratch: Path) -> Run:
         raise NoveltyError(
             f"{name} needs --data, a folder with {', '.join(missing)}; see docs/credits.md"
         )
-    CACHE.mkdir(parents=True, exist_ok=True)
     return Run(data.resolve(), FOOTAGE, scratch, CACHE, options, False, tuning_data)
 
 

@@ -23,7 +23,7 @@ NEAREST_PATCHES = 10
 def by_objectness(detector: Detector, image: Pixels) -> list[Detection]:
     """Return the detector's own proposals, best first, with no post-processing."""
     ranked = sorted(detector.propose(image), key=lambda found: -found.score)
-    return [Detection(found.box, doubtful=found.score < MIN_OBJECTNESS) for found in ranked]
+    return [Detection(found.box, low_confidence=found.score < MIN_OBJECTNESS) for found in ranked]
 
 
 class PatchRegions:
@@ -52,7 +52,7 @@ class PatchRegions:
             for *sides, area in sorted(regions.tolist(), key=lambda region: -region[4]):
                 box = Box(*sides)
                 if area > 0.002 * saliency.size and all(box.iou(k.box) < 0.6 for k in kept):
-                    kept.append(Detection(box, doubtful=factor != 1))
+                    kept.append(Detection(box, low_confidence=factor != 1))
         return kept
 
     @torch.inference_mode()

@@ -68,7 +68,8 @@ class PlainSLDA(ExampleMemory):
         covariance = np.cov((self.examples - means[rows]).T)
         inverse = np.linalg.inv((1 - SHRINKAGE) * covariance + SHRINKAGE * np.eye(len(covariance)))
         root = np.linalg.cholesky((inverse + inverse.T) / 2)
-        return torch.cdist(torch.tensor(views @ root), torch.tensor(means @ root)).numpy() ** 2
+        distances = torch.cdist(torch.tensor(views @ root), torch.tensor(means @ root))
+        return np.asarray(distances.numpy() ** 2)
 
 
 class Offline(PlainSLDA):

@@ -33,6 +33,6 @@ class PlainNode:
         """Return the label of each box in a frame. An unknown object has None."""
         image = frame.decode()
         found = self._detector.detect(image) if self._detector else frame.detections
-        boxes = [detection.box for detection in found if not detection.doubtful]
+        boxes = [detection.box for detection in found if not detection.low_confidence]
         embeddings = self._backbone.embed(image, boxes) if boxes else ()
         return {b: recognise(self._model, e).label for b, e in zip(boxes, embeddings, strict=True)}

@@ -63,7 +63,7 @@ def _view(identity: int, random: Generator) -> tuple[Pixels, Pixels]:
     points = (SIDE / 2 + radii * np.c_[np.cos(angles), np.sin(angles)]).astype(np.int32)
     mask = np.zeros((SIDE, SIDE), np.uint8)
     cv2.fillPoly(mask, [points], (255,))
-    image = np.where(mask[..., None], design.permutation([20, design.integers(230), 230]), 110)
+    image = np.where(mask[..., None], design.permutation([20, int(design.integers(230)), 230]), 110)
     return (image + random.integers(0, 20, image.shape)).astype(np.uint8), mask
 
 

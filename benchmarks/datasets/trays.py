@@ -44,7 +44,7 @@ def tray(pictures: Iterable[Path], random: Generator) -> tuple[Pixels, list[Box]
         scale = np.sqrt(random.uniform(*AREA_SHARES) * WIDTH * HEIGHT / piece[..., 0].size)
         height, width = np.round(scale * np.array(piece.shape[:2]))
         box = None
-        while box is None or any(box.within(other).area for other in boxes):
+        while box is None or any(box.intersection(other).area for other in boxes):
             left, top = random.integers(5, [WIDTH - width - 5, HEIGHT - height - 5])
             box = Box(float(left), float(top), width, height)
         paste(image, piece, box)

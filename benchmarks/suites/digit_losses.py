@@ -54,7 +54,8 @@ class Experiment:
 
     def __init__(self, run: Run, taught: list[Sample], tested: list[Sample], seed: int) -> None:
         torch.manual_seed(seed)
-        module = ResNet(BasicBlock, (1,) * 4, 0, channels=(32, 32, 64, 64), zero_init_last=False)
+        block: Any = BasicBlock  # timm annotates this argument as an instance.
+        module = ResNet(block, (1,) * 4, 0, channels=(32, 32, 64, 64), zero_init_last=False)
         self._network = Network(module, "", mnist.SIDE, (0.1,) * 3, (0.3,) * 3, 0, {})
         self._run, self._seed, self._tested = run, seed, tested
         # Training leaves batch normalisation as it is, so it has to suit the digits beforehand.

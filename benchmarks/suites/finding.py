@@ -58,7 +58,7 @@ def _hits(truth: Box, boxes: Sequence[Box]) -> int:
 
 
 def _confident(detections: Sequence[Detection]) -> list[Box]:
-    return [detection.box for detection in detections if not detection.doubtful]
+    return [detection.box for detection in detections if not detection.low_confidence]
 
 
 def _on_coco(run: Run, find: Finder) -> Row:
@@ -90,7 +90,9 @@ def _on_office(run: Run, find: Finder) -> Row:
         for photo in map(decode_file, pictures_in(run.data / "office10/webcam" / kind)):
             whole = Box.around(photo)
             centre, boxes = Box(*whole.centre, 1, 1), _confident(find(photo))
-            found.append(any(b.area > 0.15 * whole.area and centre.within(b).area for b in boxes))
+            found.append(
+                any(b.area > 0.15 * whole.area and centre.intersection(b).area for b in boxes)
+            )
     return sum(found), len(found)
 
 

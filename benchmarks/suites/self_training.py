@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
@@ -48,7 +49,7 @@ class Office:
         self._catalogue = pictures_by_class(run.data / "office10/amazon")
         self._webcam: dict[str, list[View]] = {}
         self._truth: dict[View, str] = {}
-        files = {}
+        files: dict[View, Path] = {}
         for label, paths in pictures_by_class(run.data / "office10/webcam").items():
             self._webcam[label] = views = list(map(as_view, self._embedder.embed(paths)))
             self._truth |= dict.fromkeys(views, label)
@@ -67,7 +68,7 @@ class Office:
             learner.model, learner.statistics, list(pool.views), self._committee
         )
 
-    def trial(self, case: str, select: Selector | None, random: Generator) -> list[float]:
+    def trial(self, case: str, select: Selector | None, random: Generator) -> Row:
         """Teach, adapt on half of the webcam's pictures, and test on the other half."""
         taught_share, absent, imbalance = CASES[case]
         labels = shuffled(list(self._webcam), random)
