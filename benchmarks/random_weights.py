@@ -34,7 +34,8 @@ def save_random_detector(folder: Path) -> str:
     """Write a DETR ResNet-50 with random weights, and return the value for `detector`."""
     torch.manual_seed(0)
     # With the default, smaller weights, the boxes would hardly depend on the image.
-    config = transformers.DetrConfig(num_labels=91, init_std=0.1)
+    config = transformers.DetrConfig(id2label={n: str(n) for n in range(91)}, init_std=0.1)
+    transformers.logging.disable_progress_bar()
     transformers.DetrForObjectDetection(config).save_pretrained(folder)
     inputs = {f"image_{name}": values for name, values in IMAGENET.items()}
     (folder / "preprocessor_config.json").write_text(json.dumps(inputs))

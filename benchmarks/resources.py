@@ -1,6 +1,7 @@
 """Measures the time and the memory that something takes."""
 
 import os
+import platform
 import re
 import time
 from collections.abc import Callable
@@ -35,3 +36,10 @@ def processor_seconds(pid: int) -> float:
     """Return the user and system time that a running process has used."""
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def processor() -> str:
+    """Return the name of this computer's CPU, and the number of cores that may be used."""
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    cores = len(os.sched_getaffinity(0))
+    return f"{model[1] if model else platform.machine()}, {cores} core{'s' * (cores > 1)}"

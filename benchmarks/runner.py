@@ -1,8 +1,5 @@
 """Runs one suite, and records where and how it ran."""
 
-import os
-import platform
-import re
 import shlex
 import subprocess
 from argparse import ArgumentParser, Namespace
@@ -10,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.datasets.drawn import draw_datasets
+from benchmarks.resources import processor
 from benchmarks.result import Result
 from benchmarks.suite import ROOT, Run, Suite
 from novelty_ros.errors import NoveltyError
@@ -49,7 +47,7 @@ def run_suite(name: str, suite: Suite, options: Namespace) -> Result:
         command=command_line(name, suite, options),
         commit=commit,
         carried_over=False,
-        processor=run.processor or _processor(),
+        processor=run.processor or processor(),
         precision=run.precision or _precision(),
         used_for_tuning=suite.tuned is not None,
         tuned=suite.tuned,
@@ -100,12 +98,6 @@ def _commit() -> str:
         return git("rev-parse", "--short", "HEAD").strip() + "-dirty" * is_dirty
     except (OSError, subprocess.CalledProcessError):
         return "unknown"
-
-
-def _processor() -> str:
-    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    cores = len(os.sched_getaffinity(0))
-    return f"{model[1] if model else platform.machine()}, {cores} core{'s' * (cores > 1)}"
 
 
 def _precision() -> str:
