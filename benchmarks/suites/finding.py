@@ -1,11 +1,11 @@
-"""Whether each object gets one box and no more, from the default finder and two others."""
+"""Whether each object gets one box and no more, from the default detector and two others."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
-from benchmarks.baselines.finders import PatchRegions, by_objectness
+from benchmarks.baselines.detectors import PatchRegions, by_objectness
 from benchmarks.datasets import coco128, eth80
 from benchmarks.datasets.trays import tray
 from benchmarks.suite import Run, Suite
@@ -17,14 +17,14 @@ from novelty_ros.models.detector import Detector
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box, Detection
 
-Finder = Callable[[Pixels], list[Detection]]
+FindBoxes = Callable[[Pixels], list[Detection]]
 
 OUTSIDE_COCO = "calculator", "headphones", "projector"
 MIN_IOU, LARGE_SHARE = 0.5, 0.01
 
 FIGURES = Table(
     "figures",
-    Column("", "{finder}"),
+    Column("", "{detector}"),
     Column("Large objects among the best 20 boxes", "{recall_at_20:.1%}"),
     Column("Large objects, at the defaults", "{large_recall:.1%} of {large:d}"),
     Column("Small objects, at the defaults", "{small_recall:.1%} of {small:d}"),
@@ -37,15 +37,15 @@ FIGURES = Table(
 
 
 def measure(run: Run) -> Measurements:
-    """Run each finder on COCO's photos, on Office's and on trays. Tuning uses only the trays."""
+    """Run each detector on COCO's photos, on Office's and on trays. Tuning uses only the trays."""
     detector = Detector(DEFAULT_DETECTOR)
-    finders: dict[str, Finder] = {
+    detectors: dict[str, FindBoxes] = {
         "the default": detector.detect,
         "DETR's objectness alone": partial(by_objectness, detector),
         "backbone's patch features": PatchRegions().detect,
     }
     rows = []
-    for name, find in finders.items():
+    for name, find in detectors.items():
         on_photos = (
             [None] * 9 if run.tuning_data else [*_on_coco(run, find), *_on_office(run, find)]
         )
@@ -61,7 +61,7 @@ def _confident(detections: Sequence[Detection]) -> list[Box]:
     return [detection.box for detection in detections if not detection.low_confidence]
 
 
-def _on_coco(run: Run, find: Finder) -> Row:
+def _on_coco(run: Run, find: FindBoxes) -> Row:
     in_best_20, large, small, box_counts = [], [], [], []
     for photo, objects in coco128.load(run.data):
         boxes = _confident(detections := find(photo))
@@ -83,7 +83,7 @@ def _on_coco(run: Run, find: Finder) -> Row:
     )
 
 
-def _on_office(run: Run, find: Finder) -> Row:
+def _on_office(run: Run, find: FindBoxes) -> Row:
     """These photos have no labelled boxes, but each shows its object large and in the middle."""
     found = []
     for kind in OUTSIDE_COCO:
@@ -96,7 +96,7 @@ def _on_office(run: Run, find: Finder) -> Row:
     return sum(found), len(found)
 
 
-def _on_trays(run: Run, find: Finder) -> Row:
+def _on_trays(run: Run, find: FindBoxes) -> Row:
     random, exact = np.random.default_rng(0), []
     objects = eth80.objects_of(eth80.load(run.data, tuning=run.tuning_data))
     pictures = [picture for views in objects for picture in views]
@@ -112,6 +112,6 @@ SUITE = Suite(
     measure,
     (FIGURES,),
     datasets=("coco128", "office10", *eth80.FOLDERS),
-    tuned="The finder's post-processing was tuned with the first row of this table known.",
+    tuned="The detector's post-processing was tuned with the first row of this table known.",
     has_tuning_split=True,
 )

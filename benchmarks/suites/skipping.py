@@ -102,17 +102,17 @@ class Filming:
 
 
 def measure(run: Run) -> Measurements:
-    """Measure the delays and the worst case, with given boxes and with the finder."""
+    """Measure the delays and the worst case, with given boxes and with the detector."""
     random = np.random.default_rng(0)
-    finder = InferenceEngine.load(PerceptionSettings(backbone=run.backbone))
+    detecting = InferenceEngine.load(PerceptionSettings(backbone=run.backbone))
     kinds = eth80.load(run.data, tuning=run.tuning_data).values()
     pairs = [[eth80.side_view(views) for views in kind[:2]] for kind in kinds]
     pictures = [picture for pair in pairs for picture in pair]
     delays: dict[str, list[list[float]]] = defaultdict(list)
     worst_cases: list[Row] = []
     with temporary_store() as store:
-        teach_alone(finder.backbone, store, pictures, random)
-        for boxes, engine in [("Given", InferenceEngine(finder.backbone)), ("Found", finder)]:
+        teach_alone(detecting.backbone, store, pictures, random)
+        for boxes, engine in [("Given", InferenceEngine(detecting.backbone)), ("Found", detecting)]:
             for camera in ("still", "panning"):
                 top = BenchTop(random, grid=(2, 2), margin=MARGIN_PX)
                 filming = Filming(engine, store, top, pans=camera == "panning")

@@ -27,7 +27,7 @@ def by_objectness(detector: Detector, image: Pixels) -> list[Detection]:
 
 
 class PatchRegions:
-    """A finder with no second network, which segments the backbone's own patch features.
+    """A detector with no second network, which segments the backbone's own patch features.
 
     A patch is foreground to the degree that it is unlike the patches along the image's border.
     The connected regions at Otsu's threshold are objects. Other thresholds give doubtful ones.
