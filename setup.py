@@ -40,6 +40,7 @@ setup(
             "hypothesis",
             "import-linter",
             "mypy",
+            "pycocotools",
             "pytest",
             "pytest-xdist>=3.8",
             "ruff",

@@ -15,7 +15,8 @@ from novelty_ros.errors import NoveltyError
 COMMANDS = {
     "teach": "Teach the running learner the only object in view, or one that you choose.",
     "learn": "Learn from pictures. Each one is an example of its subfolder's name.",
-    "classify": "Classify each whole picture as a taught label, or as unknown.",
+    "classify": "Classify each whole picture, or find its objects and check rules on them.",
+    "evaluate": "Measure a store and its rules on labelled pictures. The store is not changed.",
     "replay": "Run a recording through perception and the rules. The store is not changed.",
     "adapt": "Learn how the taught things look to this camera, from pictures with no labels.",
     "train": "Fine-tune a backbone to tell apart labels that differ only in details.",

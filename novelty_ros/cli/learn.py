@@ -1,7 +1,6 @@
 """The `novelty learn` command."""
 
 import time
-from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from novelty_ros.cli.options import (
     BackboneOption,
     DetectorOption,
     DeviceOption,
+    PhotoRegion,
     StoreOption,
 )
 from novelty_ros.cli.terminal import TERMINAL, lesson_suffix, say
@@ -18,13 +18,6 @@ from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, Perc
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.datasets import labelled_pictures
 from novelty_ros.pipeline.photos import learn_photos
-
-
-class PhotoRegion(str, Enum):
-    """The part of a photo that is learned."""
-
-    FRAME = "frame"
-    OBJECTS = "objects"
 
 
 def learn(

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,16 @@ from novelty_ros.config.settings import Kernel, LearnerSettings, PerceptionSetti
 FIELDS = PerceptionSettings.model_fields | LearnerSettings.model_fields
 HELP = {name: field.description for name, field in FIELDS.items()}
 
+
+class PhotoRegion(str, Enum):
+    """The part of a photo that is learned or classified."""
+
+    FRAME = "frame"
+    OBJECTS = "objects"
+
+
 StoreOption = Annotated[Path, typer.Option(metavar="FILE", help="The file of lessons.")]
+RulesOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The rule file.")]
 BackboneOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["backbone"])]
 DeviceOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["device"])]
 DetectorOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["detector"])]

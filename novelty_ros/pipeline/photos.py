@@ -15,6 +15,7 @@ from novelty_ros.pipeline.single_picture import classify_whole
 from novelty_ros.progress import Reporter, SkippedItems
 from novelty_ros.store.lessons import Store
 from novelty_ros.store.opening import open_for_reading
+from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import SceneObject
@@ -76,6 +77,19 @@ def classify_photos(
     """Yield the recognition of each picture that can be read. The store is not changed."""
     with open_for_reading(store_path, reporter) as store:
         engine, model = load_engine(perception, store), Learner(store, learner).model
+    for number, path, image in decode_photos(paths, reporter):
+        try:
+            recognition, blind = classify_whole(image, engine, model)
+        except BrokenFrameError as error:  # The file is sound, so the fault is the network's.
+            raise NoveltyError(f"cannot classify {path}: {error}") from error
+        yield ClassifiedPhoto(path, SceneObject(number, Box.around(image), recognition), blind)
+
+
+def decode_photos(paths: Sequence[Path], reporter: Reporter) -> Iterator[tuple[int, Path, Pixels]]:
+    """Yield the number from 1, the path and the pixels of each picture that can be read.
+
+    The others are reported and skipped. Raises NoveltyError if none can be read.
+    """
     skipped = SkippedItems(reporter)
     for number, path in enumerate(reporter.progress(paths, "Classifying", len(paths)), start=1):
         try:
@@ -83,11 +97,7 @@ def classify_photos(
         except BrokenFrameError as error:
             skipped.add(error)
             continue
-        try:
-            recognition, blind = classify_whole(image, engine, model)
-        except BrokenFrameError as error:  # The file is sound, so the fault is the network's.
-            raise NoveltyError(f"cannot classify {path}: {error}") from error
-        yield ClassifiedPhoto(path, SceneObject(number, Box.around(image), recognition), blind)
+        yield number, path, image
     if skipped.count == len(paths):
         raise NoveltyError("none of the pictures could be read")
     if skipped.count:

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from novelty_ros.pipeline.photo_scenes import InspectedPhoto
 from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.types.scene import Estimate, Recognition, SceneObject
 from novelty_ros.types.time import SECOND
@@ -41,6 +42,16 @@ def frame_json(time: float, result: FrameResult) -> dict[str, Any]:
         "verdicts": [asdict(verdict) for verdict in result.verdicts],
         "events": [asdict(verdict) for verdict in result.events],
         "unknowns": [{"group": new.group, "id": new.id} for new in result.unknowns],
+    }
+
+
+def photo_json(photo: InspectedPhoto) -> dict[str, Any]:
+    """Return the JSON value for one line of `novelty classify --regions objects`."""
+    return {
+        "path": str(photo.path),
+        "objects": [object_json(found, camera=None) for found in photo.scene.objects],
+        "verdicts": [asdict(verdict) for verdict in photo.verdicts],
+        "blind": photo.scene.blind,
     }
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -23,6 +24,14 @@ MAX_BANNER_SHARE = 1 / 3
 """The share of the image's height that the list of broken rules may cover."""
 MIN_SHOWN_METRES_PER_SECOND, MIN_SHOWN_PIXELS_PER_SECOND = 0.05, 5
 """An object that is slower than this has no speed in its caption."""
+
+
+class CaptionedBox(NamedTuple):
+    """A box to draw in a colour, with an optional caption."""
+
+    box: Box
+    colour: Colour
+    caption: str = ""
 
 
 def line_height(image: Pixels) -> int:
@@ -57,6 +66,21 @@ def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) 
     canvas[max(round(free.bottom), 0) :] = VERMILION
     for row, text in enumerate(lines):
         draw_text(canvas, text, (0, round(free.bottom) + row * line), line, VERMILION, WHITE)
+    return canvas
+
+
+def draw_captioned_boxes(image: Pixels, boxes: Sequence[CaptionedBox]) -> Pixels:
+    """Return a copy of the image with the boxes. Each has a black rim, to show on any backdrop."""
+    canvas, line = image.copy(), line_height(image)
+    for box, colour, _ in boxes:
+        _draw_box(canvas, box, BLACK, 2 + max(1, line // 10))
+        _draw_box(canvas, box, colour, max(1, line // 10))
+    taken: list[Box] = []
+    for box, colour, full_text in boxes:
+        if text := truncate_text(full_text, line, canvas.shape[1]):
+            place = _place_caption(box, (text_width(text, line), line), Box.around(canvas), taken)
+            draw_text(canvas, text, (round(place.left), round(place.top)), line, colour)
+            taken.append(place)
     return canvas
 
 

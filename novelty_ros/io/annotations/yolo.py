@@ -184,4 +184,4 @@ def _read_row(line: str, place: str, names: Mapping[int, str], has_keypoints: bo
     else:
         xs, ys = values[::2], values[1::2]
         box = Box(min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys))
-    return LabelledBox(label_at(place, names[int(index)]), box)
+    return LabelledBox(label_at(f"{place}: the name of class {index:g}", names[int(index)]), box)
