@@ -83,14 +83,16 @@ class Recogniser:
 
     def classify(self, picture: PictureLike) -> Recognition:
         """Recognise the whole picture as one object. One that shows nothing is unknown."""
-        recognition, blind = classify_whole(read_picture(picture), self._engine, self._model())
+        recognition, blind = classify_whole(
+            read_picture(picture), self._engine, self._refresh_model()
+        )
         if blind:
             log_warning(f"the picture is called unknown, since {blind}")
         return recognition
 
     def find(self, picture: PictureLike) -> list[SceneObject]:
         """Return each object that is not background. The first call loads the detector."""
-        image, model = read_picture(picture), self._model()
+        image, model = read_picture(picture), self._refresh_model()
         scene, sighting = find_objects(
             image, self._detecting_engine, self._settings, model, self._ids
         )
@@ -136,11 +138,11 @@ class Recogniser:
         processor = StreamProcessor(InlineRunner(pipeline, engine), self._teaching, monitoring)
 
         def results() -> Iterator[FrameResult]:
-            self._model()
+            self._refresh_model()
             for result in processor.results(recording):
                 self._remember_views(result.scene, processor.sighting)
                 yield result
-                self._model()
+                self._refresh_model()
 
         return results()
 
@@ -149,7 +151,7 @@ class Recogniser:
         detector = Detector(self._settings.detector, self._settings.device)
         return InferenceEngine(self._engine.backbone, detector)
 
-    def _model(self) -> Model | None:
+    def _refresh_model(self) -> Model | None:
         """Bring the model up to date with the store, and return it."""
         self._teaching.refresh()
         self._store.check_space(self._space)

@@ -75,10 +75,8 @@ def measure(run: Run) -> Measurements:
     def signals(image: Pixels) -> list[float]:
         """Return four signals, each of which is higher if the answer is more reliable."""
         view = backbone.embed_whole(image)
-        votes, answer = (
-            agreement(classifier, view, backbone.committee(image)),
-            predict(model, [view]),
-        )
+        votes = agreement(classifier, view, backbone.committee(image))
+        answer = predict(model, [view])
         return [*votes, answer.confidence[0], -answer.novelty[0]]
 
     def row(task: str, bad: list[list[float]]) -> Row:
@@ -88,10 +86,8 @@ def measure(run: Run) -> Measurements:
     wrong = np.flatnonzero(~is_right)
     right = np.random.default_rng(0).permutation(np.flatnonzero(is_right))[: len(wrong)]
     clean = [signals(decode_file(files[index])) for index in right]
-    attacker, targets = (
-        DifferentiableModel(run.backbone, backbone, classifier),
-        right[: run.size(60, 1)],
-    )
+    attacker = DifferentiableModel(run.backbone, backbone, classifier)
+    targets = right[: run.size(60, 1)]
     attacked = [attacker.attack(decode_file(files[n]), str(truth[n])) for n in targets]
     changed = 1 - predict(model, map(backbone.embed_whole, attacked)).accuracy(truth[targets])
     rows = [

@@ -75,10 +75,8 @@ class Experiment:
         **options: Any,
     ) -> FineTuneModel:
         """Train a copy of the network further. The options are those of `TrainConfig`."""
-        model, tuning = (
-            FineTuneModel(self._network, BLOCKS, CPU),
-            TrainingTuning(adversarial=attack),
-        )
+        model = FineTuneModel(self._network, BLOCKS, CPU)
+        tuning = TrainingTuning(adversarial=attack)
         if self._run.smoke:
             options, tuning = options | {"epochs": 2}, replace(tuning, min_epoch_size=10)
         config = TrainConfig(seed=self._seed, **options)

@@ -81,7 +81,8 @@ def measure(run: Run) -> Measurements:
         merits, sweep = [], []
         for weight in weights:
             trial = birds.trial(birds.trial_split, weight)
-            merits.append(sum(_figures(trial)[:2]))
+            metrics = trial.metrics(LearnerSettings(scorer=Scoring.MAHALANOBIS))
+            merits.append(metrics.accuracy + (np.nan if metrics.auroc is None else metrics.auroc))
             reach = trial.calibrate_reach()
             runs = [_figures(birds.trial(birds.test_split, weight, seed), reach) for seed in seeds]
             sweep.append(mean_and_deviation(runs))

@@ -24,8 +24,6 @@ from benchmarks.tables import Column, Measurements, Row, Table
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.io.frame import RecordedFrame
-from novelty_ros.io.inputs import open_recording
-from novelty_ros.io.mot import with_detections
 from novelty_ros.learning.model import Model
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.detector import Detector
@@ -140,8 +138,7 @@ def _passes(run: Run, engine: InferenceEngine, settings: PerceptionSettings) -> 
 
 
 def _replay(run: Run, backbone: Backbone, settings: PerceptionSettings, model: Model) -> Row:
-    recording = open_recording(clips.path_of(run, clips.PEOPLE), fps=pets09.FPS)
-    frames = list(with_detections(recording, run.data / pets09.LABELS, "person").frames)
+    frames = list(clips.labelled_people(run).frames)
     given = settings.model_copy(update={"regions": Regions.DETECTIONS})
     plain = PlainNode(model, detects=False, backbone=settings.backbone, device=settings.device)
 

@@ -30,7 +30,7 @@ CONFUSIONS = Table(
 
 def measure(run: Run) -> Measurements:
     """Teach the flask in three ways, and replay the clips."""
-    rest = slice(run.size(clips.FIRST_SECOND, 7), None)
+    rest = slice(clips.taught_frames(run), None)
     flask_clip, box_clip = clips.path_of(run, FLASK), clips.path_of(run, BOX)
     store = learn_folder(run, clips.flask_photos(run, every=1), Regions.FRAME)
     flask, box = (

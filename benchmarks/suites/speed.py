@@ -21,7 +21,6 @@ from benchmarks.suite import Run, Suite
 from benchmarks.tables import Column, Measurements, Row, Table
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.inputs import open_recording
-from novelty_ros.io.mot import with_detections
 from novelty_ros.learning.learner import Learner
 from novelty_ros.replay.config import ReplayConfig
 from novelty_ros.replay.session import ReplaySession
@@ -110,8 +109,7 @@ def _teach_people(run: Run) -> Path:
 
 def _frames(run: Run, clip: str) -> Iterator[tuple[int, RecordedFrame]]:
     if clip == clips.PEOPLE:
-        recording = open_recording(clips.path_of(run, clip), fps=pets09.FPS)
-        recording = with_detections(recording, run.data / pets09.LABELS, "person")
+        recording = clips.labelled_people(run)
     else:
         recording = open_recording(clips.path_of(run, clip))
     return enumerate(recording.frames, start=1)

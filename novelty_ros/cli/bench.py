@@ -1,10 +1,10 @@
 """`novelty bench`"""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from novelty_ros.cli.options import RulesOption
 from novelty_ros.cli.replay_options import with_replay_config
 from novelty_ros.replay.config import ReplayConfig
 from novelty_ros.replay.timing import peak_memory, time_replay
@@ -13,7 +13,7 @@ from novelty_ros.replay.timing import peak_memory, time_replay
 @with_replay_config
 def bench(
     config: ReplayConfig,
-    rules: Annotated[Path | None, typer.Option(metavar="FILE", help="The rule file.")] = None,
+    rules: RulesOption = None,
     frames: Annotated[int, typer.Option(min=1, help="The most frames to play.")] = 600,
 ) -> None:
     """Print how long each stage of a replay takes on this computer."""

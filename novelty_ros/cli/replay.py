@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from novelty_ros.cli.options import RulesOption
 from novelty_ros.cli.replay_options import with_replay_config
 from novelty_ros.cli.terminal import say
 from novelty_ros.replay.config import ReplayConfig
@@ -19,7 +20,7 @@ def _file(text: str) -> Any:
 def replay(
     config: ReplayConfig,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the report goes.")],
-    rules: Annotated[Path | None, _file("The rule file.")] = None,
+    rules: RulesOption = None,
     expect: Annotated[Path | None, _file("A scenario: lessons, and what must hold when.")] = None,
     draft: Annotated[Path | None, _file("A new file, for a scenario from this run.")] = None,
     video: Annotated[bool, typer.Option(help="Write the annotated video.")] = True,

@@ -13,6 +13,7 @@ from novelty_ros.config.tuning.models import EmbeddingTuning
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
+from novelty_ros.viz.images import to_jpeg
 
 JPEG_QUALITY = 95
 """The quality of a stored crop, from 0 to 100."""
@@ -59,5 +60,4 @@ def crop_jpeg(crop: Pixels, short_side: int) -> bytes:
     height, width = np.minimum(np.multiply(crop.shape[:2], scale), MAX_ASPECT * short_side)
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     resized = cv2.resize(crop, (round(width), round(height)), interpolation=method)
-    bgr = cv2.cvtColor(resized, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+    return to_jpeg(np.asarray(resized), JPEG_QUALITY)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from novelty_ros.errors import NoveltyError
+from novelty_ros.io.datasets import check_not_a_file
 from novelty_ros.pipeline.photo_scenes import InspectedPhoto
 from novelty_ros.viz.images import to_jpeg
 from novelty_ros.viz.overlay import draw_overlay
@@ -24,8 +25,7 @@ class AnnotatedPhotoWriter:
 
         Raises NoveltyError if a copy would replace an input, or would be an input of the next run.
         """
-        if out.exists() and not out.is_dir():
-            raise NoveltyError(f"--out is the file {out}; give a folder")
+        check_not_a_file(out)
         folders = {picture: picture.parent.resolve() for picture in pictures}
         shared = os.path.commonpath(list(folders.values()))
         self._files = {

@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from novelty_ros.config.settings import LearnerSettings, PerceptionSettings
-from novelty_ros.errors import NoveltyError
 from novelty_ros.evaluation.html_report import write_report
 from novelty_ros.evaluation.matching import match_scene
 from novelty_ros.evaluation.metrics import Metrics, PictureResult, VerdictPair, compute_metrics
 from novelty_ros.evaluation.true_verdicts import true_verdicts
 from novelty_ros.io.annotations import LabelledPicture, read_dataset
+from novelty_ros.io.datasets import check_not_a_file
 from novelty_ros.io.decoding import decode_file
 from novelty_ros.pipeline.photo_scenes import PhotoInspector
 from novelty_ros.progress import Reporter
@@ -34,8 +34,8 @@ def run_evaluation(
     out: Path | None = None,
 ) -> Metrics:
     """Return the figures, and write a report into the folder `out`. The store is not changed."""
-    if out and out.exists() and not out.is_dir():
-        raise NoveltyError(f"--out is the file {out}; give a folder")
+    if out:
+        check_not_a_file(out)
     with open_existing(store_path, read_only=True) as store:
         pictures, skipped = read_dataset(dataset_path, reporter, split=split)
         inspector = PhotoInspector(store, rules, perception, learner)
@@ -45,7 +45,7 @@ def run_evaluation(
     dataset_keys = {label_key(labelled.label) for p in pictures for labelled in p.boxes}
     results = []
     for picture in reporter.progress(pictures, "Evaluating", len(pictures)):
-        scene = inspector.inspect(picture.path, decode_file(picture.path)).scene
+        scene = inspector.scene(picture.path, decode_file(picture.path))
         results.append(compare(picture, scene, inspector.monitor, dataset_keys))
     metrics = compute_metrics(results, skipped)
     if not metrics.overall.boxes:

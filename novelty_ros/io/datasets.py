@@ -1,4 +1,4 @@
-"""Find the picture files in the folders that a command is given."""
+"""Check the folders that a command is given, and find the picture files in them."""
 
 import re
 from pathlib import Path
@@ -62,3 +62,9 @@ def pictures_in(folder: Path) -> list[Path]:
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
     return sorted(sorted(pictures), key=natural_order)
+
+
+def check_not_a_file(out: Path) -> None:
+    """Raise NoveltyError if the folder for a command's output is an existing file."""
+    if out.exists() and not out.is_dir():
+        raise NoveltyError(f"--out is the file {out}; give a folder")

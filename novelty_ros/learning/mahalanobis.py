@@ -45,7 +45,7 @@ class MahalanobisMetric:
 
     def distances(self, views: Floats) -> Floats:
         """Return d², (views, labels), for embeddings of shape (views, dimensions)."""
-        return squared_distances(self._whiten(views), self.centres)
+        return squared_euclidean(self._whiten(views), self.centres)
 
     def distances_without_colour(self, views: Floats) -> Floats:
         """Return d², (views, labels), with the colour histogram left out of the embeddings."""
@@ -77,7 +77,7 @@ def squared_lengths(rows: Floats) -> Floats:
     return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
-def squared_distances(rows: Floats, others: Floats) -> Floats:
+def squared_euclidean(rows: Floats, others: Floats) -> Floats:
     """Return the squared Euclidean distance for each pair of rows, (rows, others)."""
     lengths = squared_lengths(rows)[:, None] + squared_lengths(others)
     return np.asarray(np.maximum(lengths - 2 * rows @ others.T, 0))

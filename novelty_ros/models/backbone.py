@@ -50,7 +50,7 @@ class Backbone:
 
     def embed(self, image: Pixels, boxes: Sequence[Box]) -> Floats:
         """Return unit-length embeddings, (boxes, dimensions), of one or more visible boxes."""
-        return self._embed_crops(self._crops(image, boxes))
+        return self._embed_to_array(self._crops(image, boxes))
 
     def embed_whole(self, image: Pixels) -> Floats:
         """Return the embedding of a whole image, with shape (dimensions,)."""
@@ -58,7 +58,7 @@ class Backbone:
 
     def committee(self, crop: Pixels) -> Floats:
         """Return the embeddings of a crop's augmented copies, with shape (members, dimensions)."""
-        return self._embed_crops([Crop.whole(copy) for copy in committee(crop)])
+        return self._embed_to_array([Crop.whole(copy) for copy in committee(crop)])
 
     def views(self, image: Pixels, boxes: Sequence[Box]) -> list[View]:
         """Return the embedding and the JPEG crop of each box in an image."""
@@ -66,20 +66,19 @@ class Backbone:
 
     def embed_crops(self, crops: Sequence[Crop]) -> list[View]:
         """Return the embedding and the JPEG of each crop. They may be from different frames."""
-        margin = self._tuning.embedding.crop_margin
-        crops = [replace(crop, margin=margin) for crop in crops]
+        crops = [replace(crop, margin=self.crop_margin) for crop in crops]
         return [
             View(embedding, crop_jpeg(crop.pixels, self.space.input_size))
             for crop, embedding in zip(
-                crops, self._embed_crops(crops) if crops else (), strict=True
+                crops, self._embed_to_array(crops) if crops else (), strict=True
             )
         ]
 
     def _crops(self, image: Pixels, boxes: Sequence[Box]) -> list[Crop]:
         picture = Picture(image)
-        return [Crop(picture, box, margin=self._tuning.embedding.crop_margin) for box in boxes]
+        return [Crop(picture, box, margin=self.crop_margin) for box in boxes]
 
-    def _embed_crops(self, crops: Sequence[Crop]) -> Floats:
+    def _embed_to_array(self, crops: Sequence[Crop]) -> Floats:
         tuning = self._tuning.embedding
         features = self._features(crops)
         colours = np.stack([colour_histogram(crop.pixels, tuning) for crop in crops])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+import huggingface_hub
 
 from novelty_ros.errors import NoveltyError
 
@@ -15,10 +15,10 @@ def fetch_model_files(repository: str, files: Sequence[str], description: str) -
     """
     try:
         # The cache comes first: asking the hub for updates would stall a robot that has no network.
-        cached = [try_to_load_from_cache(repository, file) for file in files]
+        cached = [huggingface_hub.try_to_load_from_cache(repository, file) for file in files]
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
-        folder = Path(snapshot_download(repository, allow_patterns=list(files)))
+        folder = Path(huggingface_hub.snapshot_download(repository, allow_patterns=list(files)))
     except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses.
         raise NoveltyError(
             f"{description} is not a folder, is not cached, and cannot be fetched from "

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
-from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.learning.learner import Learner
 from novelty_ros.pipeline.loading import load_engine
-from novelty_ros.pipeline.photos import decode_photos
+from novelty_ros.pipeline.photos import decode_photos, naming_the_file
 from novelty_ros.pipeline.single_picture import find_objects
 from novelty_ros.progress import Reporter
 from novelty_ros.rules.monitor import Monitor
@@ -45,12 +44,14 @@ class PhotoInspector:
         self._settings = perception
         self._engine, self._model = load_engine(perception, store), Learner(store, learner).model
 
+    def scene(self, path: Path, image: Pixels) -> Scene:
+        """Return the scene of a decoded picture file. Its objects are numbered from 1."""
+        with naming_the_file(path):
+            return find_objects(image, self._engine, self._settings, self._model, count(1))[0]
+
     def inspect(self, path: Path, image: Pixels) -> InspectedPhoto:
-        """Return the result for a decoded picture file. Its objects are numbered from 1."""
-        try:
-            scene, _ = find_objects(image, self._engine, self._settings, self._model, count(1))
-        except BrokenFrameError as error:  # The file is sound, so the fault is the network's.
-            raise NoveltyError(f"cannot classify {path}: {error}") from error
+        """Return the scene of a decoded picture file, with the verdicts on it."""
+        scene = self.scene(path, image)
         return InspectedPhoto(path, image, scene, self.monitor.check_stateless(scene))
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class ClassifiedPhoto(NamedTuple):
     path: Path
     found: SceneObject
     blind: str | None
-    """Why the picture shows nothing, if that is so. It is then unknown, and has no novelty."""
+    """Why the picture shows nothing, if that is so. It then has no label and no novelty."""
 
 
 def learn_photos(
@@ -78,11 +78,18 @@ def classify_photos(
     with open_for_reading(store_path, reporter) as store:
         engine, model = load_engine(perception, store), Learner(store, learner).model
     for number, path, image in decode_photos(paths, reporter):
-        try:
+        with naming_the_file(path):
             recognition, blind = classify_whole(image, engine, model)
-        except BrokenFrameError as error:  # The file is sound, so the fault is the network's.
-            raise NoveltyError(f"cannot classify {path}: {error}") from error
         yield ClassifiedPhoto(path, SceneObject(number, Box.around(image), recognition), blind)
+
+
+@contextmanager
+def naming_the_file(path: Path) -> Iterator[None]:
+    """End the command if the networks fail on a picture. It was decoded, so it is not at fault."""
+    try:
+        yield
+    except BrokenFrameError as error:
+        raise NoveltyError(f"cannot classify {path}: {error}") from error
 
 
 def decode_photos(paths: Sequence[Path], reporter: Reporter) -> Iterator[tuple[int, Path, Pixels]]:

@@ -6,7 +6,6 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from novelty_ros.config.settings import PerceptionSettings
-from novelty_ros.config.tuning.pipeline import PipelineTuning
 from novelty_ros.detection.zones import Zone
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.model import Model, recognise
@@ -31,12 +30,11 @@ class PictureTask:
         space: EmbeddingSpace,
         ids: Iterator[int],
         zones: Sequence[Zone] = (),
-        tuning: PipelineTuning = PipelineTuning(),
     ) -> None:
         """Decode the picture. Raises BrokenFrameError if it cannot be used."""
         if settings.regions is Regions.DETECTIONS:  # The external detector has not seen it.
             settings, zones = WHOLE_PICTURE, ()
-        self._pipeline = CameraPipeline(NO_CAMERA, settings, space, ids, zones, tuning)
+        self._pipeline = CameraPipeline(NO_CAMERA, settings, space, ids, zones)
         self._pipeline.receive(picture)
         self.request = self._pipeline.request()
 

@@ -12,6 +12,7 @@ import cv2
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.bags.reader import is_bag
+from novelty_ros.io.datasets import check_not_a_file
 from novelty_ros.io.video_writer import VideoWriter
 from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.replay.output_bag import OutputBag
@@ -112,8 +113,7 @@ class ReportWriter:
 
 def check_output_folder(out: Path, source: Path) -> None:
     """Raise NoveltyError if `out` is a file, or if a report there would change the recording."""
-    if out.exists() and not out.is_dir():
-        raise NoveltyError(f"--out is the file {out}; give a folder")
+    check_not_a_file(out)
     written, recording = out.resolve(), source.resolve()
     among_frames = source.is_dir() and not is_bag(source) and written.is_relative_to(recording)
     if among_frames or any(recording.is_relative_to(written / name) for name in (BAG, VIDEO)):

@@ -68,8 +68,10 @@ class AppearanceGallery:
     @property
     def is_stable(self) -> bool:
         """Whether the object's pixels, or its latest embeddings, have hardly changed."""
+        if self._still:
+            return True
         steps = self._steps(self._stacked())[-self._tuning.stable_steps :]
-        return self._still or bool(len(steps) and steps.max() < self._tuning.max_stable_step)
+        return bool(len(steps) and steps.max() < self._tuning.max_stable_step)
 
     def recent(self, window_ns: int) -> Floats:
         """Return the embeddings within that time of the latest one, (n, dimensions)."""

@@ -97,7 +97,7 @@ class Detection:
     score: float = 0.0
     """The detector's confidence, on its own scale. Zero if it gave none."""
     low_confidence: bool = False
-    """True for a weak detection, which may continue a track but may not start one."""
+    """True for a weak detection. A track of only these is reported once it has persisted."""
     zone: str | None = None
     """The name of the zone that it belongs to, if any."""
 

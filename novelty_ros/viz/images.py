@@ -17,7 +17,7 @@ def shrink_to_fit(image: Pixels, longest_side: int) -> Pixels:
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
 
 
-def to_jpeg(image: Pixels) -> bytes:
+def to_jpeg(image: Pixels, quality: int = JPEG_QUALITY) -> bytes:
     """Encode an RGB image as JPEG."""
     bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

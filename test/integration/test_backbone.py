@@ -2,6 +2,7 @@ import json
 import os
 import socket
 
+import huggingface_hub
 import numpy as np
 import pytest
 import timm
@@ -14,7 +15,6 @@ from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.detection.cropping import crop_window
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.decoding import decode_compressed
-from novelty_ros.models import hub
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.weights import load_network
 from novelty_ros.types.box import Box
@@ -71,7 +71,9 @@ def test_a_folder_gives_the_same_backbone_as_its_name(backbones, cup, tmp_path):
 def test_what_was_fetched_loads_without_touching_the_network(novelty, monkeypatch):
     assert novelty("fetch")[0] == 0
     hub_calls = []
-    monkeypatch.setattr(hub, "snapshot_download", lambda *asked, **_: hub_calls.append(asked))
+    monkeypatch.setattr(
+        huggingface_hub, "snapshot_download", lambda *asked, **_: hub_calls.append(asked)
+    )
     for owner, name in [(socket, "getaddrinfo"), (socket.socket, "connect")]:
         monkeypatch.setattr(owner, name, lambda *asked, **_: hub_calls.append(asked))
     assert (novelty("fetch")[0], hub_calls) == (0, [])

@@ -19,7 +19,7 @@ from scipy.linalg import cho_solve, solve_triangular
 
 from novelty_ros.config.settings import Kernel, Scoring
 from novelty_ros.config.tuning.fitting import KNFSTTuning
-from novelty_ros.learning.mahalanobis import squared_distances
+from novelty_ros.learning.mahalanobis import squared_euclidean
 from novelty_ros.learning.scorers.base import ExampleSample, Scorer
 from novelty_ros.learning.scorers.kernels import KernelFunction
 from novelty_ros.learning.slda import StreamingLDA
@@ -53,7 +53,7 @@ class KNFSTScorer:
         """Return the squared null-space distances, or d² - radius² where that is larger."""
         kernel = KernelFunction(Kernel(self.kernel), float(self.radius), float(self.gaussian_width))
         projected = kernel(views, self.examples).astype(np.float32) @ self.projection
-        scores = squared_distances(projected, self.points)
+        scores = squared_euclidean(projected, self.points)
         # A view that resembles nothing lands between the labels' points, no farther from them than
         # an unusual view of a known object. The Mahalanobis distance still rejects it.
         return np.asarray(np.maximum(scores, distances - self.radius**2))

@@ -91,7 +91,7 @@ class Check:
             return missed if self._tally.misses else Outcome(name, False, self._inconclusive_reason)
         return self._evaluate(name, end)
 
-    def _evaluate(self, name: str, _: float) -> Outcome:
+    def _evaluate(self, name: str, end: float) -> Outcome:
         return self._tally.outcome(name, self._tally.reaches(self._expected.share))
 
     def _find_mismatch(self, result: FrameResult) -> str | None:

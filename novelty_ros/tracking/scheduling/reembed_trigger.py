@@ -76,8 +76,9 @@ class ReembedTrigger:
         of_window = of_box if box == self._window else thumbnail(image, self._window, tuning)
         thumbnails = [of_box, of_window]
         visible = visible_cells(box, occluders, tuning) * self._visible if occluders else 1.0
+        distinct = [of_box] if of_window is of_box else thumbnails
         self._drift = min(
-            thumbnail_difference(self._embedded, current, visible, tuning) for current in thumbnails
+            thumbnail_difference(self._embedded, current, visible, tuning) for current in distinct
         )
         step = min(
             thumbnail_difference(earlier, current, visible, tuning)
