@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import mode
 
 from demo.rig import Rig
-from novelty_ros.detection.postprocess import prominence
+from novelty_ros.detection.selection import prominence
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
 from novelty_ros.io.decoding import decode_message
 from novelty_ros.io.frame import RecordedFrame

@@ -16,25 +16,27 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.io.inputs import open_recording
 from novelty_ros.io.pictures import PictureLike, TimedPicture, read_picture, recording_of
 from novelty_ros.learning.model import Model
+from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.models.backbone import Backbone
-from novelty_ros.models.detector import Detector
 from novelty_ros.models.engine import InferenceEngine
 from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.deriving import derive_missing
 from novelty_ros.pipeline.inline import InlineRunner
 from novelty_ros.pipeline.monitoring import MonitoringService
 from novelty_ros.pipeline.single_picture import classify_whole, find_objects
 from novelty_ros.pipeline.stream import FrameResult, StreamProcessor
 from novelty_ros.pipeline.teaching import TeachingService
-from novelty_ros.progress import log_warning
+from novelty_ros.progress import Reporter, log_warning
 from novelty_ros.rules.rule import load_rules
 from novelty_ros.store.lessons import Store
+from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import Sighting, View
 from novelty_ros.types.labels import checked_label
 from novelty_ros.types.scene import Recognition, Regions, Scene, SceneObject
 
 File = str | PathLike[str]
 
-PERCEPTION_PARAMETERS = {"backbone", "detector", "device"}
+PERCEPTION_PARAMETERS = {"backbone", "detector", "segmenter", "device"}
 LEARNER_PARAMETERS = {"false_alarm_rate", "scorer", "kernel"}
 
 
@@ -60,6 +62,7 @@ class Recogniser:
             self._teaching = TeachingService(self._store, learner, time.time)
             stack.pop_all()
         self._ids = count(1)
+        self._derived_for: ClassStatistics | None = None
         # Keyed by identity, since equal objects of two frames may be dropped at different times.
         self._views: dict[int, tuple[weakref.ref[SceneObject], View]] = {}
 
@@ -84,15 +87,15 @@ class Recogniser:
     def classify(self, picture: PictureLike) -> Recognition:
         """Recognise the whole picture as one object. One that shows nothing is unknown."""
         recognition, blind = classify_whole(
-            read_picture(picture), self._engine, self._refresh_model()
+            read_picture(picture), self._engine, self._refresh_model(self._engine)
         )
         if blind:
             log_warning(f"the picture is called unknown, since {blind}")
         return recognition
 
     def find(self, picture: PictureLike) -> list[SceneObject]:
-        """Return each object that is not background. The first call loads the detector."""
-        image, model = read_picture(picture), self._refresh_model()
+        """Return each object that is not background. The first call loads more networks."""
+        image, model = read_picture(picture), self._refresh_model(self._detecting_engine)
         scene, sighting = find_objects(
             image, self._detecting_engine, self._settings, model, self._ids
         )
@@ -138,23 +141,26 @@ class Recogniser:
         processor = StreamProcessor(InlineRunner(pipeline, engine), self._teaching, monitoring)
 
         def results() -> Iterator[FrameResult]:
-            self._refresh_model()
+            self._refresh_model(engine)
             for result in processor.results(recording):
                 self._remember_views(result.scene, processor.sighting)
                 yield result
-                self._refresh_model()
+                self._refresh_model(engine)
 
         return results()
 
     @cached_property
     def _detecting_engine(self) -> InferenceEngine:
-        detector = Detector(self._settings.detector, self._settings.device)
-        return InferenceEngine(self._engine.backbone, detector)
+        return self._engine.with_search(self._settings)
 
-    def _refresh_model(self) -> Model | None:
-        """Bring the model up to date with the store, and return it."""
+    def _refresh_model(self, engine: InferenceEngine) -> Model | None:
+        """Bring the model up to date with the store, for use with this engine, and return it."""
         self._teaching.refresh()
         self._store.check_space(self._space)
+        if engine.lessons and self._derived_for is not self._teaching.learner.statistics:
+            derive_missing(self._store, engine, time.time, Reporter())
+            self._teaching.refresh()
+            self._derived_for = self._teaching.learner.statistics
         self._teaching.calibrate()
         return self._teaching.model
 
@@ -168,7 +174,8 @@ class Recogniser:
 
     def _view_of(self, example: PictureLike | SceneObject) -> View:
         if not isinstance(example, SceneObject):
-            return self._engine.examples(read_picture(example))[0]
+            picture = read_picture(example)
+            return self._engine.backbone.views(picture, [Box.around(picture)])[0]
         for original, view in reversed(list(self._views.values())):
             if original() == example:  # A copy of an object is as good as the object.
                 return view

@@ -190,7 +190,7 @@ def _one_node(
         for image in islice(clips.images_of(run, clips.FLASK), run.size(200, 3))
     ]
     engine, done, listener = InferenceEngine.load(settings), Event(), _CountingListener()
-    engine.examples(images[0])
+    engine.example(images[0])
     with closing(BackgroundWorker(done.set)) as worker:
         runner, ids = ThreadedRunner(engine, worker, time.monotonic), count(1)
         for camera in map(str, range(cameras)):

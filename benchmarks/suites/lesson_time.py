@@ -41,7 +41,7 @@ def measure(run: Run) -> Measurements:
         learner = Learner(store)
         assert learner.statistics
         assert learner.model
-        statistics, previous = learner.statistics, learner.model.classifier
+        statistics, previous = learner.statistics, learner.model
         held_out = cross_validate(statistics)
 
         def in_memory(label: int, view: Array) -> None:

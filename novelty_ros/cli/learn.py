@@ -16,27 +16,55 @@ from novelty_ros.cli.options import (
 from novelty_ros.cli.terminal import TERMINAL, lesson_suffix, say
 from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
 from novelty_ros.errors import NoveltyError
+from novelty_ros.io.annotations import is_dataset, read_dataset
 from novelty_ros.io.datasets import labelled_pictures
+from novelty_ros.pipeline.importing import import_dataset
 from novelty_ros.pipeline.photos import learn_photos
 
 
 def learn(
-    folder: Annotated[
-        Path, typer.Argument(help="A folder with a subfolder of pictures for each label.")
+    source: Annotated[
+        Path,
+        typer.Argument(
+            help="A folder with a subfolder of pictures for each label, or a data set with boxes: "
+            "a COCO JSON file, a YOLO data.yaml or folder, or a Pascal VOC folder."
+        ),
     ],
     store: StoreOption,
     regions: Annotated[
-        PhotoRegion, typer.Option(help="What to learn of a picture: all of it, or its main object.")
+        PhotoRegion,
+        typer.Option(help="What to learn of a picture with no boxes: all, or its main object."),
     ] = PhotoRegion.FRAME,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The data set's split. The default is train.")
+    ] = None,
     backbone: BackboneOption = DEFAULT_BACKBONE,
     detector: DetectorOption = DEFAULT_DETECTOR,
     device: DeviceOption = "auto",
 ) -> None:
-    """Learn a folder of labelled pictures, and say how many were new."""
+    """Learn labelled pictures, and say how many were new."""
+    networks = {"backbone": backbone, "detector": detector, "device": device}
+    if split or is_dataset(source):
+        _learn_dataset(source, split, store, PerceptionSettings.checked(networks))
+    else:
+        settings = PerceptionSettings.checked(networks | {"regions": regions.value})
+        _learn_folder(source, store, settings)
+
+
+def _learn_dataset(
+    path: Path, split: str | None, store: Path, settings: PerceptionSettings
+) -> None:
+    dataset = read_dataset(path, TERMINAL, split=split, default_splits=["train"])
+    lessons, pictures, boxes, labels = import_dataset(dataset, store, settings, time.time, TERMINAL)
+    repeated = len(dataset.pictures) - pictures
+    again = f"; {repeated} already in the store" if repeated else ""
+    skipped = f"; {dataset.skipped} skipped as broken" if dataset.skipped else ""
+    counts = f"{pictures}; boxes: {boxes}; labels: {labels}{again}{skipped}"
+    say(f"pictures learned into {store}: {counts}{lesson_suffix(lessons)}")
+
+
+def _learn_folder(folder: Path, store: Path, settings: PerceptionSettings) -> None:
     labels = labelled_pictures(folder, TERMINAL)
-    settings = PerceptionSettings.checked(
-        {"backbone": backbone, "detector": detector, "device": device, "regions": regions.value}
-    )
     lessons, label_count, skipped = learn_photos(labels, store, settings, time.time, TERMINAL)
     if not label_count:
         raise NoveltyError(f"none of the pictures in {folder} could be learned")

@@ -22,6 +22,7 @@ from novelty_ros.types.scene import MAX_CAMERAS, Regions
 DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 DEVICES = "^(auto|cpu|cuda|cuda:[0-9])$"
 DEFAULT_DETECTOR = "facebook/detr-resnet-50"
+DEFAULT_SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DEFAULT_FIXED_FRAME = "odom"
 DEFAULT_FALSE_ALARM_RATE = 0.05
 
@@ -137,6 +138,11 @@ class PerceptionSettings(Settings):
         default=DEFAULT_DETECTOR,
         min_length=1,
         description="The object detector: a Hugging Face model's name, or its folder.",
+    )
+    segmenter: str = Field(
+        default=DEFAULT_SEGMENTER,
+        min_length=1,
+        description="The SAM 2 model that outlines objects: its Hugging Face name, or its folder.",
     )
     zones: str = Field(
         default="",

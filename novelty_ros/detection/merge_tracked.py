@@ -24,6 +24,8 @@ class TrackedBox:
     """Its latest view, unless the object is due to be embedded again."""
     embedded_box: Box | None
     """The box of its latest view, if the object's pixels have not changed since."""
+    is_settled: bool = False
+    """Whether nothing has changed in its box since the last search, which need not look there."""
 
 
 class PlannedBox(NamedTuple):
@@ -63,8 +65,12 @@ def merge_tracked(
         for tracked_box in tracked
         if not any(_is_same_object(other, tracked_box.detection, tuning) for other in confident)
     ]
-    recovered = (_best_match(one.detection.box, low_confidence, tuning) for one in unmatched)
-    detections = region_filter.filter([*confident, *dict.fromkeys(filter(None, recovered))], frame)
+    recovered = {
+        match: replace(match, mask=one.detection.mask, in_background=one.detection.in_background)
+        for one in unmatched
+        if (match := _best_match(one.detection.box, low_confidence, tuning))
+    }
+    detections = region_filter.filter([*confident, *recovered.values()], frame)
     check_count(detections)
 
     unused = {tracked_box.detection: tracked_box for tracked_box in tracked}

@@ -38,7 +38,7 @@ def run_evaluation(
         check_not_a_file(out)
     with open_existing(store_path, read_only=True) as store:
         pictures, skipped = read_dataset(dataset_path, reporter, split=split)
-        inspector = PhotoInspector(store, rules, perception, learner)
+        inspector = PhotoInspector(store, rules, perception, learner, reporter)
     if out:
         out.mkdir(parents=True, exist_ok=True)
 

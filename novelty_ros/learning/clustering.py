@@ -11,7 +11,7 @@ import numpy as np
 
 from novelty_ros.config.tuning.learning import ClusteringTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning.model import Model, recognise
+from novelty_ros.learning.model import Model, recognise_views
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import (
     Announcement,
@@ -115,7 +115,7 @@ class UnknownClusters:
         self._model = model
         usable = model if model and model.space == self.space else None
         for group in self._groups:
-            group.known = recognise(usable, group.embeddings).state is State.KNOWN
+            group.known = recognise_views(usable, group.views).state is State.KNOWN
 
     def add(self, sighting: Sighting, now: int) -> list[Announcement]:
         """Cluster a frame's unknown views, and return the groups that this announces.
@@ -129,7 +129,7 @@ class UnknownClusters:
         now, announcements = self._clock.elapsed(now), []
         for object_id, view in sighting.views.items():
             # The view is checked again, because perception may not have the latest model yet.
-            if object_id in sighting.unknown and not recognise(self._model, view.embedding).label:
+            if object_id in sighting.unknown and not recognise_views(self._model, [view]).label:
                 group = self._assign(view, (sighting.run, object_id), now, sighting.space.radius)
                 if not group.id and self._has_persisted(group, now):
                     self._evict_announced(now)

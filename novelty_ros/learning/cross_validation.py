@@ -35,6 +35,8 @@ class HeldOutScores:
     """The number of lessons that were held out, by label."""
     attributes: dict[str, "HeldOutScores"] = field(default_factory=dict)
     """The same scores for each attribute's classifier."""
+    cutouts: "HeldOutScores | None" = None
+    """The same scores for the model of the cutouts."""
 
 
 def cross_validate(statistics: ClassStatistics) -> HeldOutScores:
@@ -43,7 +45,8 @@ def cross_validate(statistics: ClassStatistics) -> HeldOutScores:
     This is slow, because it fits one model for each fold.
     """
     attributes = {name: _debiased_scores(head) for name, head in statistics.attributes.items()}
-    return replace(_debiased_scores(statistics), attributes=attributes)
+    cutouts = cross_validate(statistics.cutouts) if statistics.cutouts else None
+    return replace(_debiased_scores(statistics), attributes=attributes, cutouts=cutouts)
 
 
 def margins_to_rivals(scores: Doubles, own_columns: list[int], max_rivals: int) -> Doubles:

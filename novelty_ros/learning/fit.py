@@ -11,6 +11,7 @@ from novelty_ros.learning.calibration import fit_temperature, fit_thresholds
 from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
 from novelty_ros.learning.mahalanobis import MahalanobisMetric
 from novelty_ros.learning.model import Classifier, Model
+from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.learning.pseudo_labels import adapted_means
 from novelty_ros.learning.scorers import new_fitter
 from novelty_ros.learning.scorers.base import Fitter
@@ -23,22 +24,65 @@ def empty_statistics(
     space: EmbeddingSpace, settings: LearnerSettings, tuning: FitTuning = FitTuning()
 ) -> ClassStatistics:
     """Return statistics of no examples, for the scorer that the settings name."""
-    return ClassStatistics(space, new_fitter(settings, space.radius, tuning), tuning)
+    cutouts = None
+    if tuning.cutouts:
+        cutouts = empty_statistics(tuning.cutouts.space(space), settings, tuning.cutouts.fit)
+    fitter = new_fitter(settings, space.radius, tuning)
+    return ClassStatistics(space, fitter, tuning, cutouts=cutouts)
 
 
 def fit_model(
     statistics: ClassStatistics,
     settings: LearnerSettings,
     held_out: HeldOutScores,
-    previous: Classifier | None = None,
+    previous: Model | None = None,
 ) -> Model | None:
     """Return the model for these statistics, or None if nothing has been taught.
 
-    If `previous` is given, its covariance and temperature are reused, which is much faster.
+    If `previous` is given, its covariances and temperatures are reused, which is much faster.
     """
-    classifier = (
-        _fit_head(statistics, settings, held_out, previous) if statistics.lda.counts else None
+    model = _fit_heads(statistics, settings, held_out, previous)
+    if not (statistics.cutouts and statistics.tuning.cutouts):
+        return model
+    cutouts = _fit_heads(
+        statistics.cutouts,
+        settings,
+        held_out.cutouts or HeldOutScores(),
+        previous and previous.cutouts,
     )
+    sample = {
+        label: [example.cutout for example in examples if example.cutout]
+        for label, examples in statistics.cutouts.sample.items()
+    }
+    patches = PatchBank.fit(sample, statistics.scenes, statistics.tuning.cutouts.patches)
+    if not (model or statistics.scenes):
+        return None
+    model = model or Model(statistics.space, None, np.zeros((0, 0), np.float32))
+    return replace(model, cutouts=cutouts, patches=patches)
+
+
+def fit_classifier(
+    examples: Sequence[Example],
+    space: EmbeddingSpace,
+    settings: LearnerSettings,
+    tuning: FitTuning = FitTuning(),
+) -> Classifier:
+    """Return the calibrated classifier that a store of these examples would give."""
+    statistics = empty_statistics(space, settings, tuning).learn(examples)
+    return _fit_head(statistics, settings, cross_validate(statistics))
+
+
+def _fit_heads(
+    statistics: ClassStatistics,
+    settings: LearnerSettings,
+    held_out: HeldOutScores,
+    previous: Model | None,
+) -> Model | None:
+    """Fit the labels, the attributes and the background in one embedding space."""
+    classifier = None
+    if statistics.lda.counts:
+        earlier = previous.classifier if previous else None
+        classifier = _fit_head(statistics, settings, held_out, earlier)
     attributes = {}
     for key, attribute in sorted(statistics.attributes.items()):
         head = _fit_head(attribute, settings, held_out.attributes.get(key, HeldOutScores()))
@@ -51,17 +95,6 @@ def fit_model(
     background = np.array(statistics.background, np.float32).reshape(-1, len(vectors[0]))
     tuning = statistics.tuning.recognition
     return Model(statistics.space, classifier, background, attributes, tuning)
-
-
-def fit_classifier(
-    examples: Sequence[Example],
-    space: EmbeddingSpace,
-    settings: LearnerSettings,
-    tuning: FitTuning = FitTuning(),
-) -> Classifier:
-    """Return the calibrated classifier that a store of these examples would give."""
-    statistics = empty_statistics(space, settings, tuning).learn(examples)
-    return _fit_head(statistics, settings, cross_validate(statistics))
 
 
 def _fit_head(

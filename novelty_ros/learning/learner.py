@@ -1,14 +1,13 @@
 """The learner, which keeps the model up to date with the store."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from novelty_ros.config.settings import LearnerSettings
 from novelty_ros.config.tuning.learning import LearningTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
 from novelty_ros.learning.fit import empty_statistics, fit_model
-from novelty_ros.learning.model import Model, recognise
+from novelty_ros.learning.model import Model, recognise_views
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.store import history
 from novelty_ros.store.lessons import Lesson, Store
@@ -53,7 +52,7 @@ class Learner:
         if lesson.aside:
             raise NoveltyError("that view was set aside; `novelty store restore` brings it back")
         self.sync()
-        hidden = recognise(self.model, views[0].embedding).label == BACKGROUND
+        hidden = recognise_views(self.model, views[:1]).label == BACKGROUND
         overruled = hidden != (lesson.label == BACKGROUND) and not split_attribute(lesson.label)
         if overruled and not lesson.added:
             raise NoveltyError(
@@ -79,10 +78,9 @@ class Learner:
                 statistics = statistics or empty_statistics(space, self.settings, self.tuning.fit)
                 for examples in self.store.examples(after.id if after else 0):
                     statistics = statistics.learn(examples)
-                self_taught = [
-                    e for e in self.store.self_taught_examples() if e.label in statistics.sample
-                ]
-                statistics = replace(statistics, self_taught=self_taught)
+                for patches in self.store.background_patches(after.id if after else 0):
+                    statistics = statistics.learn_scene(patches)
+                statistics = statistics.with_self_taught(self.store.self_taught_examples())
         self.statistics, self._last_entry = statistics, latest
         self.erasure_count += bool(acts & {"erase", "reembed"})
         if after is None:
@@ -136,7 +134,7 @@ class Learner:
         statistics, fitted = self.statistics, self._examples_at_full_fit
         examples = statistics.lda.counts.total() if statistics else 0
         incremental &= examples - fitted < self.tuning.learner.refit_share * fitted
-        previous = self.model.classifier if incremental and self.model else None
+        previous = self.model if incremental else None
         self._examples_at_full_fit = fitted if previous else examples
         self.model = (
             fit_model(statistics, self.settings, self._held_out, previous) if statistics else None

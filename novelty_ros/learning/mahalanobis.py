@@ -13,7 +13,6 @@ from scipy.spatial.distance import cdist
 from novelty_ros.config.tuning.fitting import CovarianceTuning
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.types.arrays import Doubles, Floats
-from novelty_ros.types.embeddings import COLOUR_DIMENSIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +46,11 @@ class MahalanobisMetric:
         """Return d², (views, labels), for embeddings of shape (views, dimensions)."""
         return squared_euclidean(self._whiten(views), self.centres)
 
-    def distances_without_colour(self, views: Floats) -> Floats:
+    def distances_without_colour(self, views: Floats, colour_dimensions: int) -> Floats:
         """Return d², (views, labels), with the colour histogram left out of the embeddings."""
         # The whitening matrix is triangular, so colour affects only the last columns.
-        whitened = self._whiten(views)[:, :-COLOUR_DIMENSIONS]
-        centres = self.centres[:, :-COLOUR_DIMENSIONS]
+        whitened = self._whiten(views)[:, :-colour_dimensions]
+        centres = self.centres[:, :-colour_dimensions]
         return np.asarray(cdist(whitened, centres, "sqeuclidean"), np.float32)
 
     def _whiten(self, rows: Floats) -> Floats:

@@ -3,6 +3,7 @@
 An OOD (out-of-distribution) score says how badly a view fits a label. See `scorers/`.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,9 +14,10 @@ from scipy.special import softmax
 
 from novelty_ros.config.tuning.fitting import RecognitionTuning
 from novelty_ros.learning.mahalanobis import MahalanobisMetric
+from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.learning.scorers.base import Scorer
 from novelty_ros.types.arrays import Doubles, Floats
-from novelty_ros.types.embeddings import EmbeddingSpace, squared_distance
+from novelty_ros.types.embeddings import Cutout, EmbeddingSpace, View, squared_distance
 from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
 from novelty_ros.types.scene import Candidate, Recognition, State
 
@@ -45,14 +47,17 @@ class Classifier:
     """The temperature of the softmax that turns OOD scores into probabilities."""
     tuning: RecognitionTuning = RecognitionTuning()
 
-    def recognise(self, views: Floats) -> Recognition:
+    def recognise(self, views: Floats, penalties: Floats | None = None) -> Recognition:
         """Classify one object from its views, (views, dimensions).
 
         The scores are averaged over the views, so that one threshold suits any number of them.
+        `penalties`, (labels,), is other evidence against each label. It takes part in the choice
+        among the labels, but not in the novelty.
         """
         distances, ood_score = self._mean_scores(views)
-        ranked = np.argsort(ood_score, kind="stable")[: self.tuning.max_candidates]
-        probabilities = softmax(-ood_score / self.temperature)
+        costs = ood_score if penalties is None else ood_score + penalties
+        ranked = np.argsort(costs, kind="stable")[: self.tuning.max_candidates]
+        probabilities = softmax(-costs / self.temperature)
         candidates = tuple(Candidate(self.labels[i], float(probabilities[i])) for i in ranked)
 
         best, weight = ranked[0], self.calibration_weights[ranked[0]]
@@ -72,7 +77,8 @@ class Classifier:
     def recognise_without_colour(self, views: Floats) -> Candidate | None:
         """Return the label that an object would have if colour were ignored, or None."""
         distances, ood_score = self._mean_scores(views)
-        colourless = self.metric.distances_without_colour(views).mean(axis=0)
+        colour_dimensions = self.tuning.colour_dimensions
+        colourless = self.metric.distances_without_colour(views, colour_dimensions).mean(axis=0)
         best = int(colourless.argmin())
         weight = self.calibration_weights[best]
         score = colourless[best] * (ood_score[best] / distances[best]) ** weight
@@ -103,6 +109,15 @@ class Model:
     attributes: dict[str, Classifier] = field(default_factory=dict)
     """One classifier for each attribute, by name. Its labels are the attribute's values."""
     tuning: RecognitionTuning = RecognitionTuning()
+    cutouts: "Model | None" = None
+    """The same lessons as a model of their cutouts. It names the objects that the search finds."""
+    patches: PatchBank = field(default_factory=PatchBank)
+    """The patches that tell the search where to look."""
+
+    @property
+    def has_background(self) -> bool:
+        """Whether any view or whole picture was taught as background."""
+        return bool(len(self.background) or len(self.patches.background))
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -124,22 +139,45 @@ class Model:
 
     def is_background(self, views: Floats) -> NDArray[np.bool_]:
         """Return whether each of the views, (views, dimensions), matches taught background."""
+        if not len(self.background):
+            return np.zeros(len(views), bool)
         matches = background_matches(views, self.background, self.space.radius, self.tuning)
         return np.asarray(matches.any(axis=1))
 
-    def recognise(self, embeddings: Floats) -> Recognition:
+    def recognise(self, embeddings: Floats, penalties: Floats | None = None) -> Recognition:
         """Classify an object from one view, (dimensions,), or several, (views, dimensions)."""
         views = np.atleast_2d(embeddings)
         if self.is_background(views).mean() >= self.tuning.min_background_share:
             return Recognition(State.KNOWN, BACKGROUND, 0.0, (Candidate(BACKGROUND, 1.0),))
         classifier = self.classifier
-        result = classifier.recognise(views) if classifier else Recognition(State.UNTRAINED)
+        result = classifier.recognise(views, penalties) if classifier else self.unmatched
         if not self.attributes:
             return result
         if classifier and result.state is State.UNKNOWN:
             result = replace(result, but_for_colour=classifier.recognise_without_colour(views))
         values = {name: head.recognise(views) for name, head in self.attributes.items()}
         return replace(result, attributes=values)
+
+    def recognise_cutouts(self, cutouts: Sequence[Cutout]) -> Recognition:
+        """Classify an object from one or more cutouts. Their patches decide close calls."""
+        if self.cutouts is None:
+            return self.unmatched
+        penalties = None
+        if len(self.cutouts.labels) > 1:
+            penalties = self.tuning.patch_weight * self.patches.shortfall(cutouts[-1].patches)
+        result = self.cutouts.recognise(np.stack([one.embedding for one in cutouts]), penalties)
+        return (
+            replace(self.unmatched, attributes=result.attributes)
+            if result.novelty is None
+            else result
+        )
+
+    @property
+    def unmatched(self) -> Recognition:
+        """The result if there is no label to compare with. Background alone makes it unknown."""
+        if self.classifier or self.has_background:
+            return Recognition(State.UNKNOWN, novelty=1.0)
+        return Recognition(State.UNTRAINED)
 
 
 def background_matches(
@@ -152,3 +190,11 @@ def background_matches(
 def recognise(model: Model | None, embeddings: Floats) -> Recognition:
     """Classify an object. Before the first lesson there is no model, and it is `untrained`."""
     return model.recognise(embeddings) if model else Recognition(State.UNTRAINED)
+
+
+def recognise_views(model: Model | None, views: Sequence[View]) -> Recognition:
+    """Classify an object by its views' cutouts if they all have one, and else by their crops."""
+    cutouts = [view.cutout for view in views if view.cutout]
+    if model and len(cutouts) == len(views):
+        return model.recognise_cutouts(cutouts)
+    return recognise(model, np.stack([view.embedding for view in views]))

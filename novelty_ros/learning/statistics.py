@@ -9,6 +9,7 @@ import numpy as np
 
 from novelty_ros.config.tuning.fitting import FitTuning
 from novelty_ros.learning.model import background_matches
+from novelty_ros.learning.patch_bank import most_varied
 from novelty_ros.learning.scorers.base import Fitter
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.store.lessons import Example
@@ -45,6 +46,10 @@ class ClassStatistics:
     """Separate statistics for each attribute, by its name's key. Labels read `colour=red`."""
     self_taught: Sequence[Example] = ()
     """The pseudo-labelled examples. They move the class means, but affect no threshold."""
+    cutouts: "ClassStatistics | None" = None
+    """The same statistics for the examples' cutouts. Those statistics have None here."""
+    scenes: tuple[Floats, ...] = ()
+    """The patches of each picture that was taught as background, or of a varied sample of them."""
 
     @property
     def examples(self) -> int:
@@ -63,7 +68,22 @@ class ClassStatistics:
         attributes = {
             key: self.attributes.get(key, empty)._learn_head(new) for key, new in by_head.items()
         }
-        return replace(learned, attributes=self.attributes | attributes)
+        cutouts = self.cutouts and self.cutouts.learn(_as_cutouts(examples))
+        return replace(learned, attributes=self.attributes | attributes, cutouts=cutouts)
+
+    def learn_scene(self, patches: Floats) -> "ClassStatistics":
+        """Return new statistics that include the patches of a background picture."""
+        assert self.tuning.cutouts
+        limit = self.tuning.cutouts.patches.max_background_patches
+        return replace(self, scenes=most_varied([*self.scenes, patches], limit))
+
+    def with_self_taught(self, examples: Sequence[Example]) -> "ClassStatistics":
+        """Return new statistics with these self-taught examples in place of the earlier ones."""
+        return replace(
+            self,
+            self_taught=[example for example in examples if example.label in self.sample],
+            cutouts=self.cutouts and self.cutouts.with_self_taught(_as_cutouts(examples)),
+        )
 
     def _learn_head(self, examples: Sequence[Example]) -> "ClassStatistics":
         """Add examples that all belong to one classifier."""
@@ -76,7 +96,9 @@ class ClassStatistics:
             folds[fold], lda = folds.get(fold, StreamingLDA()) + added, lda + added
         sample, background = self._updated_sample(labelled), self._updated_background(examples)
         fitter = self.fitter.with_sample(sample)
-        return ClassStatistics(self.space, fitter, self.tuning, lda, folds, sample, background)
+        return replace(
+            self, fitter=fitter, lda=lda, folds=folds, sample=sample, background=background
+        )
 
     def _updated_sample(self, labelled: list[Example]) -> dict[str, list[Example]]:
         new, tuning = defaultdict(list), self.tuning.statistics
@@ -103,3 +125,8 @@ class ClassStatistics:
             embeddings, np.stack(views), self.space.radius, self.tuning.recognition
         )
         return tuple(compress(views, ~(labelled_later & matches).any(axis=0)))
+
+
+def _as_cutouts(examples: Sequence[Example]) -> list[Example]:
+    """Return the examples that have a cutout, each with the cutout's embedding as its own."""
+    return [e._replace(embedding=e.cutout.embedding) for e in examples if e.cutout]

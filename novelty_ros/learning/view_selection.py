@@ -10,7 +10,7 @@ import numpy as np
 
 from novelty_ros.config.tuning.learning import ViewSelectionTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning.model import Model, recognise
+from novelty_ros.learning.model import Model, recognise_views
 from novelty_ros.types.embeddings import Sighting, View
 from novelty_ros.types.labels import BACKGROUND
 
@@ -92,4 +92,4 @@ def unknown_views(sightings: list[Sighting], model: Model | None) -> list[View]:
 
 def _label(view: View, sighting: Sighting, model: Model | None) -> str | None:
     usable = model if model and model.space == sighting.space else None
-    return recognise(usable, view.embedding).label
+    return recognise_views(usable, [view]).label

@@ -56,6 +56,10 @@ class Backbone:
         """Return the embedding of a whole image, with shape (dimensions,)."""
         return self.embed(image, [Box.around(image)]).ravel()
 
+    def features(self, images: Pixels) -> Floats:
+        """Return the network's output alone for some images, (images, height, width, 3)."""
+        return self._features([Crop.whole(image) for image in images])
+
     def committee(self, crop: Pixels) -> Floats:
         """Return the embeddings of a crop's augmented copies, with shape (members, dimensions)."""
         return self._embed_to_array([Crop.whole(copy) for copy in committee(crop)])

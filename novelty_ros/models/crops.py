@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-import cv2
 import numpy as np
 import torch
 from torch.nn.functional import interpolate
@@ -35,8 +33,6 @@ class Crop:
 
     picture: Picture
     box: Box
-    without: Sequence[Box] = ()
-    """The boxes of other objects, which are painted over with the crop's mean colour."""
     margin: float = EmbeddingTuning.crop_margin
     """The margin around the box, as a fraction of its size. A backbone replaces it with its own."""
 
@@ -45,37 +41,18 @@ class Crop:
         """Return the crop that covers all of an image."""
         return cls(Picture(image), Box.around(image))
 
-    @cached_property
+    @property
     def pixels(self) -> Pixels:
         """Return the crop as an array, with shape (height, width, 3)."""
-        crop = self.picture.pixels[self._window]
-        crop = crop.copy() if self.without else crop
-        for patch in self._hidden_windows():
-            crop[patch] = self._mean_colour
-        return crop
+        return self.picture.pixels[self._window]
 
     def on(self, device: torch.device) -> torch.Tensor:
         """Return the same pixels as `pixels`, as a tensor on the device."""
-        crop = self.picture.on(device)[self._window]
-        crop = crop.clone() if self.without else crop
-        for patch in self._hidden_windows():
-            crop[patch] = crop.new_tensor(self._mean_colour)
-        return crop
+        return self.picture.on(device)[self._window]
 
     @property
     def _window(self) -> tuple[slice, slice]:
         return crop_window(self.box, self.picture.pixels, self.margin)
-
-    @cached_property
-    def _mean_colour(self) -> list[int]:
-        return [int(level) for level in cv2.mean(self.picture.pixels[self._window])[:3]]
-
-    def _hidden_windows(self) -> list[tuple[slice, slice]]:
-        def span(start: float, end: float, window: slice) -> slice:
-            return slice(max(int(start) - window.start, 0), max(round(end) - window.start, 0))
-
-        rows, columns = self._window
-        return [(span(b.top, b.bottom, rows), span(b.left, b.right, columns)) for b in self.without]
 
 
 def resize_crops(crops: Sequence[Crop], size: int, device: torch.device) -> torch.Tensor:

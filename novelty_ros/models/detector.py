@@ -49,12 +49,12 @@ class Detector:
 
     def detect(self, image: Pixels) -> list[Detection]:
         """Return one detection for each object in the image, with the most probable first."""
-        return postprocess(self.propose(image), image)
+        return postprocess(self.propose(image), Box.around(image))
 
     def detect_batch(self, pictures: Sequence[Picture]) -> list[list[Detection]]:
         """Return the result of `detect` for each picture. The network runs on batches."""
         proposed = zip(self._propose_all(pictures), pictures, strict=True)
-        return [postprocess(proposals, picture.pixels) for proposals, picture in proposed]
+        return [postprocess(boxes, Box.around(picture.pixels)) for boxes, picture in proposed]
 
     def propose(self, image: Pixels) -> list[Detection]:
         """Return all of the network's boxes, scored by the probability that they hold an object."""

@@ -1,21 +1,24 @@
-"""The inference engine, which runs the detector and the backbone for all cameras."""
+"""The inference engine, which runs the networks for all cameras."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.config.tuning.pipeline import EngineTuning
-from novelty_ros.detection.cutout import find_occluders, on_plain_grey
 from novelty_ros.detection.merge_tracked import PlannedBox, merge_tracked
-from novelty_ros.detection.postprocess import prominence
-from novelty_ros.errors import TooManyBoxesError
+from novelty_ros.errors import BrokenFrameError, TooManyBoxesError
 from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.crops import Crop, Picture
+from novelty_ros.models.describing import with_stored_mask
 from novelty_ros.models.detector import Detector
+from novelty_ros.models.lessons import LessonMaker
 from novelty_ros.models.request import InferenceRequest, InferenceResult
+from novelty_ros.models.search import Scope, Search
+from novelty_ros.models.window import SearchNetworks, Window
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import View
@@ -28,7 +31,8 @@ class InferenceEngine:
 
     backbone: Backbone
     detector: Detector | None = None
-    """Only `regions: objects` needs one."""
+    networks: SearchNetworks | None = None
+    """Only `regions: objects` needs these and the detector."""
     tuning: EngineTuning = EngineTuning()
 
     @classmethod
@@ -36,93 +40,95 @@ class InferenceEngine:
         cls, settings: PerceptionSettings, tuning: EngineTuning = EngineTuning()
     ) -> "InferenceEngine":
         """Load the networks that the settings call for."""
-        backbone = Backbone(settings.backbone, settings.device)
-        detects = settings.regions is Regions.OBJECTS
-        detector = Detector(settings.detector, settings.device) if detects else None
-        return cls(backbone, detector, tuning)
+        engine = cls(Backbone(settings.backbone, settings.device), tuning=tuning)
+        return engine.with_search(settings) if settings.regions is Regions.OBJECTS else engine
+
+    def with_search(self, settings: PerceptionSettings) -> "InferenceEngine":
+        """Return an engine with the same backbone that can also find objects."""
+        detector = Detector(settings.detector, settings.device)
+        networks = SearchNetworks.load(settings, self.backbone, self.tuning.search)
+        return replace(self, detector=detector, networks=networks)
+
+    @property
+    def lessons(self) -> LessonMaker | None:
+        """What makes lessons with masks, or None if this engine does not find objects."""
+        if not (self.detector and self.networks):
+            return None
+        return LessonMaker(self.backbone, self.detector, self.networks)
 
     def run(self, requests: Sequence[InferenceRequest]) -> list[InferenceResult]:
-        """Return a result for each request. Each network runs once, on a batch of all of them."""
+        """Return a result for each request. The detector and the backbone run on one batch."""
         pictures = [Picture(request.frame.image) for request in requests]
-        to_detect = [p for request, p in zip(requests, pictures, strict=True) if request.detect]
+        to_detect = [p for request, p in zip(requests, pictures, strict=True) if request.searches]
         proposals = iter(
             self.detector.detect_batch(to_detect) if self.detector and to_detect else ()
         )
-        plans: list[list[PlannedBox]] = []
+        plans: list[tuple[list[PlannedBox], Search | None]] = []
         refusals: dict[int, str] = {}
         for index, request in enumerate(requests):
             try:
-                plans.append(self._plan(request, next(proposals) if request.detect else None))
+                plans.append(self._plan(request, next(proposals) if request.searches else []))
             except TooManyBoxesError as error:
-                plans.append([])
+                plans.append(([], None))
                 refusals[index] = str(error)
+            except torch.cuda.OutOfMemoryError as error:
+                raise BrokenFrameError("the GPU has no memory for the search") from error
         crops = [
-            crop
-            for picture, plan in zip(pictures, plans, strict=True)
-            for crop in self._crops_to_embed(picture, plan)
+            Crop(picture, planned.detection.box)
+            for picture, (plan, _) in zip(pictures, plans, strict=True)
+            for planned in plan
+            if not planned.view
         ]
         new_views = iter(self.backbone.embed_crops(crops))
         results = []
-        for index, plan in enumerate(plans):
+        for index, (plan, search) in enumerate(plans):
             views = [(planned, planned.view or next(new_views)) for planned in plan]
-            found = [(p.detection, view) for p, view in views if self._is_present(p, view)]
+            image = pictures[index].pixels
+            found = [
+                (p.detection, p.view or self._with_cutout(view, p.detection, image, search))
+                for p, view in views
+                if self._is_present(p, view)
+            ]
             results.append(InferenceResult(found, refusals.get(index)))
         return results
 
-    def examples(self, photo: Pixels) -> list[View]:
-        """Return the views that a photo teaches.
-
-        With a detector, those are of its main object, with and without the background. Otherwise
-        the one view is the whole photo.
-        """
-        whole = Box.around(photo)
-        if self.detector is None:
-            return self.backbone.views(photo, [whole])
-        if not (
-            boxes := [
-                found.box for found in self.detector.detect(photo) if not found.low_confidence
-            ]
-        ):
-            return []
-        subject = max(boxes, key=lambda box: prominence(box, whole))
-        crop = self._crops(Picture(photo), boxes)[boxes.index(subject)]
-        views = self.backbone.embed_crops([crop])
-        cutout = on_plain_grey(photo, subject, self.backbone.crop_margin, self.tuning.cutout)
-        if cutout is not None:
-            views += self.backbone.views(cutout, [Box.around(cutout)])
-        return views
+    def example(self, photo: Pixels) -> View | None:
+        """Return the view that a photo teaches: its main object, or with no search, all of it."""
+        if self.lessons:
+            return self.lessons.subject(photo)
+        return self.backbone.views(photo, [Box.around(photo)])[0]
 
     def committee(self, view: View) -> Floats:
         """Return the embeddings of a view's augmented copies, (members, dimensions)."""
         return self.backbone.committee(decode_compressed(view.jpeg))
 
     def _plan(
-        self, request: InferenceRequest, proposals: list[Detection] | None
-    ) -> list[PlannedBox]:
-        """Return the frame's boxes. `proposals` is None if the detector has not run on it."""
-        if proposals is None:
-            return [PlannedBox(tracked.detection, tracked.view) for tracked in request.tracked]
-        return merge_tracked(
-            proposals, request.tracked, request.region_filter, request.frame, self.tuning.merge
-        )
+        self, request: InferenceRequest, proposals: list[Detection]
+    ) -> tuple[list[PlannedBox], Search | None]:
+        """Return the frame's boxes, and the search that describes their masks."""
+        search, tracked = None, request.tracked
+        if self.networks:
+            settled = [one.detection for one in tracked if one.is_settled]
+            frame = Window(self.networks, request.frame.image)
+            search = Search(frame, request.model, Scope(request.changed, settled))
+        if not (search and request.searches):
+            return [PlannedBox(one.detection, one.view) for one in tracked], search
+        found = search.run([box for box in proposals if not box.low_confidence])
+        found += [box for box in proposals if box.low_confidence]
+        region_filter, tuning = request.region_filter, self.tuning.merge
+        return merge_tracked(found, tracked, region_filter, request.frame, tuning), search
 
-    def _crops_to_embed(self, picture: Picture, plan: list[PlannedBox]) -> list[Crop]:
-        """Return the crops of the planned boxes that have no view to reuse."""
-        if all(planned.view for planned in plan):
-            return []
-        crops = self._crops(picture, [planned.detection.box for planned in plan])
-        return [crop for crop, planned in zip(crops, plan, strict=True) if not planned.view]
-
-    def _crops(self, picture: Picture, boxes: list[Box]) -> list[Crop]:
-        """Return a crop for each box. Our own detector's boxes are painted out of each other."""
-        if not self.detector:
-            return [Crop(picture, box) for box in boxes]
-        margin = self.backbone.crop_margin
-        occluders = find_occluders(boxes, picture.pixels, margin, self.tuning.occlusion)
-        return [Crop(picture, box, without) for box, without in zip(boxes, occluders, strict=True)]
+    def _with_cutout(
+        self, view: View, detection: Detection, image: Pixels, search: Search | None
+    ) -> View:
+        if not (search and detection.mask):
+            return view
+        mask, margin = detection.mask.stretched_to(detection.box), self.backbone.crop_margin
+        cutout = with_stored_mask(search.cutout(mask), mask, image, detection.box, margin)
+        return replace(view, cutout=cutout)
 
     def _is_present(self, planned: PlannedBox, view: View) -> bool:
-        """Keep an object that the detector missed only if its box still looks the same."""
+        """Keep an object that the search missed only if its box still looks the same."""
         if planned.expected_embedding is None:
             return True
         distance = np.linalg.norm(view.embedding - planned.expected_embedding)

@@ -14,10 +14,9 @@ from scipy.spatial.distance import pdist
 from novelty_ros.config.tuning.models import RadiusTuning
 from novelty_ros.types.arrays import Floats, Pixels
 
-MEASURED_RADII = {
-    # vit_small_patch14_dinov2.lvd142m
-    "cb91f5a740744d75cd51e727105cd3faa2d76b48e1050a750f509f93e624d771": 1.0,
-}
+DINOV2_SMALL_HASH = "cb91f5a740744d75cd51e727105cd3faa2d76b48e1050a750f509f93e624d771"
+"""The hash of the weights of vit_small_patch14_dinov2.lvd142m."""
+MEASURED_RADII = {DINOV2_SMALL_HASH: 1.0}
 """Radii that were measured on real objects, by the hash of the network's weights."""
 PATTERN_SIZE = 224
 """The side of a drawn pattern, in pixels."""

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from novelty_ros.detection.merge_tracked import TrackedBox
 from novelty_ros.detection.region_filter import RegionFilter
 from novelty_ros.io.frame import Frame
+from novelty_ros.learning.model import Model
 from novelty_ros.tracking.frame_record import FrameRecord
+from novelty_ros.types.arrays import Flags
 from novelty_ros.types.box import Detection
 from novelty_ros.types.embeddings import View
 
@@ -21,11 +23,20 @@ class InferenceRequest:
     tracked: Sequence[TrackedBox]
     """The objects that the tracker believes to be in view."""
     detect: bool
-    """Whether to run the detector. If not, the frame's boxes are the tracked ones."""
+    """Whether a search is due. If not, the frame's boxes are the tracked ones."""
     record: FrameRecord
     """The state to which the tracker rewinds when the result arrives. The engine ignores it."""
     blind: str | None
     """Why the frame proves nothing, if that is so. The engine ignores it."""
+    model: Model | None = None
+    """The model that guides the search."""
+    changed: Flags | None = None
+    """A coarse map of the frame, which is true where it needs a search. None means everywhere."""
+
+    @property
+    def searches(self) -> bool:
+        """Whether a search is due, and some part of the frame needs it."""
+        return self.detect and (self.changed is None or bool(self.changed.any()))
 
 
 class InferenceResult(NamedTuple):

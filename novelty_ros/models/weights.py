@@ -75,6 +75,16 @@ def load_network(
         raise NoveltyError(f"cannot load the backbone {backbone}: {cause}") from error
 
 
+def load_any_size(backbone: str) -> torch.nn.Module:
+    """Load a vision transformer so that it takes images of any size, and gives every token."""
+    folder = expand_path(backbone)
+    name, _, weights = _locate_in_folder(folder) if folder.is_dir() else _locate_by_name(backbone)
+    overlay = None if folder.is_dir() else {"file": str(weights)}
+    return timm.create_model(
+        name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=0, dynamic_img_size=True
+    ).eval()
+
+
 def save_network(network: Network, folder: Path) -> None:
     """Write a network to a folder that timm can load too.
 

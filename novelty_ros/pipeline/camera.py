@@ -22,10 +22,12 @@ from novelty_ros.pipeline.unnamed import unnamed_ids
 from novelty_ros.tracking.association import associate
 from novelty_ros.tracking.fixed_association import associate_fixed
 from novelty_ros.tracking.frame_time import FrameCounter
+from novelty_ros.tracking.scheduling.changes import ChangeMap, cells_of
 from novelty_ros.tracking.scheduling.scheduler import InferenceScheduler
 from novelty_ros.tracking.scheduling.thumbnail import coarse_image
 from novelty_ros.tracking.track import Track
 from novelty_ros.tracking.tracker import Tracker
+from novelty_ros.types.arrays import Flags
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import EmbeddingSpace, Sighting, View
 from novelty_ros.types.labels import BACKGROUND
@@ -80,6 +82,7 @@ class CameraPipeline:
         self._scheduler = InferenceScheduler(
             has_detector=settings.regions is Regions.OBJECTS, tuning=tuning.scheduler
         )
+        self._changes = ChangeMap(tuning.scheduler.changes)
         self._freeze_detector = FreezeDetector(settings.frozen_after, tuning.image_health)
         # Three reasons why a scene may prove nothing. Each is a sentence, or None.
         self._unusable: str | None = None
@@ -93,6 +96,9 @@ class CameraPipeline:
 
     @model.setter
     def model(self, model: Model | None) -> None:
+        if _guidance(model) != _guidance(self.model):
+            self._changes.reset()
+            self._scheduler.search_again()
         self._classifier.model = model
 
     def receive(self, recorded: RecordedFrame) -> tuple[Frame, int]:
@@ -111,7 +117,7 @@ class CameraPipeline:
             boxes, self._unusable = [], str(error)
         self._frozen = self._freeze_detector.update(frame)
         time = self._counter.next(frame.stamp, frame.image.shape)
-        self._frame = frame
+        self._frame, self._coarse = frame, coarse
         self._record = self._tracker.update(frame, time, [] if self._unusable else boxes)
         self._scheduler.update(
             frame.image, None if self._unusable else coarse, time, self._tracker.in_view
@@ -126,12 +132,14 @@ class CameraPipeline:
 
     def request(self) -> InferenceRequest:
         """Return the work that the networks have to do on the latest frame."""
+        changed = self._changed_cells()
         tracked = [
             TrackedBox(
                 track.last.detection,
                 track.gallery.latest if self._may_survive_a_miss(track) else None,
                 self._scheduler.reusable_view(track),
                 self._scheduler.embedded_box(track),
+                is_settled=changed is not None and not changed[self._cells(track, changed)].any(),
             )
             for track in self._tracker.in_view
         ]
@@ -142,6 +150,8 @@ class CameraPipeline:
             self._scheduler.needs_detection(),
             self._record,
             self._unusable or self._frozen,
+            self.model,
+            changed,
         )
 
     def complete(
@@ -172,8 +182,10 @@ class CameraPipeline:
     def apply(self, request: InferenceRequest, result: InferenceResult) -> tuple[Scene, Sighting]:
         """Rewind the tracks to a request's frame, add its result, and play them forward again."""
         frame, record = request.frame, request.record
-        if request.detect:
+        if request.searches:
             self._too_many_found = result.refusal
+            coarse = coarse_image(frame.image, self._tuning.scheduler.coarse_image_side)
+            self._changes.record_search(coarse, request.changed)
         if record.observations is None:
             detections = [detection for detection, _ in result.found]
             self._tracker.set_detections(
@@ -190,6 +202,10 @@ class CameraPipeline:
             uncertain=self._update_galleries(views, record.time.stamp),
             detected=request.detect,
         )
+        if result.refusal or _guidance(request.model) != _guidance(self.model):
+            self._changes.reset()
+        if _guidance(request.model) != _guidance(self.model):
+            self._scheduler.search_again()
         if request.detect or self._settings.regions is not Regions.OBJECTS:
             self.last_examined = max(self.last_examined, record.time.number)
         scene = self._scene(frame, request.blind or self._too_many_found)
@@ -198,13 +214,31 @@ class CameraPipeline:
             self.camera,
             self.run,
             self._space,
-            {track.id: view for track, view in views.items() if track.confirmed},
+            {track.id: view for track, view in views.items() if _is_object(track)},
             record.time.number,
             unnamed_ids(scene, Box.around(frame.image), self._tuning.min_unnamed_side),
         )
         self._tracker.catch_up(record)
         self._scheduler.catch_up(self._frame.image, self._tracker.in_view)
         return scene, sighting
+
+    def _changed_cells(self) -> Flags | None:
+        """Return the cells that a search has to cover, or None for the whole frame."""
+        changed = self._changes.changed(self._coarse) if self._scheduler.has_detected() else None
+        if changed is not None:
+            tracks = self._tracker.in_view
+            # An object is searched for as a whole. One that the last search missed has no score.
+            due = [
+                track
+                for track in tracks
+                if changed[self._cells(track, changed)].any() or not track.last.detection.score
+            ]
+            for track in due:
+                changed[self._cells(track, changed)] = True
+        return changed
+
+    def _cells(self, track: Track, cells: Flags) -> tuple[slice, slice]:
+        return cells_of(track.last.detection.box, self._record.image_box, cells)
 
     def _update_galleries(self, views: Mapping[Track, View], stamp: int) -> set[Track]:
         """Add the new embeddings to their tracks. Return the tracks whose label is uncertain."""
@@ -216,7 +250,7 @@ class CameraPipeline:
                 continue
             previous_label = self._classifier.recognise(track.gallery).label
             changed = scheduler.has_changed(track)
-            track.add_embedding(view.embedding, changed=changed)
+            track.add_view(view, changed=changed)
             relabelled = self._classifier.recognise(track.gallery).label != previous_label
             unexplained = relabelled and previous_view is not None and not changed
             if unexplained or self._classifier.is_ambiguous(track.gallery):
@@ -228,19 +262,29 @@ class CameraPipeline:
 
     def _scene(self, frame: Frame, blind: str | None) -> Scene:
         model = self.model
-        objects = [self._object(track, frame) for track in self._tracker.in_view if track.confirmed]
+        objects: list[SceneObject] = []
+        background: list[SceneObject] = []
+        for track in self._tracker.in_view:
+            if (
+                track.confirmed
+                and (found := self._object(track, frame)).recognition.label != BACKGROUND
+            ):
+                (objects if _is_object(track) else background).append(found)
+        # A label counts as taught once the classifier that names these objects has it.
+        naming = model and (model.cutouts if self._settings.regions is Regions.OBJECTS else model)
         return Scene(
             frame.stamp,
             self.camera,
             self._settings.regions,
-            tuple(found for found in objects if found.recognition.label != BACKGROUND),
-            taught=model.labels if model else (),
+            tuple(objects),
+            taught=naming.labels if naming else (),
             zones=tuple((zone.name, Box(*zone.box)) for zone in self._region_filter.zones),
             fixed_frame=self._settings.fixed_frame,
-            attributes=model.attribute_labels if model else (),
+            attributes=naming.attribute_labels if naming else (),
             examination=self.last_examined,
-            has_background=bool(model and len(model.background)),
+            has_background=bool(model and model.has_background),
             blind=blind,
+            background_objects=tuple(found for found in background if found.detected),
         )
 
     def _object(self, track: Track, frame: Frame) -> SceneObject:
@@ -260,7 +304,17 @@ class CameraPipeline:
             location=track.location(),
             pixel_speed_error=speed_error,
             jump=track.jump() if moves else None,
+            mask=detection.mask and detection.mask.stretched_to(detection.box),
         )
+
+
+def _is_object(track: Track) -> bool:
+    return track.confirmed and not track.last.detection.in_background
+
+
+def _guidance(model: Model | None) -> int | None:
+    """Return a value that changes whenever a new model would guide the search differently."""
+    return model.patches.checksum if model else None
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 from novelty_ros.learning.learner import Learner
+from novelty_ros.pipeline.deriving import ready_for_search
 from novelty_ros.pipeline.loading import load_engine
 from novelty_ros.pipeline.photos import decode_photos, naming_the_file
 from novelty_ros.pipeline.single_picture import find_objects
@@ -38,11 +39,14 @@ class PhotoInspector:
         rules: Sequence[Rule],
         perception: PerceptionSettings,
         learner: LearnerSettings,
+        reporter: Reporter = Reporter(),
     ) -> None:
         """Load the networks and the model. The store is not needed after that."""
         self.monitor = Monitor(rules, MonitorSettings().timeout)
         self._settings = perception
-        self._engine, self._model = load_engine(perception, store), Learner(store, learner).model
+        self._engine = load_engine(perception, store)
+        with ready_for_search(store, self._engine, reporter) as ready:
+            self._model = Learner(ready, learner).model
 
     def scene(self, path: Path, image: Pixels) -> Scene:
         """Return the scene of a decoded picture file. Its objects are numbered from 1."""
@@ -65,6 +69,6 @@ def inspect_photos(
 ) -> Iterator[InspectedPhoto]:
     """Yield the result for each picture that can be read. The store is not changed."""
     with open_for_reading(store_path, reporter) as store:
-        inspector = PhotoInspector(store, rules, perception, learner)
+        inspector = PhotoInspector(store, rules, perception, learner, reporter)
     for _, path, image in decode_photos(paths, reporter):
         yield inspector.inspect(path, image)

@@ -52,15 +52,15 @@ def learn_photos(
         engine = load_engine(settings, store)
         for path, label in reporter.progress(labels.items(), "Learning", len(labels)):
             try:
-                views = engine.examples(decode_file(path))
+                view = engine.example(decode_file(path))
             except BrokenFrameError as error:
                 skipped.add(error)
                 continue
-            if not views:
+            if not view:
                 skipped.add(f"{path}: no object was found in it; learn it with --regions frame")
                 continue
             source = os.fsencode(path.absolute())
-            lesson = store.add(label, views, engine.backbone.space, date(), source=source)
+            lesson = store.add(label, [view], engine.backbone.space, date(), source=source)
             if lesson.added:
                 lessons.append(lesson.id)
             learned_labels.add(label_key(label))
@@ -89,7 +89,7 @@ def naming_the_file(path: Path) -> Iterator[None]:
     try:
         yield
     except BrokenFrameError as error:
-        raise NoveltyError(f"cannot classify {path}: {error}") from error
+        raise NoveltyError(f"the networks failed on {path}: {error}") from error
 
 
 def decode_photos(paths: Sequence[Path], reporter: Reporter) -> Iterator[tuple[int, Path, Pixels]]:

@@ -9,6 +9,7 @@ from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.detection.zones import Zone
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.model import Model, recognise
+from novelty_ros.models.request import InferenceRequest
 from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.embeddings import NO_CAMERA, EmbeddingSpace, Sighting
@@ -36,12 +37,17 @@ class PictureTask:
             settings, zones = WHOLE_PICTURE, ()
         self._pipeline = CameraPipeline(NO_CAMERA, settings, space, ids, zones)
         self._pipeline.receive(picture)
-        self.request = self._pipeline.request()
 
-    def complete(self, outcome: InferenceOutcome, model: Model | None) -> tuple[Scene, Sighting]:
-        """Return the picture's scene and views, given the engine's answer to `request`."""
+    def request(self, model: Model | None) -> InferenceRequest:
+        """Return the work for the engine. The model guides the search, and names what it finds."""
         self._pipeline.model = model
-        scene, sighting = self._pipeline.complete(self.request, outcome)
+        return self._pipeline.request()
+
+    def complete(
+        self, request: InferenceRequest, outcome: InferenceOutcome
+    ) -> tuple[Scene, Sighting]:
+        """Return the picture's scene and views, given the engine's answer to the request."""
+        scene, sighting = self._pipeline.complete(request, outcome)
         # With no ids marked unknown, the learner forms no group and so stores nothing of it.
         return scene, replace(sighting, unknown=frozenset())
 
@@ -55,7 +61,8 @@ def find_objects(
 ) -> tuple[Scene, Sighting]:
     """Return a picture's scene and views. The networks run in the caller's thread."""
     task = PictureTask(RecordedFrame(0, 0, lambda: image), settings, engine.backbone.space, ids)
-    return task.complete(lambda: engine.run([task.request])[0], model)
+    request = task.request(model)
+    return task.complete(request, lambda: engine.run([request])[0])
 
 
 def classify_whole(

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class _WaitingPicture(NamedTuple):
-    inference: PendingInference
+    start: Callable[[], PendingInference]
     deadline: float
     """The time until which it waits for the learner's model."""
 
@@ -67,11 +67,14 @@ class ThreadedRunner:
         self._cameras[camera].add_frame(frame)
         self.dispatch()
 
-    def add_picture(self, inference: PendingInference) -> None:
-        """Queue the inference of a single picture. Raises NoveltyError if the queue is full."""
+    def add_picture(self, start: Callable[[], PendingInference]) -> None:
+        """Queue a single picture. Raises NoveltyError if the queue is full.
+
+        `start` is called when its turn comes, so that its search has the latest model.
+        """
         if len(self._pictures) >= (limit := self._tuning.max_waiting_pictures):
             raise NoveltyError(f"{limit} pictures are waiting; call again after their replies")
-        self._pictures.append(_WaitingPicture(inference, self._clock() + self._tuning.model_wait_s))
+        self._pictures.append(_WaitingPicture(start, self._clock() + self._tuning.model_wait_s))
         self.dispatch()
 
     def dispatch(self) -> None:
@@ -125,5 +128,5 @@ class ThreadedRunner:
         if self._pictures and (
             self._is_model_ready() or self._clock() >= self._pictures[0].deadline
         ):
-            return [self._pictures.popleft().inference]
+            return [self._pictures.popleft().start()]
         return []

@@ -3,7 +3,7 @@
 from weakref import WeakKeyDictionary
 
 from novelty_ros.config.tuning.pipeline import TrackClassifierTuning
-from novelty_ros.learning.model import Model, recognise
+from novelty_ros.learning.model import Model, recognise_views
 from novelty_ros.tracking.gallery import AppearanceGallery
 from novelty_ros.types.scene import Recognition, State
 
@@ -41,18 +41,18 @@ class TrackClassifier:
 
     def is_ambiguous(self, gallery: AppearanceGallery) -> bool:
         """Whether the track has only one embedding since it changed, and that is not decisive."""
-        if gallery.count_since_change != 1 or (latest := gallery.latest) is None:
+        if gallery.count_since_change != 1:
             return False
-        return not self._is_decisive(recognise(self._model, latest))
+        return not self._is_decisive(recognise_views(self._model, gallery.recent(0)[-1:]))
 
     def _recognise_pooled(self, gallery: AppearanceGallery) -> Recognition:
         """Pool the recent embeddings, without those from before a likely swap of the object."""
-        embeddings = gallery.recent(self._tuning.pooling_window_ns)
-        if (count := gallery.count_since_change) < len(embeddings):
-            since_change = recognise(self._model, embeddings[-count:])
+        views = gallery.recent(self._tuning.pooling_window_ns)
+        if (count := gallery.count_since_change) < len(views):
+            since_change = recognise_views(self._model, views[-count:])
             if count > 1 or self._is_decisive(since_change):
                 return since_change
-        return recognise(self._model, embeddings)
+        return recognise_views(self._model, views)
 
     def _is_decisive(self, recognition: Recognition) -> bool:
         return abs((recognition.novelty or 0) - 0.5) > self._tuning.decisive_margin

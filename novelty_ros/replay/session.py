@@ -15,6 +15,7 @@ from novelty_ros.io.inputs import open_recording
 from novelty_ros.io.mot import with_detections
 from novelty_ros.io.recording import Recording
 from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.deriving import ready_for_search
 from novelty_ros.pipeline.inline import InlineRunner
 from novelty_ros.pipeline.loading import load_engine
 from novelty_ros.pipeline.monitoring import MonitoringService
@@ -54,6 +55,7 @@ class ReplaySession:
         with ExitStack() as stack:
             store = _open_store(config, stack, writable=will_teach or learner.self_training)
             engine = load_engine(perception, store)
+            store = stack.enter_context(ready_for_search(store, engine, config.reporter))
             pipeline = CameraPipeline(camera, perception, engine.backbone.space, count(1), zones)
             self.stream = StreamProcessor(
                 InlineRunner(pipeline, engine),

@@ -7,7 +7,13 @@ from pathlib import Path
 
 from novelty_ros.config.tuning.store import StoreTuning
 from novelty_ros.errors import BusyStoreError, NoveltyError
-from novelty_ros.store.schema import APPLICATION_ID, FORMAT_VERSION, OLDEST_FORMAT_VERSION, SCHEMA
+from novelty_ros.store.schema import (
+    APPLICATION_ID,
+    FORMAT_4_TABLES,
+    FORMAT_VERSION,
+    OLDEST_FORMAT_VERSION,
+    SCHEMA,
+)
 
 BUSY_ADVICE = "another program is busy with it. Try again"
 DAMAGE_ADVICE = (
@@ -55,8 +61,17 @@ class Database:
             self._db.execute("PRAGMA page_count").fetchone()
             if _is_blank(path):
                 self._db.executescript(SCHEMA)
+            self._is_old = self._checked_format() < FORMAT_VERSION
+            if self._is_old and read_only:  # Empty tables in memory stand in for those it lacks.
+                self._db.executescript(FORMAT_4_TABLES.replace("CREATE", "CREATE TEMP"))
             self._db.execute(f"PRAGMA query_only = {read_only}")
-            self._check_format()
+
+    def migrate(self) -> None:
+        """Bring a store of an earlier format up to the current one, in one transaction."""
+        if self._is_old:
+            with self._explaining_errors():
+                self._db.executescript(SCHEMA)
+            self._is_old = False
 
     def close(self) -> None:
         """Close the connection."""
@@ -81,7 +96,7 @@ class Database:
                 self._db.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield self._db
 
-    def _check_format(self) -> None:
+    def _checked_format(self) -> int:
         if self._db.execute("PRAGMA application_id").fetchone() != (APPLICATION_ID,):
             raise NoveltyError(f"{self.path} is some other program's file, not a store")
         (version,) = self._db.execute("PRAGMA user_version").fetchone()
@@ -91,6 +106,7 @@ class Database:
                 f"{OLDEST_FORMAT_VERSION} to {FORMAT_VERSION}; "
                 "open it with the release that wrote it"
             )
+        return int(version)
 
     @contextmanager
     def _explaining_errors(self) -> Iterator[None]:

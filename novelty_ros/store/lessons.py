@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 from novelty_ros.config.tuning.store import StoreTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.store import history, pictures
+from novelty_ros.store import cutouts, history, pictures, scenes
 from novelty_ros.store.database import Database
 from novelty_ros.types.arrays import Floats
-from novelty_ros.types.embeddings import EmbeddingSpace, View
-from novelty_ros.types.labels import checked_label, label_key
+from novelty_ros.types.embeddings import BackgroundScene, Cutout, EmbeddingSpace, View
+from novelty_ros.types.labels import BACKGROUND, checked_label, label_key
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Example(NamedTuple):
     lesson: bytes
     """The smallest crop hash in the example's lesson. Unlike an id, it is the same in any store."""
     embedding: Floats
+    cutout: Cutout | None = None
 
 
 class Store(Database):
@@ -49,6 +50,7 @@ class Store(Database):
         self, path: Path, *, read_only: bool = False, tuning: StoreTuning = StoreTuning()
     ) -> None:
         super().__init__(path, read_only=read_only, tuning=tuning)
+        self.read_only = read_only
         with self.transaction() as db:
             if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise DatabaseError("it is damaged")
@@ -57,6 +59,8 @@ class Store(Database):
             picture_ids = [
                 picture for (picture,) in db.execute("SELECT id FROM pictures ORDER BY id")
             ]
+        if not read_only:
+            self.migrate()
         # Each batch has its own transaction, so that a running learner can write in between.
         for start in range(0, len(picture_ids), tuning.read_batch_size):
             batch = picture_ids[start : start + tuning.read_batch_size]
@@ -127,6 +131,37 @@ class Store(Database):
             db.executemany("INSERT INTO taught VALUES (?, ?, ?)", rows)
         return Lesson(lesson, label, added=earlier_lessons.count(0))
 
+    def add_background(
+        self,
+        backgrounds: Sequence[BackgroundScene],
+        space: EmbeddingSpace,
+        time: float,
+        *,
+        views: Sequence[View] = (),
+        source: bytes | None = None,
+    ) -> Lesson:
+        """Write a lesson that teaches whole pictures as background, apart from their boxes.
+
+        `views` are the crops of the first boxes of a single picture, if those were taught.
+        """
+        with self.transaction(writes=True) as db:
+            self.adopt(space)
+            earlier_lessons = [scenes.find_lesson(db, scene) for scene in backgrounds]
+            if all(earlier_lessons):
+                return Lesson(max(earlier_lessons), BACKGROUND, added=0)
+            mark = min(pictures.crop_hash(scene.jpeg) for scene in backgrounds)
+            lesson = history.record(db, time, "teach", BACKGROUND, mark=mark)
+            row = lesson, BACKGROUND, BACKGROUND, source
+            db.execute("INSERT INTO lessons VALUES (?, ?, ?, 1, 0, ?)", row)
+            for scene in backgrounds:
+                scenes.put(db, lesson, scene, [pictures.put(db, view) for view in views])
+        return Lesson(lesson, BACKGROUND, added=earlier_lessons.count(0))
+
+    def background_patches(self, after: int = 0) -> Iterator[Floats]:
+        """Yield the patches of each background picture in the lessons with an id above `after`."""
+        with self.transaction() as db:
+            yield from scenes.patches_after(db, after)
+
     def examples(self, after: int = 0) -> Iterator[list[Example]]:
         """Yield the examples that people taught, in batches and in the order of teaching.
 
@@ -141,15 +176,22 @@ class Store(Database):
     def _read(self, view: Literal["examples", "guesses"], after: int) -> Iterator[list[Example]]:
         with self.transaction() as db:
             rows = db.execute(
-                f"SELECT {view}.label, hash, mark, embedding, checksum FROM {view} "
-                "CROSS JOIN history ON history.id = lesson "
-                "CROSS JOIN pictures ON pictures.id = picture WHERE lesson > ? ORDER BY lesson",
+                f"SELECT {view}.label, hash, mark, pictures.embedding, pictures.checksum, "
+                f"{cutouts.COLUMNS} FROM {view} CROSS JOIN history ON history.id = lesson "
+                f"CROSS JOIN pictures ON pictures.id = {view}.picture {cutouts.JOIN} "
+                "WHERE lesson > ? ORDER BY lesson",
                 (after,),
             )
             while batch := rows.fetchmany(self.tuning.read_batch_size):
                 yield [
-                    Example(label, picture, lesson, pictures.decode_embedding(embedding, checksum))
-                    for label, picture, lesson, embedding, checksum in batch
+                    Example(
+                        label,
+                        picture,
+                        lesson,
+                        pictures.decode_embedding(embedding, checksum),
+                        cutouts.decode(*cutout),
+                    )
+                    for label, picture, lesson, embedding, checksum, *cutout in batch
                 ]
 
     def crop(self, picture: bytes) -> bytes:

@@ -10,7 +10,8 @@ from sqlite3 import Connection, DatabaseError
 import numpy as np
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.store.schema import FORMAT_3_CROP_RULES, FORMAT_VERSION
+from novelty_ros.store import cutouts
+from novelty_ros.store.schema import FORMAT_3_CROP_RULES
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import EmbeddingSpace, View
 
@@ -49,13 +50,14 @@ def put(db: Connection, view: View) -> int:
     """Store a view unless its crop is already stored, and return the picture's id."""
     digest = crop_hash(view.jpeg)
     if row := db.execute("SELECT id FROM pictures WHERE hash = ?", (digest,)).fetchone():
-        return int(row[0])
-    picture = db.execute(
-        "INSERT INTO pictures VALUES (NULL, ?, ?, ?)", (digest, *encode_embedding(view.embedding))
-    ).lastrowid
-    assert picture is not None
-    db.execute("INSERT INTO crops VALUES (?, ?)", (picture, view.jpeg))
-    return picture
+        picture = row[0]
+    else:
+        row = digest, *encode_embedding(view.embedding)
+        picture = db.execute("INSERT INTO pictures VALUES (NULL, ?, ?, ?)", row).lastrowid
+        db.execute("INSERT INTO crops VALUES (?, ?)", (picture, view.jpeg))
+    if view.cutout:
+        cutouts.put(db, picture, view.cutout)
+    return int(picture)
 
 
 def crop(db: Connection, picture: int) -> bytes:
@@ -74,8 +76,8 @@ def embedding(db: Connection, picture: int) -> Floats:
 
 
 def get(db: Connection, picture: int) -> View:
-    """Return the embedding and the JPEG of the picture with this id."""
-    return View(embedding(db, picture), crop(db, picture))
+    """Return the view of the picture with this id."""
+    return View(embedding(db, picture), crop(db, picture), cutouts.get(db, picture))
 
 
 def drop_unused(db: Connection, pictures: Iterable[int]) -> int:
@@ -102,11 +104,10 @@ def space(db: Connection) -> EmbeddingSpace | None:
 
 
 def write_space(db: Connection, space: EmbeddingSpace) -> None:
-    """Record the space of the embeddings, which also moves the store to the current format."""
+    """Record the space of the embeddings."""
     row = astuple(replace(space, radius=float(space.radius), reach=float(space.reach)))
     db.execute("DELETE FROM space")
     db.execute("INSERT INTO space VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, _checksum(row)))
-    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
 def _checksum(row: tuple[object, ...]) -> int:

@@ -1,11 +1,11 @@
 """The store's file format: its versions and its tables.
 
-Formats 3 and 4 have the same tables, and differ only in `space.crop_rule`. Format 3 holds an
-English phrase there, and format 4 holds an `EmbeddingTuning.identifier`.
+Format 4 adds the tables in `FORMAT_4_TABLES` to those of format 3. In `space.crop_rule`, format 3
+holds an English phrase, and format 4 holds that or an `EmbeddingTuning.identifier`.
 """
 
 FORMAT_VERSION = 4
-"""The format of a new store, and of a store whose `space` row has been rewritten."""
+"""The format of a new store, and of any store that has been opened for writing."""
 OLDEST_FORMAT_VERSION = 3
 """The format of the first release."""
 FORMAT_3_CROP_RULES = {"stretched with a 10% margin, 40% hues": "v1-b752779e"}
@@ -15,6 +15,35 @@ The identifier is a literal on purpose: it must not follow later changes of the 
 """
 APPLICATION_ID = int.from_bytes(b"NVLT", "big")
 """The number in the SQLite header that marks a file as a store."""
+
+FORMAT_4_TABLES = """
+CREATE TABLE IF NOT EXISTS cutouts (  -- Each crop's object without its surroundings.
+    picture INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE,
+    method TEXT NOT NULL,           -- how the next two were derived; empty if they are out of date
+    embedding BLOB NOT NULL,        -- little-endian float32
+    patches BLOB NOT NULL,          -- little-endian float16
+    mask BLOB NOT NULL,             -- a PNG that covers the same area as the crop
+    size REAL NOT NULL,             -- the square root of the box's share of its frame, or 0
+    checksum INTEGER NOT NULL       -- CRC-32 of the four columns before it
+);
+CREATE TABLE IF NOT EXISTS scenes (  -- Whole pictures that are background, apart from their boxes.
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    lesson INTEGER NOT NULL REFERENCES lessons ON DELETE CASCADE,
+    hash BLOB NOT NULL,             -- SHA-256 of the JPEG
+    method TEXT NOT NULL,
+    patches BLOB NOT NULL,
+    checksum INTEGER NOT NULL,      -- CRC-32 of the patches
+    jpeg BLOB NOT NULL
+);
+CREATE TABLE IF NOT EXISTS scene_boxes (
+    scene INTEGER NOT NULL REFERENCES scenes ON DELETE CASCADE,
+    picture INTEGER REFERENCES pictures ON DELETE SET NULL,  -- the crop that was taught, if any
+    x REAL NOT NULL,
+    y REAL NOT NULL,
+    width REAL NOT NULL,
+    height REAL NOT NULL
+);
+"""
 
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -70,6 +99,11 @@ CREATE TABLE IF NOT EXISTS waiting (
     unknown INTEGER NOT NULL REFERENCES unknowns ON DELETE CASCADE,
     picture INTEGER NOT NULL REFERENCES pictures
 );
+{FORMAT_4_TABLES}
+CREATE INDEX IF NOT EXISTS scenes_by_lesson ON scenes (lesson);
+CREATE INDEX IF NOT EXISTS scenes_by_hash ON scenes (hash);
+CREATE INDEX IF NOT EXISTS boxes_by_scene ON scene_boxes (scene);
+CREATE INDEX IF NOT EXISTS boxes_by_picture ON scene_boxes (picture);
 CREATE INDEX IF NOT EXISTS lessons_by_label ON lessons (key, counts);
 CREATE INDEX IF NOT EXISTS taught_by_picture ON taught (picture);
 CREATE INDEX IF NOT EXISTS waiting_by_picture ON waiting (picture);
@@ -94,3 +128,4 @@ CREATE VIEW IF NOT EXISTS guesses AS
     );
 COMMIT;
 """
+"""Creates a store, or migrates one of format 3, in one transaction."""

@@ -67,6 +67,8 @@ def reembed(
                     "(SELECT embedding, checksum FROM fresh WHERE fresh.id = pictures.id)"
                 ).rowcount
                 db.execute("DROP TABLE fresh")
+                for table in ("cutouts", "scenes"):  # The next search derives them again.
+                    db.execute(f"UPDATE {table} SET method = ''")
                 pictures.write_space(db, space)
                 history.record(db, time, "reembed")
                 return count

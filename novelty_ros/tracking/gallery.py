@@ -6,7 +6,7 @@ import numpy as np
 
 from novelty_ros.config.tuning.tracking import GalleryTuning
 from novelty_ros.types.arrays import Floats
-from novelty_ros.types.embeddings import squared_distance
+from novelty_ros.types.embeddings import View, squared_distance
 
 
 class AppearanceGallery:
@@ -22,24 +22,25 @@ class AppearanceGallery:
         self._radius, self._tuning = radius, tuning
         self._first: Floats | None = None
         self._first_is_whole = False
-        self._recent: deque[tuple[int, Floats]] = deque(maxlen=tuning.capacity)
+        self._recent: deque[tuple[int, View]] = deque(maxlen=tuning.capacity)
         self._still = False
 
     def __len__(self) -> int:
         return len(self._recent)
 
-    def add(self, embedding: Floats, stamp: int, *, whole: bool, changed: bool) -> None:
-        """Add an embedding.
+    def add(self, view: View, stamp: int, *, whole: bool, changed: bool) -> None:
+        """Add a view.
 
         `whole` says that the crop shows all of the object and no other. `changed` says that its
         pixels suggest a swap.
         """
+        embedding = view.embedding
         if self._first is None or (whole and not self._first_is_whole):
             self._first, self._first_is_whole = embedding, whole
         if changed or self._is_abrupt(embedding):
             self.count_since_change = 0
         self.count_since_change += 1
-        self._recent.append((stamp, embedding))
+        self._recent.append((stamp, view))
         self.stamp, self._still = stamp, False
         self.revision += 1
 
@@ -63,7 +64,7 @@ class AppearanceGallery:
     @property
     def latest(self) -> Floats | None:
         """The latest embedding, or None if the gallery is empty."""
-        return self._recent[-1][1] if self._recent else None
+        return self._recent[-1][1].embedding if self._recent else None
 
     @property
     def is_stable(self) -> bool:
@@ -73,10 +74,10 @@ class AppearanceGallery:
         steps = self._steps(self._stacked())[-self._tuning.stable_steps :]
         return bool(len(steps) and steps.max() < self._tuning.max_stable_step)
 
-    def recent(self, window_ns: int) -> Floats:
-        """Return the embeddings within that time of the latest one, (n, dimensions)."""
+    def recent(self, window_ns: int) -> list[View]:
+        """Return the views within that time of the latest one, oldest first."""
         now = self._recent[-1][0]
-        return np.stack([one for stamp, one in self._recent if abs(now - stamp) <= window_ns])
+        return [view for stamp, view in self._recent if abs(now - stamp) <= window_ns]
 
     def _is_abrupt(self, embedding: Floats) -> bool:
         if (latest := self.latest) is None:
@@ -84,7 +85,7 @@ class AppearanceGallery:
         return bool(self._steps(np.stack([latest, embedding]))[0] > self._tuning.min_abrupt_step)
 
     def _stacked(self) -> Floats:
-        return np.stack([embedding for _, embedding in self._recent])
+        return np.stack([view.embedding for _, view in self._recent])
 
     def _steps(self, embeddings: Floats) -> Floats:
         """Return the distances between consecutive embeddings."""

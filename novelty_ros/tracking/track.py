@@ -14,6 +14,7 @@ from novelty_ros.tracking.frame_time import FrameTime
 from novelty_ros.tracking.gallery import AppearanceGallery
 from novelty_ros.types.arrays import Doubles, Floats, Pixels
 from novelty_ros.types.box import Box, Detection
+from novelty_ros.types.embeddings import View
 from novelty_ros.types.scene import Estimate, Jump, Location
 
 
@@ -81,10 +82,10 @@ class Track:
         recent = self.observations[-self.tuning.max_coasting_frames :]
         return any(o.detection.score and now - o.time.stamp <= max_age for o in recent)
 
-    def add_embedding(self, embedding: Floats, *, changed: bool) -> None:
-        """Add the latest observation's embedding. `changed` says that its pixels suggest a swap."""
+    def add_view(self, view: View, *, changed: bool) -> None:
+        """Add the latest observation's view. `changed` says that its pixels suggest a swap."""
         whole = not (self.last.clipped or self.last.crowded)
-        self.gallery.add(embedding, self.last.time.stamp, whole=whole, changed=changed)
+        self.gallery.add(view, self.last.time.stamp, whole=whole, changed=changed)
         self.embedded_colours = self.last.colours
 
     def has_changed_colour(self, image: Pixels) -> bool:

@@ -13,3 +13,7 @@ Floats = NDArray[np.float32]
 
 Doubles = NDArray[np.float64]
 """An array in double precision."""
+
+
+Flags = NDArray[np.bool_]
+"""An array of booleans."""

@@ -1,16 +1,26 @@
 """Boxes and detections, in the pixels of the original image."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
 from novelty_ros.types.arrays import Pixels
+
+if TYPE_CHECKING:
+    from novelty_ros.types.mask import Mask
 
 EDGE_MARGIN = 0.006
 """A detector's box for a cut-off object ends this close to the image's edge.
 
 The unit is the image's longer side.
 """
+
+
+class Point(NamedTuple):
+    """A position in an image, in pixels from its top left corner."""
+
+    x: float
+    y: float
 
 
 class Box(NamedTuple):
@@ -100,6 +110,10 @@ class Detection:
     """True for a weak detection. A track of only these is reported once it has persisted."""
     zone: str | None = None
     """The name of the zone that it belongs to, if any."""
+    mask: "Mask | None" = field(default=None, compare=False)
+    """The object's pixels when the search found it. The box may have moved on since."""
+    in_background: bool = False
+    """True for a thing that the detector has named, but that is a surface or taught background."""
 
 
 class ExternalDetection(NamedTuple):

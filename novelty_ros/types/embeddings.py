@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from novelty_ros.types.arrays import Floats
+from novelty_ros.types.box import Box
 
 COLOUR_DIMENSIONS = 14
 """The number of values at the end of an embedding that are its colour histogram."""
+PATCH_DIMENSIONS = 384
+"""The number of values in the feature of one patch of a picture."""
 NO_CAMERA = "novelty/classify"
 """The camera name for a picture that came in a service call."""
 
@@ -46,6 +49,37 @@ def squared_distance(rows: NDArray[Any], others: Floats) -> NDArray[Any]:
     return np.asarray(2 - 2 * rows @ others.T)
 
 
+def unit_length(rows: NDArray[Any]) -> Floats:
+    """Return the vectors along the last axis, scaled to a length of one. Zeros stay zeros."""
+    lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
+    return np.asarray(rows / np.maximum(lengths, 1e-9), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Cutout:
+    """What an object looks like inside its mask. The search recognises objects by this."""
+
+    embedding: Floats
+    """The embedding of the masked object. It has unit length, and is the same at any rotation."""
+    patches: Floats
+    """Typical features of its patches in the frame, (patches, PATCH_DIMENSIONS)."""
+    mask: bytes = b""
+    """The mask as a PNG that covers the same area as the view's crop."""
+    size: float = 0.0
+    """The square root of its box's share of the frame. 0 if it was seen with no scene around it."""
+
+
+@dataclass(frozen=True, eq=False)
+class BackgroundScene:
+    """A whole picture in which everything is background, apart from some boxes."""
+
+    jpeg: bytes
+    boxes: tuple[Box, ...]
+    """The boxes that are not background, in the pixels of `jpeg`."""
+    patches: Floats
+    """Typical features of the patches outside the boxes, (patches, PATCH_DIMENSIONS)."""
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """One crop of one object and its embedding, which is all that a lesson needs."""
@@ -54,6 +88,8 @@ class View:
     """The embedding, which has unit length."""
     jpeg: bytes
     """The crop, encoded as JPEG."""
+    cutout: Cutout | None = None
+    """The object without its surroundings, if the search has found its outline."""
 
 
 @dataclass(frozen=True)

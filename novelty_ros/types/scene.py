@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.box import Box
+from novelty_ros.types.mask import Mask
 
 MAX_CAMERAS = 64
 """The most cameras that the learner and the monitor follow. The longest silent one is dropped."""
@@ -19,7 +20,7 @@ class Regions(str, Enum):
     """The source of the boxes that perception classifies."""
 
     OBJECTS = "objects"
-    """The built-in detector's boxes."""
+    """The objects that the built-in search finds."""
     FRAME = "frame"
     """One box that covers the whole frame."""
     ZONES = "zones"
@@ -149,6 +150,8 @@ class SceneObject:
     """The standard deviation of the speed, in pixels per second."""
     jump: Jump | None = None
     """A jump within the last half second, if there was one."""
+    mask: Mask | None = None
+    """The object's pixels. Only `regions: objects` gives masks."""
 
     @property
     def name(self) -> str:
@@ -181,3 +184,8 @@ class Scene:
     """Whether background was taught, in which case a pending object may still be left out."""
     blind: str | None = None
     """The reason why the scene cannot be trusted, such as a black image. None if it can be."""
+    background_objects: tuple[SceneObject, ...] = ()
+    """Things that the detector has named, but that are surfaces or a part of a background picture.
+
+    Only a rule that selects by `detected` sees them, so such a picture cannot hide a person.
+    """

@@ -39,26 +39,36 @@ class MergeTuning:
 
 @dataclass(frozen=True)
 class OcclusionTuning:
-    """Which other objects are painted out of a box's crop."""
+    """Which other objects hide a part of a box, so that changes there are ignored."""
 
     max_area_ratio: float = 0.6
     """An occluder's area is below this fraction of the area of the box that it occludes."""
 
 
 @dataclass(frozen=True)
-class CutoutTuning:
-    """How GrabCut replaces the background of a photo that is being taught."""
+class PostprocessTuning:
+    """Which of the detector's proposals are objects. Scores are from 0 to 1."""
 
-    working_side: int = 128
-    """Side of the square to which the crop is resized, in pixels."""
-    border_px: int = 7
-    """Width of the border that is surely background. The crop's margin must be a little wider."""
-    iterations: int = 2
-    """Number of GrabCut iterations."""
-    min_foreground_fraction: float = 0.1
-    """The cutout is discarded if the object covers a smaller fraction of the crop than this."""
-    background_greys: tuple[int, ...] = (90, 150, 210)
-    """Grey levels from which the new background is chosen."""
+    min_score: float = 0.03
+    """Score below which a proposal is dropped."""
+    min_confident_score: float = 0.5
+    """Score from which a proposal is an object, and keeps its class."""
+    min_side: float = 0.015
+    """Shortest side of a box, as a fraction of the image's shorter side."""
+    copy_iou: float = 0.7
+    """IoU above which two proposals are copies, whose scores are pooled."""
+    same_iou: float = 0.5
+    """IoU above which two boxes show the same object."""
+    nested_ios: float = 0.6
+    """IoS from which one box lies in another."""
+    other_class_score: float = 0.7
+    """Score from which a nested box of another class is a second object."""
+    same_class_score: float = 0.95
+    """Score from which a nested box of the same class is a second object."""
+    min_surface_area: float = 0.4
+    """A box over this fraction of the image may be a tray, on which other objects lie."""
+    max_carried_area: float = 0.1
+    """An object on such a tray is smaller than this fraction of it."""
 
 
 @dataclass(frozen=True)

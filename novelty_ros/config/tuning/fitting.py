@@ -4,7 +4,10 @@ A radius is `EmbeddingSpace.radius`: how far apart two views of one object may b
 docs/methods.md gives the formulas in which these values appear.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+
+from novelty_ros.config.tuning.search import CutoutTuning, PatchBankTuning
+from novelty_ros.types.embeddings import COLOUR_DIMENSIONS, EmbeddingSpace
 
 
 @dataclass(frozen=True)
@@ -142,6 +145,10 @@ class RecognitionTuning:
     """
     min_background_share: float = 0.5
     """An object is background if at least this share of its views are."""
+    colour_dimensions: int = COLOUR_DIMENSIONS
+    """The number of values at the end of an embedding that are its colour histogram."""
+    patch_weight: float = 1.0
+    """A label's OOD score rises by this times the shortfall of its patches, when labels compete."""
 
 
 @dataclass(frozen=True)
@@ -156,3 +163,25 @@ class FitTuning:
     relative_mahalanobis: RelativeMahalanobisTuning = RelativeMahalanobisTuning()
     knfst: KNFSTTuning = KNFSTTuning()
     recognition: RecognitionTuning = RecognitionTuning()
+    cutouts: "CutoutFitTuning | None" = field(default_factory=lambda: CutoutFitTuning())
+    """The values for the model of the cutouts. That model has none of its own."""
+
+
+@dataclass(frozen=True)
+class CutoutFitTuning:
+    """How the model of the cutouts differs from the model of the crops."""
+
+    radius_share: float = 0.9
+    """The cutouts' radius, as a fraction of the backbone's."""
+    fit: FitTuning = FitTuning(
+        calibration=CalibrationTuning(
+            min_prior_share=0.3, next_example_margin=1.5, alarms_to_lower=1.5
+        ),
+        recognition=RecognitionTuning(colour_dimensions=CutoutTuning().colour_dimensions),
+        cutouts=None,
+    )
+    patches: PatchBankTuning = PatchBankTuning()
+
+    def space(self, crops: EmbeddingSpace) -> EmbeddingSpace:
+        """Return the space of the cutouts' embeddings, given that of the crops."""
+        return replace(crops, radius=self.radius_share * crops.radius, reach=0.0)

@@ -113,3 +113,11 @@ class DetectorTuning:
     """Limit on the longer side. An elongated image is scaled down further to meet it."""
     min_side_px: int = 32
     """Smallest length of either side. A thinner image is stretched to it."""
+
+
+@dataclass(frozen=True)
+class SegmenterTuning:
+    """The input size of the segmenter."""
+
+    input_side_px: int = 512
+    """Side of the square that a window is stretched to. SAM 2.1's own 1024 is far slower."""

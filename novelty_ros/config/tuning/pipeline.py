@@ -2,15 +2,11 @@
 
 from dataclasses import dataclass
 
-from novelty_ros.config.tuning.detection import (
-    CutoutTuning,
-    ExternalSourceTuning,
-    MergeTuning,
-    OcclusionTuning,
-)
+from novelty_ros.config.tuning.detection import ExternalSourceTuning, MergeTuning
 from novelty_ros.config.tuning.geometry import PositionTuning
 from novelty_ros.config.tuning.learning import SelfTrainingTuning
 from novelty_ros.config.tuning.scheduling import SchedulerTuning
+from novelty_ros.config.tuning.search import SearchTuning
 from novelty_ros.config.tuning.tracking import FrameTimeTuning, TrackerTuning
 from novelty_ros.types.time import SECOND
 
@@ -52,8 +48,7 @@ class EngineTuning:
     max_missed_distance: float = 0.35
     """An object that the detector missed is kept if its embedding moved less, in backbone radii."""
     merge: MergeTuning = MergeTuning()
-    occlusion: OcclusionTuning = OcclusionTuning()
-    cutout: CutoutTuning = CutoutTuning()
+    search: SearchTuning = SearchTuning()
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,16 @@ class DetectionTriggerTuning:
 
 
 @dataclass(frozen=True)
+class ChangeTuning:
+    """Which cells of the coarse image are searched again."""
+
+    noise_level: int = DetectionTriggerTuning.noise_level
+    """A cell that differs by no more than this many grey levels has not changed."""
+    margin_cells: int = 1
+    """Number of cells around a changed one that are searched too."""
+
+
+@dataclass(frozen=True)
 class ReembedTriggerTuning:
     """When a tracked object is embedded again.
 
@@ -95,6 +105,6 @@ class SchedulerTuning:
     crop_margin: float = EmbeddingTuning.crop_margin
     """The backbone's margin around a box, as a fraction of its size, where occluders are sought."""
     occlusion: OcclusionTuning = OcclusionTuning()
-    """This and the two values above should equal those of the engine."""
+    changes: ChangeTuning = ChangeTuning()
     detection: DetectionTriggerTuning = DetectionTriggerTuning()
     reembed: ReembedTriggerTuning = ReembedTriggerTuning()

@@ -12,6 +12,7 @@ from novelty_ros.io.annotations.coco import read_coco
 from novelty_ros.io.annotations.entries import Entry, LabelledBox
 from novelty_ros.io.annotations.voc import read_voc, voc_files, voc_splits
 from novelty_ros.io.annotations.yolo import (
+    NAME_LISTS,
     data_yaml_in,
     load_data_yaml,
     read_yolo_folder,
@@ -21,7 +22,7 @@ from novelty_ros.io.decoding import decode_file
 from novelty_ros.progress import Reporter, SkippedItems
 from novelty_ros.types.box import Box
 
-__all__ = ["Dataset", "LabelledBox", "LabelledPicture", "read_dataset"]
+__all__ = ["Dataset", "LabelledBox", "LabelledPicture", "is_dataset", "read_dataset"]
 
 
 class LabelledPicture(NamedTuple):
@@ -37,6 +38,15 @@ class Dataset(NamedTuple):
     pictures: list[LabelledPicture]
     skipped: int
     """How many pictures were left out because they cannot be decoded."""
+
+
+def is_dataset(path: Path) -> bool:
+    """Return whether a path is meant as a data set with boxes, and not as one folder per label."""
+    if not path.is_dir():
+        return path.exists()
+    has_labels = any((path / "labels").rglob("*.txt"))
+    has_names = any((path / name).is_file() for name in NAME_LISTS) and any(path.glob("*/*.txt"))
+    return bool(data_yaml_in(path) or voc_files(path) or has_labels or has_names)
 
 
 def read_dataset(

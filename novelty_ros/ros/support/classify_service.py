@@ -57,16 +57,21 @@ class ClassifyService:
         task = PictureTask(picture, self._settings, self._model.space, self._ids, zones)
 
         done = Future(executor=self._node.executor)
-        self._runner.add_picture(PendingInference(task.request, done.set_result))
+
+        def start() -> PendingInference:
+            work = task.request(self._model.model)
+            return PendingInference(work, lambda outcome: done.set_result((work, outcome)))
+
+        self._runner.add_picture(start)
         self._open_calls.add(done)
-        outcome = await done
+        answer = await done
         self._open_calls.discard(done)
-        if outcome is None:
+        if answer is None:
             raise NoveltyError("perception was deactivated during the call; activate it again")
         if refusal := self._model.refusal or self._model.why_not_ready():
             raise NoveltyError(refusal)
 
-        scene, sighting = task.complete(outcome, self._model.model)
+        scene, sighting = task.complete(*answer)
         self._sightings.send(sighting)
         header = header_fields(scene.stamp, image.header.frame_id)
         response.scene = build(msg.Scene, scene_fields(scene, header))

@@ -32,6 +32,7 @@ class DetectionTrigger:
         self._needs_confirmation = False
         """Whether it did so after a sudden change."""
         self._reset_frame = 0
+        self._expired = False
 
     def update(self, coarse: Pixels, time: FrameTime, *, object_changed: bool) -> None:
         """Take in the next frame. `object_changed` says that a track has just changed suddenly."""
@@ -59,12 +60,17 @@ class DetectionTrigger:
         """
         if time.number < self._reset_frame:
             return
+        self._expired = False
         self._needs_confirmation = objects_changed and self._has_sudden_change()
         self._last_run, self._objects_changed = _DetectorRun(time, coarse), objects_changed
 
     def reset(self, now: FrameTime) -> None:
         """Discard every run on an earlier frame, even one whose result has yet to arrive."""
         self._last_run, self._reset_frame = None, now.number
+
+    def expire(self) -> None:
+        """Make a run due at once. Until then, the last one's result still counts."""
+        self._expired = True
 
     def has_run(self, now: FrameTime) -> bool:
         """Return whether the detector has run since the last reset or break in time."""
@@ -82,7 +88,7 @@ class DetectionTrigger:
 
     def is_due(self, now: FrameTime) -> bool:
         """Return whether the detector should run on the latest frame."""
-        if self._last_run is None:
+        if self._last_run is None or self._expired:
             return True
         tuning, elapsed = self._tuning, now.since(self._last_run.time)
         if self._has_sudden_change() or self._needs_confirmation:

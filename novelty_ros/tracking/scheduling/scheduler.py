@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from novelty_ros.config.tuning.scheduling import SchedulerTuning
-from novelty_ros.detection.cutout import find_occluders
 from novelty_ros.detection.merge_tracked import has_box_changed
 from novelty_ros.geometry.overlap import pairwise_overlap, select_per_row
 from novelty_ros.tracking.frame_time import FrameTime
 from novelty_ros.tracking.scheduling.detection_trigger import DetectionTrigger
+from novelty_ros.tracking.scheduling.occlusion import find_occluders
 from novelty_ros.tracking.scheduling.reembed_trigger import ReembedTrigger, is_stationary
 from novelty_ros.tracking.scheduling.thumbnail import coarse_image
 from novelty_ros.tracking.track import Track
@@ -48,6 +48,11 @@ class InferenceScheduler:
         self._triggers, self._in_view, self._last_request = {}, in_view, None
         if self._detection:
             self._detection.reset(self._now)
+
+    def search_again(self) -> None:
+        """Make a search due at once, because the lessons that guide it have changed."""
+        if self._detection:
+            self._detection.expire()
 
     def catch_up(self, image: Pixels, in_view: Sequence[Track]) -> None:
         """Update the triggers of the tracks in view with the latest image."""
@@ -162,8 +167,8 @@ class InferenceScheduler:
     def _occluders(self, tracks: Sequence[Track], image: Pixels) -> list[list[Box]]:
         """Return, for each track, the boxes of the others in which its changes are ignored.
 
-        The detector's boxes are painted out of each other's crops. Given boxes are not, but a
-        moving one may pass in front of another.
+        The search's objects are recognised inside their masks. Given boxes are not, but a moving
+        one may pass in front of another.
         """
         tuning, boxes = self._tuning, [track.last.detection.box for track in tracks]
         if self._detection:

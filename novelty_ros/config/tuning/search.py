@@ -1,0 +1,176 @@
+"""Tuning values of the search for objects, and of the cutouts and patches that it rests on.
+
+A patch is one cell of DINOv2's feature map. Similarities are cosines between patch features.
+docs/methods.md explains the search, and says on which pictures the values were chosen.
+"""
+
+import struct
+import zlib
+from dataclasses import astuple, dataclass
+
+CUTOUT_VERSION = 1
+"""The version of the code that computes cutouts and patches. Raise it if their values change."""
+
+
+@dataclass(frozen=True)
+class CutoutTuning:
+    """Every value that shapes a cutout's embedding or a lesson's patches.
+
+    A change to any of them changes `identifier`, and stores then derive these again by themselves.
+    """
+
+    side_px: int = 84
+    """Side of the square cutout for the default backbone. Larger ones were no more accurate."""
+    margin: float = 0.075
+    """Margin on each side of the object, as a fraction of its length."""
+    colour_share: float = 0.35
+    """Fraction of the embedding's squared length that is colour."""
+    hue_bins: int = 32
+    """Number of hues. Each has a pale and a vivid bin, and there are two more bins for greys."""
+    grey_saturation: float = 0.1
+    """Saturation, from 0 to 1, below which a pixel counts only as grey."""
+    pale_saturation: float = 0.35
+    """Saturation at which a pixel counts only as pale."""
+    vivid_saturation: float = 0.7
+    """Saturation above which a pixel counts only as vivid."""
+    window_patches: int = 1000
+    """Number of patches into which a window of a frame is divided."""
+    crop_patches: int = 100
+    """The same for a crop with no scene around it. Its object then has a typical size."""
+    object_prototypes: int = 16
+    """Number of k-means centres that summarise an object's patches."""
+    background_prototypes: int = 128
+    """The same for the background of one picture."""
+    zoomed_background_prototypes: int = 48
+    """The same for each zoomed window of that picture."""
+
+    @property
+    def colour_dimensions(self) -> int:
+        """The number of values at the end of the embedding that are its colour histogram."""
+        return 2 * self.hue_bins + 2
+
+    @property
+    def identifier(self) -> str:
+        """The compatibility key of these values and `CUTOUT_VERSION`, such as "v1-1a2b3c4d"."""
+        values = astuple(self)
+        return f"v{CUTOUT_VERSION}-{zlib.crc32(struct.pack(f'<{len(values)}d', *values)):08x}"
+
+
+@dataclass(frozen=True)
+class PatchBankTuning:
+    """Which of the lessons' patches the model keeps, and how a patch is compared with them."""
+
+    max_object_patches: int = 3072
+    """Number of object patches in the model. The labels share it equally."""
+    min_patches_per_label: int = 4
+    """Each label keeps this many patches, however many labels there are."""
+    max_background_patches: int = 4096
+    """Number of background patches in the model. The most similar pictures make room for others."""
+    neighbours: int = 3
+    """A patch's similarity to a set of patches is its mean cosine to this many nearest ones."""
+    override_similarity: float = 0.92
+    """A background patch that is this similar to a taught object's patch is not background."""
+    size_quantile: float = 0.5
+    """The quantile of a label's sizes that the search must be able to resolve."""
+
+
+@dataclass(frozen=True)
+class ZoomTuning:
+    """How a frame is divided into windows, where the taught objects are small."""
+
+    min_object_patches: float = 2
+    """An object that is fewer patches across than this needs a closer look."""
+    window_share: float = 0.56
+    """Side of each of a window's four overlapping parts, as a fraction of the window's side."""
+    min_window_px: float = 200
+    """Square root of a window's area below which a closer look would show nothing more."""
+    max_depth: int = 2
+    """Number of times that a frame may be divided."""
+    outline_factor: float = 2
+    """A teacher's box is outlined from close enough to resolve an object this much smaller."""
+
+
+@dataclass(frozen=True)
+class HeatTuning:
+    """Which patches are worth a prompt. Heat is the similarity to a label less that to the rest."""
+
+    min_heat: float = -0.02
+    """Heat above which a patch may be a part of a taught object."""
+    min_zoom_heat: float = -0.15
+    """Heat that some patch of a window needs before that window is searched closely."""
+    border_share: float = 0.1
+    """A patch is a surface if it resembles this fraction of the patches on the window's border."""
+    surface_similarity: float = 0.5
+    """Similarity to the border below which a patch stands out."""
+    familiar_similarity: float = 0.72
+    """Similarity to the taught background above which a patch is a part of that background."""
+    min_spot_contrast: float = 25
+    """Grey levels by which a small spot must differ from the median colour around it."""
+    min_blob_patches: int = 4
+    """Number of connected patches of one label whose bounding box is used as a prompt."""
+    min_blob_heat: float = 0.05
+    """Heat that the hottest of those patches needs."""
+
+
+@dataclass(frozen=True)
+class SelectionTuning:
+    """Which of the segmenter's masks are objects. Quality is its predicted IoU, from 0 to 1."""
+
+    min_area_px: int = 6
+    """A mask of fewer pixels than this shows nothing that could be recognised."""
+    min_quality: float = 0.5
+    """Quality below which a mask is not considered."""
+    min_mean_heat: float = -0.08
+    """Mean heat below which a mask is not compared with the labels."""
+    quality_weight: float = 2.5
+    """Weight of the quality in a mask's rank. The logarithm of its novelty ratio has weight -1."""
+    heat_weight: float = 2
+    """Weight of its mean heat."""
+    completeness_weight: float = 1
+    """Weight of the fraction that it covers of the hot area in which it lies."""
+    min_rank: float = 2.4
+    """Rank that a mask needs to count as a taught object."""
+    decisive_rank: float = 3.9
+    """Rank above which no better mask of the same object is sought."""
+    max_overlap: float = 0.4
+    """Two masks are one object if they share more than this fraction of the smaller one."""
+    same_box_iou: float = 0.5
+    """IoU above which two boxes show the same object."""
+    min_unknown_quality: float = 0.8
+    """Quality that a mask needs if neither a lesson nor the detector supports it."""
+    min_unknown_contrast: float = 0.2
+    """Cosine distance that it needs from its surroundings. Shadows and light patches have less."""
+    min_unknown_patches: float = 0.5
+    """Area, in patches, that it needs."""
+    max_unknown_area: float = 0.5
+    """Fraction of the frame above which an untaught mask is a surface."""
+
+
+@dataclass(frozen=True)
+class SearchTuning:
+    """All tuning values of the search."""
+
+    max_label_prompts: int = 48
+    """Number of hot patches in one window at which the segmenter is prompted."""
+    max_unknown_prompts: int = 24
+    """The same for patches that stand out, but resemble no label."""
+    duplicate_iou: float = 0.85
+    """IoU above which a mask repeats an earlier one."""
+    min_quality_gain: float = 0.1
+    """Such a mask is still judged if its quality is higher by this."""
+    covering_quality: float = 0.6
+    """Quality above which a mask is good enough to spare its patches a prompt."""
+    box_quality_weight: float = 0.5
+    """Weight of a mask's quality when it is chosen for a box. Its IoU with the box has weight 1."""
+    min_box_fill: float = 0.25
+    """IoU with the box below which that mask is rejected, and the whole box is the mask."""
+    min_pointed_quality: float = 0.85
+    """A teacher's point means the largest mask with at least this fraction of the best quality."""
+    min_fragment_share: float = 0.15
+    """A mask's fragments are dropped if they are smaller than this fraction of the largest."""
+    covered_share: float = 0.15
+    """A patch needs no prompt once a good mask covers this fraction of it."""
+    cutout: CutoutTuning = CutoutTuning()
+    zoom: ZoomTuning = ZoomTuning()
+    heat: HeatTuning = HeatTuning()
+    selection: SelectionTuning = SelectionTuning()

@@ -1,0 +1,113 @@
+"""The patch bank: a bounded sample of the lessons' patch features, which guides the search."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from novelty_ros.config.tuning.search import PatchBankTuning
+from novelty_ros.types.arrays import Floats
+from novelty_ros.types.embeddings import PATCH_DIMENSIONS, Cutout, unit_length
+
+KMEANS_ITERATIONS = 4
+NO_PATCHES: Floats = np.zeros((0, PATCH_DIMENSIONS), np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class PatchBank:
+    """Patch features of each label and of the background. All have unit length."""
+
+    objects: tuple[Floats, ...] = ()
+    """The patches of each of the cutout classifier's labels, each (patches, PATCH_DIMENSIONS)."""
+    sizes: tuple[float, ...] = ()
+    """How small each label can be, as a `Cutout.size`. 0 if it was never taught in a scene."""
+    background: Floats = field(default_factory=NO_PATCHES.copy)
+    tuning: PatchBankTuning = PatchBankTuning()
+
+    @classmethod
+    def fit(
+        cls,
+        cutouts: Mapping[str, Sequence[Cutout]],
+        scenes: Sequence[Floats],
+        tuning: PatchBankTuning = PatchBankTuning(),
+    ) -> "PatchBank":
+        """Return the bank of each label's cutouts and of each background picture's patches."""
+        quota = max(tuning.max_object_patches // max(len(cutouts), 1), tuning.min_patches_per_label)
+        objects, sizes = [], []
+        for label in sorted(cutouts):
+            patches = np.vstack([cutout.patches for cutout in cutouts[label][:quota]])
+            objects.append(patches[np.unique(np.linspace(0, len(patches) - 1, quota).astype(int))])
+            in_scenes = [cutout.size for cutout in cutouts[label] if cutout.size]
+            sizes.append(float(np.quantile(in_scenes or [0], tuning.size_quantile)))
+        background = np.vstack([NO_PATCHES, *scenes])
+        if objects:  # An object may have been taught after a background picture that shows it.
+            nearest = (background @ np.vstack(objects).T).max(axis=1)
+            background = background[nearest < tuning.override_similarity]
+        return cls(tuple(objects), tuple(sizes), background, tuning)
+
+    @cached_property
+    def checksum(self) -> int:
+        """A number that changes with the patches. A frame is searched again when it does."""
+        return zlib.crc32(np.vstack([*self.objects, self.background]).data)
+
+    @property
+    def smallest_size(self) -> float:
+        """The size of the smallest label, as a `Cutout.size`. It is 1 if no size is known."""
+        return min(filter(None, self.sizes), default=1.0)
+
+    def label_similarity(self, patches: Floats) -> Floats:
+        """Return how much each of the patches resembles each label, (patches, labels)."""
+        columns = [self._similarity(patches, bank) for bank in self.objects]
+        return np.array(columns, np.float32).reshape(len(columns), len(patches)).T
+
+    def background_similarity(self, patches: Floats) -> Floats:
+        """Return how much each patch resembles the background, or 0 if none was taught."""
+        return self._similarity(patches, self.background)
+
+    def shortfall(self, patches: Floats) -> Floats:
+        """Return how much worse each label fits an object's patches than the best label does.
+
+        Patches depend on the scene around them. So the result is 0 for a label that was taught only
+        from crops, which would always seem to fit worse.
+        """
+        in_scenes = np.array(self.sizes) > 0
+        similarity = self.label_similarity(patches).mean(axis=0) * in_scenes
+        return np.asarray((similarity.max() - similarity) * in_scenes)
+
+    def _similarity(self, patches: Floats, bank: Floats) -> Floats:
+        if not (count := min(self.tuning.neighbours, len(bank))):
+            return np.zeros(len(patches), np.float32)
+        return np.asarray(np.partition(patches @ bank.T, -count, axis=1)[:, -count:].mean(axis=1))
+
+
+def prototypes(patches: Floats, count: int) -> Floats:
+    """Summarise patches by at most `count` centres of spherical k-means.
+
+    The first centres are chosen by farthest-point sampling, so small distinct parts get one too.
+    """
+    if len(patches) <= count:
+        return patches
+    chosen = [int((patches @ patches.mean(axis=0)).argmax())]
+    nearest = patches @ patches[chosen[0]]
+    while len(chosen) < count:
+        chosen.append(int(nearest.argmin()))
+        nearest = np.maximum(nearest, patches @ patches[chosen[-1]])
+    centres = patches[chosen]
+    for _ in range(KMEANS_ITERATIONS):
+        members = np.eye(len(centres), dtype=np.float32)[(patches @ centres.T).argmax(axis=1)]
+        centres = unit_length(members[:, members.any(axis=0)].T @ patches)
+    return centres
+
+
+def most_varied(scenes: Sequence[Floats], max_patches: int) -> tuple[Floats, ...]:
+    """Drop the older of the two most similar pictures, until their patches fit into the limit.
+
+    Many pictures of one place therefore never push out the only picture of another.
+    """
+    kept = [scene for scene in scenes if len(scene)]
+    while len(kept) > 1 and sum(map(len, kept)) > max_patches:
+        means = unit_length(np.stack([scene.mean(axis=0) for scene in kept]))
+        del kept[int(np.triu(means @ means.T + 1, 1).max(axis=1).argmax())]
+    return tuple(kept)

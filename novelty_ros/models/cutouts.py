@@ -1,0 +1,60 @@
+"""Embeds an object inside its mask, in a way that does not depend on its rotation.
+
+The object is turned so that its long side is level, and put on plain grey. The network's features
+are averaged over four quarter turns of that square, and joined with a histogram of its colours.
+"""
+
+import math
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from novelty_ros.config.tuning.search import CutoutTuning
+from novelty_ros.models.colour_histogram import masked_histogram
+from novelty_ros.models.inputs import resized
+from novelty_ros.types.arrays import Floats, Pixels
+from novelty_ros.types.embeddings import unit_length
+from novelty_ros.types.mask import Mask
+
+GREY = np.array([124, 116, 104], np.float32)
+"""ImageNet's mean colour, which is zero in a network's input."""
+
+
+class CutoutEmbedder:
+    """Computes `Cutout.embedding`. `features` maps squares of `side_px` to unit-length features."""
+
+    def __init__(
+        self, features: Callable[[Pixels], Floats], side_px: int, tuning: CutoutTuning
+    ) -> None:
+        self._features, self._side_px, self._tuning = features, side_px, tuning
+
+    def embed(self, image: Pixels, mask: Mask) -> Floats:
+        """Return the embedding of the object in a mask, with unit length."""
+        square, alpha = levelled(image, mask, self._side_px, self._tuning.margin)
+        on_grey = (GREY + alpha[..., None] * (square - GREY)).astype(np.uint8)
+        turns = np.stack([np.rot90(on_grey, turn) for turn in range(4)])
+        features = unit_length(self._features(turns).mean(axis=0))
+        colours = masked_histogram(square, alpha, self._tuning)
+        share = self._tuning.colour_share
+        return np.concatenate([math.sqrt(1 - share) * features, math.sqrt(share) * colours])
+
+
+def levelled(image: Pixels, mask: Mask, side_px: int, margin: float) -> tuple[Pixels, Floats]:
+    """Return a square around an object, turned to fit it tightly, and its mask from 0 to 1."""
+    bitmap = mask.bitmap.astype(np.uint8)
+    contours, _ = cv2.findContours(bitmap, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    centre, sides, degrees = cv2.minAreaRect(np.vstack(contours))
+    extent = (max(sides) + 1) * (1 + 2 * margin)
+    # A large object is turned at a multiple of the size and then shrunk, which avoids aliasing.
+    large = side_px * math.ceil(extent / side_px)
+    transform = cv2.getRotationMatrix2D(centre, degrees, large / extent)
+    transform[:, 2] += (large - 1) / 2 - np.array(centre)
+    rows, columns = bitmap.shape
+    pixels = image[mask.top : mask.top + rows, mask.left : mask.left + columns]
+    square = cv2.warpAffine(
+        pixels, transform, (large, large), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+    )
+    alpha = cv2.warpAffine(255 * bitmap, transform, (large, large))
+    small, weights = (resized(np.asarray(part), side_px, side_px) for part in (square, alpha))
+    return small, np.asarray(weights / 255, np.float32)

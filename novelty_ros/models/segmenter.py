@@ -1,0 +1,104 @@
+"""The segmenter, SAM 2.1 (Ravi et al. 2024), which finds the outline at a point or in a box."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from novelty_ros.config.documents import expand_path
+from novelty_ros.config.tuning.models import SegmenterTuning
+from novelty_ros.errors import BrokenFrameError, NoveltyError
+from novelty_ros.models.device import choose_device, choose_precision
+from novelty_ros.models.hub import check_files, fetch_model_files
+from novelty_ros.models.inputs import imagenet_input, resized
+from novelty_ros.models.weight_packing import pack_linear_weights
+from novelty_ros.types.arrays import Floats, Pixels
+from novelty_ros.types.box import Box, Point
+
+FILES = ["config.json", "model.safetensors"]
+"""The files that a segmenter's folder or repository must have."""
+FEATURE_STRIDES = 4, 8, 16
+"""The strides of the encoder's three feature maps, in input pixels."""
+
+
+class Encoding(NamedTuple):
+    """An image as the segmenter's encoder sees it. Any number of prompts can use it."""
+
+    features: list[torch.Tensor]
+    width: int
+    height: int
+
+
+class Outline(NamedTuple):
+    """One of the masks that a prompt may mean."""
+
+    logits: Floats
+    """A coarse map of the whole image, which is positive on the object, (rows, columns)."""
+    quality: float
+    """The segmenter's estimate of the mask's IoU with the true one."""
+
+
+class Segmenter:
+    """A promptable segmenter. `name` is the Hugging Face repository or folder of a SAM 2 model."""
+
+    def __init__(
+        self,
+        name: str,
+        device: str = "auto",
+        precision: torch.dtype | None = None,
+        tuning: SegmenterTuning = SegmenterTuning(),
+    ) -> None:
+        self._side = tuning.input_side_px
+        self._device = choose_device(device)
+        self._precision = precision or choose_precision(self._device)
+        self._module = _load(name, self._side).eval().to(self._device, self._precision)
+        pack_linear_weights(self._module)
+
+    @torch.inference_mode()
+    def encode(self, image: Pixels) -> Encoding:
+        """Run the encoder, which takes as long as about twenty prompts."""
+        square = resized(image, self._side, self._side)
+        pixels = imagenet_input(square[None], self._device, self._precision)
+        return Encoding(self._module.get_image_embeddings(pixels), image.shape[1], image.shape[0])
+
+    @torch.inference_mode()
+    def outlines(self, encoding: Encoding, prompt: Point | Box) -> list[Outline]:
+        """Return three masks for a point or a box, such as a part, an object and a group."""
+        is_box = isinstance(prompt, Box)
+        corners = [prompt[:2], (prompt.right, prompt.bottom)] if isinstance(prompt, Box) else prompt
+        # The network adds half a pixel to each coordinate.
+        scaled = np.multiply(corners, self._side) / (encoding.width, encoding.height) - 0.5
+        points = torch.tensor(scaled, dtype=torch.float32, device=self._device)
+        given = (
+            {"input_boxes": points.view(1, 1, 4)}
+            if is_box
+            else {"input_points": points.view(1, 1, 1, 2)}
+        )
+        output = self._module(image_embeddings=encoding.features, **given)
+        logits, qualities = output.pred_masks[0, 0].float().cpu(), output.iou_scores[0, 0].tolist()
+        if not logits.isfinite().all():
+            raise BrokenFrameError("the segmenter gave a mask that is not a number")
+        return list(map(Outline, logits.numpy(), qualities))
+
+
+def _load(name: str, side: int) -> Any:
+    """Return the network, set up for inputs of this side. No pickle or remote code is loaded."""
+    import transformers  # This takes seconds, and is not needed when another node gives the boxes.
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    folder, description = expand_path(name), f"the segmenter {name}"
+    folder = (
+        check_files(folder, FILES, description)
+        if folder.is_dir()
+        else fetch_model_files(name, FILES, description)
+    )
+    try:
+        config: Any = transformers.Sam2Config.from_pretrained(folder)
+        config.prompt_encoder_config.image_size = side
+        config.vision_config.backbone_config.image_size = [side, side]
+        config.vision_config.backbone_feature_sizes = [[side // s] * 2 for s in FEATURE_STRIDES]
+        return transformers.Sam2Model.from_pretrained(folder, config=config, use_safetensors=True)
+    except Exception as error:  # A folder with another architecture fails in many ways.
+        cause = str(error).strip().partition("\n")[0]
+        raise NoveltyError(f"cannot load {description}: {cause}") from error

@@ -1,0 +1,149 @@
+"""One window of a frame, with the networks' results for it. Each is computed when first needed."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from novelty_ros.config.settings import DEFAULT_BACKBONE, PerceptionSettings
+from novelty_ros.config.tuning.search import SearchTuning
+from novelty_ros.detection.zoom import closer_windows
+from novelty_ros.models.backbone import Backbone
+from novelty_ros.models.cutouts import CutoutEmbedder
+from novelty_ros.models.patch_network import PatchNetwork
+from novelty_ros.models.radius import DINOV2_SMALL_HASH
+from novelty_ros.models.segmenter import Encoding, Outline, Segmenter
+from novelty_ros.types.arrays import Floats, Pixels
+from novelty_ros.types.box import Box, Point
+from novelty_ros.types.mask import Mask
+
+
+@dataclass(frozen=True)
+class SearchNetworks:
+    """The networks that find objects and describe them, with their tuning values."""
+
+    patches: PatchNetwork
+    segmenter: Segmenter
+    embedder: CutoutEmbedder
+    tuning: SearchTuning
+
+    @classmethod
+    def load(
+        cls, settings: PerceptionSettings, backbone: Backbone, tuning: SearchTuning = SearchTuning()
+    ) -> "SearchNetworks":
+        """Load the networks on the backbone's device. Cutouts are embedded with its weights."""
+        is_dinov2 = backbone.space.weights_hash == DINOV2_SMALL_HASH
+        name = backbone.space.backbone if is_dinov2 else DEFAULT_BACKBONE
+        patches = PatchNetwork(name, backbone.device, backbone.precision)
+        embedder = (
+            CutoutEmbedder(patches.class_tokens, tuning.cutout.side_px, tuning.cutout)
+            if is_dinov2
+            else CutoutEmbedder(backbone.features, backbone.space.input_size, tuning.cutout)
+        )
+        segmenter = Segmenter(settings.segmenter, str(backbone.device), backbone.precision)
+        return cls(patches, segmenter, embedder, tuning)
+
+
+class Window:
+    """A rectangle of a frame, by default all of it. Boxes, points and masks are the frame's."""
+
+    def __init__(
+        self, networks: SearchNetworks, image: Pixels, box: Box | None = None, patch_count: int = 0
+    ) -> None:
+        self._patch_count = patch_count or networks.tuning.cutout.window_patches
+        self.networks, self.image, self.frame = networks, image, Box.around(image)
+        self.box = box or self.frame
+        left, top, width, height = map(int, self.box)
+        self.pixels = image[top : top + height, left : left + width]
+        self._parts: dict[Box, Window] = {}
+
+    @cached_property
+    def features(self) -> Floats:
+        """The patch map, (rows, columns, PATCH_DIMENSIONS)."""
+        return self.networks.patches.patch_map(self.pixels, self._patch_count)
+
+    @cached_property
+    def _encoding(self) -> Encoding:
+        return self.networks.segmenter.encode(self.pixels)
+
+    def closer(self, object_side: float) -> list["Window"]:
+        """Return the window's four parts if it cannot resolve an object of this side, in pixels."""
+        boxes = closer_windows(self.box, self.frame, object_side, self.networks.tuning)
+        return [self._parts.setdefault(b, Window(self.networks, self.image, b)) for b in boxes]
+
+    def outlines(self, prompt: Point | Box) -> list[Outline]:
+        """Return the segmenter's masks for a point or a box, without the empty ones."""
+        x, y = prompt[0] - self.box.left, prompt[1] - self.box.top
+        moved = Box(x, y, *prompt[2:]) if isinstance(prompt, Box) else Point(x, y)
+        outlines = self.networks.segmenter.outlines(self._encoding, moved)
+        return [outline for outline in outlines if outline.logits.max() > 0]
+
+    def mask(self, outline: Outline) -> Mask:
+        """Return an outline at the frame's resolution, without small separate fragments."""
+        positive = (outline.logits > 0).astype(np.uint8)
+        _, pieces, measures, _ = cv2.connectedComponentsWithStats(positive)
+        areas = measures[1:, cv2.CC_STAT_AREA]
+        is_fragment = np.r_[False, areas < self.networks.tuning.min_fragment_share * areas.max()]
+        logits = np.where(is_fragment[pieces], -1, outline.logits)
+        # Only the cells around the object are enlarged, which is much faster for a small one.
+        x, y, width, height = cv2.boundingRect((logits > 0).astype(np.uint8))
+        cell = np.divide(self.box[2:], logits.shape[::-1])
+        start = np.maximum(np.floor(cell * (x - 1, y - 1)), 0)
+        end = np.minimum(np.ceil(cell * (x + width + 1, y + height + 1)), self.box[2:])
+        to_cells = np.column_stack([np.diag(1 / cell), (start + 0.5) / cell - 0.5])
+        enlarged = cv2.warpAffine(
+            logits,
+            to_cells,
+            (end - start).astype(int).tolist(),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+        left, top = (start + self.box[:2]).astype(int).tolist()
+        return Mask.trimmed(enlarged >= min(0, enlarged.max()), left, top, self.image.shape)
+
+    def mask_in(self, box: Box) -> Mask:
+        """Return the mask that best fills a box. If the segmenter finds none, it is all the box."""
+        tuning = self.networks.tuning
+        masks = [(self.mask(outline), outline.quality) for outline in self.outlines(box)]
+        fits = [m.box.iou(box) + tuning.box_quality_weight * quality for m, quality in masks]
+        if (
+            masks
+            and (best := masks[int(np.argmax(fits))][0].clipped_to(box)).box.iou(box)
+            >= tuning.min_box_fill
+        ):
+            return best
+        return Mask.filling(box, self.image.shape)
+
+    def coverage(self, mask: Mask) -> Floats:
+        """Return the share of each patch that lies in a mask, (rows, columns)."""
+        # A patch's share is its rows' weights times the bitmap times its columns' weights.
+        rows, columns = self.features.shape[:2]
+        height, width = mask.bitmap.shape
+        down = _cell_weights(mask.top - self.box.top, height, self.box.height, rows)
+        across = _cell_weights(mask.left - self.box.left, width, self.box.width, columns)
+        return down @ mask.bitmap.astype(np.float32) @ across.T
+
+    def patches_in(self, mask: Mask) -> Floats:
+        """Return the features of the patches that are mostly in a mask, or else of the nearest."""
+        coverage = self.coverage(mask)
+        return self.features[(coverage >= min(0.5, 0.8 * coverage.max())) & (coverage > 0)]
+
+    def to_pixels(self, x: float, y: float) -> Point:
+        """Convert a position in the patch map to one in the frame."""
+        rows, columns = self.features.shape[:2]
+        return Point(
+            self.box.left + x * self.box.width / columns, self.box.top + y * self.box.height / rows
+        )
+
+    def size_of(self, mask: Mask) -> float:
+        """Return a mask's `Cutout.size`."""
+        return math.sqrt(mask.box.area / self.frame.area)
+
+
+def _cell_weights(start: float, pixels: int, length: float, cells: int) -> Floats:
+    """Return each pixel's share of each cell, (cells, pixels), along one side of a window."""
+    edges, positions = np.linspace(0, length, cells + 1)[:, None], start + np.arange(pixels)
+    shared = np.minimum(edges[1:], positions + 1) - np.maximum(edges[:-1], positions)
+    return np.asarray(np.maximum(shared, 0) * cells / length, np.float32)

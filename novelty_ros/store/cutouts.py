@@ -1,0 +1,66 @@
+"""Reads and writes the cutouts of the stored crops."""
+
+import struct
+import zlib
+from sqlite3 import Connection, DatabaseError
+
+import numpy as np
+
+from novelty_ros.config.tuning.search import CutoutTuning
+from novelty_ros.errors import NoveltyError
+from novelty_ros.types.arrays import Floats
+from novelty_ros.types.embeddings import PATCH_DIMENSIONS, Cutout
+
+METHOD = CutoutTuning().identifier
+"""How this release derives cutouts and patches. Those of any other method count as missing."""
+COLUMNS = "cutouts.embedding, cutouts.patches, cutouts.mask, cutouts.size, cutouts.checksum"
+"""The columns that `decode` takes."""
+JOIN = f"LEFT JOIN cutouts ON cutouts.picture = pictures.id AND cutouts.method = '{METHOD}'"
+"""The SQL clause that adds those columns to `pictures`. They are NULL if there is no cutout."""
+
+
+def encode_patches(patches: Floats) -> bytes:
+    """Return patch features as little-endian float16. Raise NoveltyError if they are not valid."""
+    if patches.shape[1:] != (PATCH_DIMENSIONS,) or not np.isfinite(patches).all():
+        raise NoveltyError("the patch features are not valid; nothing was stored")
+    return patches.astype("<f2").tobytes()
+
+
+def decode_patches(data: bytes) -> Floats:
+    """Return the patch features that `encode_patches` has encoded."""
+    return np.frombuffer(data, "<f2").reshape(-1, PATCH_DIMENSIONS).astype(np.float32)
+
+
+def put(db: Connection, picture: int, cutout: Cutout) -> None:
+    """Store a picture's cutout, unless it has one already."""
+    if not np.isfinite(cutout.embedding).all():
+        raise NoveltyError("an embedding is not a number; nothing was stored")
+    blobs = cutout.embedding.astype("<f4").tobytes(), encode_patches(cutout.patches), cutout.mask
+    db.execute("DELETE FROM cutouts WHERE picture = ? AND method != ?", (picture, METHOD))
+    db.execute(
+        "INSERT OR IGNORE INTO cutouts VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (picture, METHOD, *blobs, cutout.size, _checksum(*blobs, cutout.size)),
+    )
+
+
+def decode(
+    embedding: bytes | None, patches: bytes, mask: bytes, size: float, checksum: int
+) -> Cutout | None:
+    """Return the cutout in a row's `COLUMNS`. Raise DatabaseError if it is damaged."""
+    if embedding is None:
+        return None
+    has_types = list(map(type, (embedding, patches, mask, size))) == [bytes, bytes, bytes, float]
+    if not has_types or _checksum(embedding, patches, mask, size) != checksum:
+        raise DatabaseError("a cutout is damaged")
+    return Cutout(np.frombuffer(embedding, "<f4"), decode_patches(patches), mask, size)
+
+
+def get(db: Connection, picture: int) -> Cutout | None:
+    """Return the cutout of the picture with this id, or None if it has yet to be derived."""
+    query = f"SELECT {COLUMNS} FROM cutouts WHERE picture = ? AND method = ?"
+    row = db.execute(query, (picture, METHOD)).fetchone()
+    return decode(*row) if row else None
+
+
+def _checksum(embedding: bytes, patches: bytes, mask: bytes, size: float) -> int:
+    return zlib.crc32(embedding + patches + mask + struct.pack("<d", size))

@@ -1,0 +1,104 @@
+"""Masks, which say which pixels of an image belong to an object."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from novelty_ros.types.arrays import Flags
+from novelty_ros.types.box import Box
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """The pixels of one object. Only the rectangle around them is kept in memory."""
+
+    bitmap: Flags
+    """True on the object, (rows, columns). Its first element is the pixel at `left` and `top`."""
+    left: int
+    top: int
+    image_shape: tuple[int, int]
+    """The height and the width of the whole image."""
+
+    @classmethod
+    def trimmed(cls, bitmap: Flags, left: int, top: int, image_shape: tuple[int, ...]) -> "Mask":
+        """Return the mask of a bitmap, without the bitmap's empty margins."""
+        x, y, width, height = cv2.boundingRect(bitmap.astype(np.uint8))
+        shape = image_shape[0], image_shape[1]
+        return cls(bitmap[y : y + height, x : x + width].copy(), left + x, top + y, shape)
+
+    @classmethod
+    def filling(cls, box: Box, image_shape: tuple[int, ...]) -> "Mask":
+        """Return the mask of all the pixels in a box."""
+        return cls(np.ones((1, 1), bool), 0, 0, (image_shape[0], image_shape[1])).stretched_to(box)
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Mask)
+            and (self.box, self.image_shape) == (other.box, other.image_shape)
+            and np.array_equal(self.bitmap, other.bitmap)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.box)
+
+    def __repr__(self) -> str:
+        return f"<Mask of {self.area} pixels>"
+
+    @cached_property
+    def box(self) -> Box:
+        """The rectangle around the object."""
+        height, width = self.bitmap.shape
+        return Box(float(self.left), float(self.top), float(width), float(height))
+
+    @cached_property
+    def area(self) -> int:
+        """The number of the object's pixels."""
+        return int(np.count_nonzero(self.bitmap))
+
+    def to_array(self) -> Flags:
+        """Return the mask as a boolean array with the image's height and width."""
+        return self.within(Box(0, 0, self.image_shape[1], self.image_shape[0]))
+
+    def within(self, window: Box) -> Flags:
+        """Return the part of the mask that lies in a window of whole pixels, in its shape."""
+        result = np.zeros((int(window.height), int(window.width)), bool)
+        if (shared := self.box.intersection(window)).area:
+            result[_slices(shared, window)] = self.bitmap[_slices(shared, self.box)]
+        return result
+
+    def overlap(self, other: "Mask") -> int:
+        """Return the number of pixels that are in both masks."""
+        if not (shared := self.box.intersection(other.box)).area:
+            return 0
+        mine, theirs = (mask.bitmap[_slices(shared, mask.box)] for mask in (self, other))
+        return int(np.count_nonzero(mine & theirs))
+
+    def clipped_to(self, box: Box) -> "Mask":
+        """Return the part of the mask that lies in a box."""
+        window = whole_pixels(box, self.image_shape)
+        return Mask.trimmed(
+            self.within(window), int(window.left), int(window.top), self.image_shape
+        )
+
+    def stretched_to(self, box: Box) -> "Mask":
+        """Return the mask moved and scaled so that it fills another box of the image."""
+        if (target := whole_pixels(box, self.image_shape)) == self.box:
+            return self
+        left, top, width, height = map(int, target)
+        scaled = cv2.resize(255 * self.bitmap.astype(np.uint8), (width, height))
+        return Mask(scaled >= (int(scaled.max()) + 1) // 2, left, top, self.image_shape)
+
+
+def whole_pixels(box: Box, image_shape: tuple[int, ...]) -> Box:
+    """Return the nearest box of whole pixels that lies in the image, and has at least one pixel."""
+    height, width = image_shape[:2]
+    left, top = min(max(round(box.left), 0), width - 1), min(max(round(box.top), 0), height - 1)
+    right, bottom = min(round(box.right), width), min(round(box.bottom), height)
+    return Box(left, top, max(right - left, 1), max(bottom - top, 1))
+
+
+def _slices(part: Box, whole: Box) -> tuple[slice, slice]:
+    left, top = int(part.left - whole.left), int(part.top - whole.top)
+    return slice(top, top + int(part.height)), slice(left, left + int(part.width))
