@@ -24,7 +24,9 @@ SAMPLES_PER_PATCH = 4
 class HeatMap:
     """How much each patch of a window resembles each label, the background and the border."""
 
-    def __init__(self, features: Floats, bank: PatchBank, tuning: HeatTuning) -> None:
+    def __init__(
+        self, pixels: Pixels, features: Floats, bank: PatchBank, tuning: HeatTuning
+    ) -> None:
         """`features` is the window's patch map, (rows, columns, PATCH_DIMENSIONS)."""
         self._features, self._tuning = features, tuning
         shape, patches = features.shape[:2], features.reshape(-1, features.shape[2])
@@ -40,6 +42,8 @@ class HeatMap:
         """Each label's heat, (rows, columns, labels). It is positive where the label fits best."""
         self.heat = self.by_label.max(axis=2, initial=-1)
         self.best_label = self.by_label.argmax(axis=2) if bank.objects else np.zeros(shape, int)
+        self._spots, self.points = _colour_spots(pixels, shape, tuning)
+        """The best point for a prompt in each patch, as x and y in patches, (rows, columns, 2)."""
 
     @cached_property
     def _blobs(self) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
@@ -64,25 +68,21 @@ class HeatMap:
         smoothed = self.heat + cv2.GaussianBlur(self.heat, (0, 0), 1)
         return np.where(self.heat > self._tuning.min_heat, smoothed + 4, 0)
 
-    def unknown_priority(self, pixels: Pixels) -> tuple[Floats, Floats]:
-        """Return the same for an untaught object, and the best point in each patch.
+    def unknown_priority(self) -> Floats:
+        """Return the same for an untaught object.
 
         A patch deserves a prompt if it is not background, and either its feature differs from the
-        border's or it has a spot of another colour. The points are (rows, columns, 2), in patches.
+        border's or it has a spot of another colour.
         """
-        tuning, (rows, columns), n = self._tuning, self.heat.shape, SAMPLES_PER_PATCH
-        small = cv2.resize(pixels, (columns * n, rows * n), interpolation=cv2.INTER_AREA)
-        spots = cv2.absdiff(small, cv2.medianBlur(small, 6 * n + 1)).max(axis=2)
-        samples = cv2.blur(spots, (2, 2)).reshape(rows, n, columns, n).swapaxes(1, 2)
-        samples = samples.reshape(rows, columns, n * n)
-        contrast, best = samples.max(axis=2), samples.argmax(axis=2)
-        has_spot = contrast > tuning.min_spot_contrast
-        offsets = np.where(has_spot[..., None], np.dstack([best % n, best // n]) / n, 0.5)
-        points = np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))) + offsets
-        stands_out = has_spot | (self.surface < tuning.surface_similarity)
-        priority = 1 - np.maximum(self.surface, self.familiarity) + contrast / 255
-        wanted = stands_out & (self.familiarity < tuning.familiar_similarity)
-        return np.where(wanted, priority, 0).astype(np.float32), points.astype(np.float32)
+        stands_out = (self._spots > 0) | (self.surface < self._tuning.surface_similarity)
+        wanted = stands_out & (self.familiarity < self._tuning.familiar_similarity)
+        priority = 1 - np.maximum(self.surface, self.familiarity) + self._spots
+        return np.asarray(priority * wanted, np.float32)
+
+    @cached_property
+    def is_known_place(self) -> bool:
+        """Whether most of the window shows taught background."""
+        return bool(np.median(self.familiarity) > self._tuning.familiar_similarity)
 
     def is_familiar(self, coverage: Floats) -> bool:
         """Return whether a mask shows taught background."""
@@ -108,3 +108,22 @@ class HeatMap:
 def mean_within(values: Floats, coverage: Floats) -> float:
     """Return the mean of a map over a mask."""
     return float((values * coverage).sum() / coverage.sum())
+
+
+def _colour_spots(
+    pixels: Pixels, shape: tuple[int, ...], tuning: HeatTuning
+) -> tuple[Floats, Floats]:
+    """Find the point of each patch that differs most from the median colour around it.
+
+    Return its contrast from 0 to 1, and its position. A plain patch has 0 and its centre.
+    """
+    (rows, columns), n = shape, SAMPLES_PER_PATCH
+    small = cv2.resize(pixels, (columns * n, rows * n), interpolation=cv2.INTER_AREA)
+    differences = cv2.absdiff(small, cv2.medianBlur(small, tuning.spot_surround_patches * n + 1))
+    smoothed = cv2.GaussianBlur(differences.max(axis=2), (3, 3), 0)
+    samples = smoothed.reshape(rows, n, columns, n).swapaxes(1, 2).reshape(rows, columns, n * n)
+    contrast, best = samples.max(axis=2), samples.argmax(axis=2)
+    has_spot = contrast > tuning.min_spot_contrast
+    offsets = np.where(has_spot[..., None], (np.dstack([best % n, best // n]) + 0.5) / n, 0.5)
+    points = np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))) + offsets
+    return (contrast * has_spot / 255).astype(np.float32), points.astype(np.float32)

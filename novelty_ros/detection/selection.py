@@ -35,14 +35,22 @@ def select(
     taught = sorted((p for p in proposals if p.label), key=lambda p: -p.rank)
     others = [p for p in proposals if p.stands_alone and not p.label]
     kept: list[Proposal] = []
-    for proposal in taught + sorted(others, key=lambda p: -p.mask.area * p.quality**2):
+    for proposal in taught + sorted(
+        others, key=lambda p: -p.mask.area * p.quality**tuning.unknown_quality_power
+    ):
         repeats = any(
             other.label == proposal.label
             and other.mask.box.iou(proposal.mask.box) > tuning.same_box_iou
             for other in kept
         )
         masks = [*settled, *(other.mask for other in kept)]
-        if not (repeats or overlaps(proposal.mask, masks, tuning)):
+        box, is_poor = proposal.mask.box, proposal.quality < tuning.decisive_quality
+        nested = any(box.intersection(m.box).area > tuning.max_nested_ios * box.area for m in masks)
+        if not (
+            repeats
+            or (nested and is_poor and not proposal.label)
+            or overlaps(proposal.mask, masks, tuning)
+        ):
             kept.append(proposal)
     return kept
 

@@ -15,6 +15,9 @@ from novelty_ros.learning.cross_validation import HeldOutScores
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.types.arrays import Doubles
 
+NORMAL_IQR = 1.349
+"""The interquartile range of a normal distribution, in standard deviations."""
+
 
 class Thresholds(NamedTuple):
     """Each label's threshold. A view is unknown if d² ^ (1 - w) · ood_score ^ w exceeds it."""
@@ -42,7 +45,10 @@ def fit_thresholds(
         return Thresholds(prior, np.zeros_like(prior))
     level = (1 - false_alarm_rate) * (1 + 1 / lessons)
     distance, ood_score = (
-        min(_weighted_quantile(scores, held_out.weights, level), tuning.max_threshold * radius**2)
+        min(
+            _tail_quantile(scores, held_out.weights, level, tuning),
+            tuning.max_threshold * radius**2,
+        )
         for scores in (held_out.distances, held_out.ood_score)
     )
     # Lessons tend to share a place and its lighting. So a few can show that the prior is too low,
@@ -92,6 +98,16 @@ def _prior_thresholds(
     next_example = tuning.next_example_margin * spread * (counts + 1) / np.maximum(counts - 1, 1)
     lowered = np.maximum(single_view - tuning.spread_weight * spread, next_example)
     return np.asarray(np.clip(lowered, tuning.min_prior_share * single_view, single_view))
+
+
+def _tail_quantile(
+    scores: Doubles, weights: Doubles, level: float, tuning: CalibrationTuning
+) -> float:
+    """Return a quantile of the scores, but no more than their bulk makes plausible."""
+    quantile = _weighted_quantile(scores, weights, level)
+    low, median, high = np.quantile(np.log(scores + 1e-9), [0.25, 0.5, 0.75])
+    limit = median + tuning.max_deviations * ((high - low) / NORMAL_IQR + 1e-9)
+    return float(np.exp(limit)) if np.log(quantile + 1e-9) > limit else quantile
 
 
 def _weighted_quantile(scores: Doubles, weights: Doubles, level: float) -> float:

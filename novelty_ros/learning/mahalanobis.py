@@ -62,6 +62,10 @@ def shrunk_covariance(lda: StreamingLDA, radius: float, tuning: CovarianceTuning
     degrees_of_freedom, dimensions = lda.counts.total() - len(lda.labels), lda.means.shape[1]
     prior = radius**2 / dimensions * np.eye(dimensions)
     measured = tuning.scatter_weight * lda.scatter / (degrees_of_freedom + tuning.prior_examples)
+    # Where colours vary from view to view, as on metal, a colour not seen so far means little.
+    colours = slice(-tuning.colour_dimensions, None)
+    variance = np.diag(lda.scatter)[colours].sum() / max(degrees_of_freedom, 1)
+    prior[colours, colours] *= 1 + (variance / tuning.steady_colour_variance) ** 2
     return np.asarray(prior + measured)
 
 

@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from novelty_ros.config.tuning.fitting import RecognitionTuning
 from novelty_ros.learning.mahalanobis import MahalanobisMetric
-from novelty_ros.learning.patch_bank import PatchBank
+from novelty_ros.learning.patch_bank import PatchBank, PatchEvidence
 from novelty_ros.learning.scorers.base import Scorer
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.embeddings import Cutout, EmbeddingSpace, View, squared_distance
@@ -47,21 +47,20 @@ class Classifier:
     """The temperature of the softmax that turns OOD scores into probabilities."""
     tuning: RecognitionTuning = RecognitionTuning()
 
-    def recognise(self, views: Floats, penalties: Floats | None = None) -> Recognition:
+    def recognise(self, views: Floats, patches: PatchEvidence | None = None) -> Recognition:
         """Classify one object from its views, (views, dimensions).
 
         The scores are averaged over the views, so that one threshold suits any number of them.
-        `penalties`, (labels,), is other evidence against each label. It takes part in the choice
-        among the labels, but not in the novelty.
         """
         distances, ood_score = self._mean_scores(views)
-        costs = ood_score if penalties is None else ood_score + penalties
+        costs = ood_score + patches.costs if patches else ood_score
         ranked = np.argsort(costs, kind="stable")[: self.tuning.max_candidates]
         probabilities = softmax(-costs / self.temperature)
         candidates = tuple(Candidate(self.labels[i], float(probabilities[i])) for i in ranked)
 
         best, weight = ranked[0], self.calibration_weights[ranked[0]]
         score = distances[best] ** (1 - weight) * ood_score[best] ** weight
+        score *= patches.novelty_factors[best] if patches else 1
         odds = float(score / self.thresholds[best]) ** self.tuning.novelty_steepness
         if odds > 1:
             return Recognition(State.UNKNOWN, None, odds / (1 + odds), candidates)
@@ -144,13 +143,13 @@ class Model:
         matches = background_matches(views, self.background, self.space.radius, self.tuning)
         return np.asarray(matches.any(axis=1))
 
-    def recognise(self, embeddings: Floats, penalties: Floats | None = None) -> Recognition:
+    def recognise(self, embeddings: Floats, patches: PatchEvidence | None = None) -> Recognition:
         """Classify an object from one view, (dimensions,), or several, (views, dimensions)."""
         views = np.atleast_2d(embeddings)
         if self.is_background(views).mean() >= self.tuning.min_background_share:
             return Recognition(State.KNOWN, BACKGROUND, 0.0, (Candidate(BACKGROUND, 1.0),))
         classifier = self.classifier
-        result = classifier.recognise(views, penalties) if classifier else self.unmatched
+        result = classifier.recognise(views, patches) if classifier else self.unmatched
         if not self.attributes:
             return result
         if classifier and result.state is State.UNKNOWN:
@@ -162,10 +161,10 @@ class Model:
         """Classify an object from one or more cutouts. Their patches decide close calls."""
         if self.cutouts is None:
             return self.unmatched
-        penalties = None
-        if len(self.cutouts.labels) > 1:
-            penalties = self.tuning.patch_weight * self.patches.shortfall(cutouts[-1].patches)
-        result = self.cutouts.recognise(np.stack([one.embedding for one in cutouts]), penalties)
+        patches = None
+        if self.cutouts.labels:
+            patches = self.patches.evidence(cutouts[-1].patches, self.cutouts.tuning)
+        result = self.cutouts.recognise(np.stack([one.embedding for one in cutouts]), patches)
         return (
             replace(self.unmatched, attributes=result.attributes)
             if result.novelty is None

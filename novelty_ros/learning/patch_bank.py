@@ -4,15 +4,26 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from novelty_ros.config.tuning.fitting import RecognitionTuning
 from novelty_ros.config.tuning.search import PatchBankTuning
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import PATCH_DIMENSIONS, Cutout, unit_length
 
 KMEANS_ITERATIONS = 4
 NO_PATCHES: Floats = np.zeros((0, PATCH_DIMENSIONS), np.float32)
+
+
+class PatchEvidence(NamedTuple):
+    """What an object's patches say against each label. Both arrays are (labels,)."""
+
+    costs: Floats
+    """Added to the OOD scores when labels compete. It is 0 for the label that fits best."""
+    novelty_factors: Floats
+    """Multiplies the novelty score. It is above 1 if the background fits about as well."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +33,7 @@ class PatchBank:
     objects: tuple[Floats, ...] = ()
     """The patches of each of the cutout classifier's labels, each (patches, PATCH_DIMENSIONS)."""
     sizes: tuple[float, ...] = ()
-    """How small each label can be, as a `Cutout.size`. 0 if it was never taught in a scene."""
+    """Each label's typical size, as a `Cutout.size`. 0 if it was never taught in a scene."""
     background: Floats = field(default_factory=NO_PATCHES.copy)
     tuning: PatchBankTuning = PatchBankTuning()
 
@@ -40,7 +51,7 @@ class PatchBank:
             patches = np.vstack([cutout.patches for cutout in cutouts[label][:quota]])
             objects.append(patches[np.unique(np.linspace(0, len(patches) - 1, quota).astype(int))])
             in_scenes = [cutout.size for cutout in cutouts[label] if cutout.size]
-            sizes.append(float(np.quantile(in_scenes or [0], tuning.size_quantile)))
+            sizes.append(float(np.median(in_scenes or [0])))
         background = np.vstack([NO_PATCHES, *scenes])
         if objects:  # An object may have been taught after a background picture that shows it.
             nearest = (background @ np.vstack(objects).T).max(axis=1)
@@ -66,15 +77,20 @@ class PatchBank:
         """Return how much each patch resembles the background, or 0 if none was taught."""
         return self._similarity(patches, self.background)
 
-    def shortfall(self, patches: Floats) -> Floats:
-        """Return how much worse each label fits an object's patches than the best label does.
+    def evidence(self, patches: Floats, tuning: RecognitionTuning) -> PatchEvidence:
+        """Return what an object's patches say against each label.
 
-        Patches depend on the scene around them. So the result is 0 for a label that was taught only
-        from crops, which would always seem to fit worse.
+        Patches depend on the scene around them. So they say nothing against a label that was
+        taught only from crops, which would always seem to fit badly.
         """
         in_scenes = np.array(self.sizes) > 0
         similarity = self.label_similarity(patches).mean(axis=0) * in_scenes
-        return np.asarray((similarity.max() - similarity) * in_scenes)
+        margin = similarity - self.background_similarity(patches).mean()
+        lack = np.maximum(tuning.clear_patch_margin - margin, 0) * in_scenes
+        return PatchEvidence(
+            tuning.patch_weight * (similarity.max() - similarity) * in_scenes,
+            np.exp(tuning.patch_margin_weight * lack),
+        )
 
     def _similarity(self, patches: Floats, bank: Floats) -> Floats:
         if not (count := min(self.tuning.neighbours, len(bank))):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from novelty_ros.config.tuning.search import SearchTuning
 from novelty_ros.detection.heat import HeatMap, mean_within
@@ -36,18 +37,23 @@ class Proposals:
             or any(self._repeats(mask, quality, other) for other in self.all)
         ):
             return
-        self._windows[mask], coverage = window, window.coverage(mask)
-        label, rank = self._match(mask, quality, heat, coverage)
+        self._windows[mask] = window
+        coverage = window.coverage(mask)
+        is_familiar = heat.is_familiar(coverage)
+        min_quality = (
+            tuning.min_unfamiliar_quality if heat.is_known_place else tuning.min_unknown_quality
+        )
         stands_alone = is_named or (
-            quality >= tuning.min_unknown_quality
+            quality >= min_quality
             and coverage.sum() >= tuning.min_unknown_patches
-            and not is_surface(mask, tuning)
-            and not heat.is_familiar(coverage)
+            and not (is_familiar or is_surface(mask, tuning))
             and heat.contrast(coverage) >= tuning.min_unknown_contrast
         )
-        self.all.append(Proposal(mask, quality, label, rank, stands_alone))
-        if label and rank >= tuning.decisive_rank:
-            self.decisive.append(mask)
+        proposal = Proposal(mask, quality, stands_alone=stands_alone)
+        # A label that was taught from crops is often not hot, so any clear object is compared too.
+        if stands_alone or mean_within(heat.heat, coverage) >= tuning.min_mean_heat:
+            proposal = self._matched(proposal, heat, coverage)
+        self.all.append(proposal)
 
     def cutout(self, mask: Mask, frame: Window) -> Cutout:
         """Return a mask's cutout. Its patches are from the window that found it, if one did."""
@@ -60,34 +66,37 @@ class Proposals:
             )
         return self._cutouts[mask]
 
-    def _match(
-        self, mask: Mask, quality: float, heat: HeatMap, coverage: Floats
-    ) -> tuple[str | None, float]:
-        """Return the taught label of a mask, if it has one, and its rank as an object of that."""
-        model, tuning = self._model, self._tuning.selection
+    def _matched(self, proposal: Proposal, heat: HeatMap, coverage: Floats) -> Proposal:
+        """Return the proposal with its label and its rank, if it matches a label."""
+        model, tuning, mask = self._model, self._tuning.selection, proposal.mask
         if not (model and model.cutouts and model.cutouts.labels):
-            return None, 0
-        mean_heat = mean_within(heat.heat, coverage)
-        if mean_heat < tuning.min_mean_heat and heat.is_familiar(coverage):
-            return None, 0
-        if mean_heat < tuning.min_mean_heat and quality < tuning.min_unknown_quality:
-            return None, 0
-        recognition = model.recognise_cutouts([self.cutout(mask, self._windows[mask])])
-        if recognition.label not in model.cutouts.labels:
-            return None, 0
-        assert recognition.novelty is not None
-        novelty, index = (
-            max(recognition.novelty, 1e-4),
-            model.cutouts.labels.index(recognition.label),
+            return proposal
+        cutout = self.cutout(mask, self._windows[mask])
+        recognition = model.recognise_cutouts([cutout])
+        if recognition.label not in model.cutouts.labels or recognition.novelty is None:
+            return proposal
+        label, novelty = model.cutouts.labels.index(recognition.label), recognition.novelty + 1e-9
+        # Heat spreads beyond a small object, which makes its completeness seem low.
+        measurable = min(coverage.sum() / tuning.completeness_patches, 1)
+        completeness = (
+            measurable * heat.completeness(coverage, label)
+            + (1 - measurable) * tuning.typical_completeness
         )
-        log_ratio = math.log(novelty / (1 - novelty)) / model.cutouts.tuning.novelty_steepness
+        smallness = math.log(max(model.patches.sizes[label] / cutout.size, 1))
         rank = (
-            tuning.quality_weight * quality
-            + tuning.heat_weight * max(mean_within(heat.by_label[..., index], coverage), 0)
-            + tuning.completeness_weight * heat.completeness(coverage, index)
-            - log_ratio
+            tuning.quality_weight * proposal.quality
+            + tuning.heat_weight * mean_within(heat.by_label[..., label], coverage)
+            + tuning.completeness_weight * completeness
+            - tuning.smallness_weight * smallness * measurable**2
+            - math.log(novelty / (1 - novelty)) / model.cutouts.tuning.novelty_steepness
         )
-        return (recognition.label if rank >= tuning.min_rank else None), rank
+        if (
+            proposal.quality >= tuning.decisive_quality
+            and completeness > tuning.decisive_completeness
+            and novelty < tuning.decisive_novelty
+        ):
+            self.decisive.append(mask)
+        return replace(proposal, label=recognition.label, rank=rank)
 
     def _repeats(self, mask: Mask, quality: float, other: Proposal) -> bool:
         shared = mask.overlap(other.mask)

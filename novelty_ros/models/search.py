@@ -7,6 +7,7 @@ lessons, and one mask is chosen for each object. docs/methods.md has the details
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import cv2
@@ -14,7 +15,7 @@ import numpy as np
 
 from novelty_ros.detection.heat import HeatMap, mean_within
 from novelty_ros.detection.selection import is_surface, select, with_classes
-from novelty_ros.detection.zoom import is_cut_off
+from novelty_ros.detection.zoom import is_cut_off, patch_side
 from novelty_ros.learning.model import Model
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.models.proposals import Proposals
@@ -40,6 +41,7 @@ class Search:
     def __init__(self, frame: Window, model: Model | None, scope: Scope = Scope()) -> None:
         self._frame, self._scope, self._tuning = frame, scope, frame.networks.tuning
         self._bank = model.patches if model else PatchBank()
+        self._smallest_side = self._bank.smallest_size * math.sqrt(frame.frame.area)
         self._settled = _masks_of_objects(scope.settled)
         self._proposals = Proposals(model, self._settled, self._tuning)
 
@@ -50,11 +52,12 @@ class Search:
         """
         frame, tuning = self._frame, self._tuning.selection
         settled, named = with_classes(self._scope.settled, named, tuning)
-        heat = HeatMap(frame.features, self._bank, self._tuning.heat)
+        heat = HeatMap(frame.pixels, frame.features, self._bank, self._tuning.heat)
         self._find_small(frame, heat)
         outlined = [self._outline(detection, heat) for detection in named]
         self._find_taught(frame, heat)
         self._find_unknown(heat)
+        self._refine(heat)
 
         chosen = select(self._proposals.all, self._settled, tuning)
         found = [Detection(p.mask.box, score=p.quality, mask=p.mask) for p in chosen]
@@ -72,11 +75,11 @@ class Search:
 
     def _find_small(self, window: Window, heat: HeatMap) -> None:
         """Search the parts of a window, if a label is too small for it. The closest come first."""
-        for part in window.closer(self._bank.smallest_size * math.sqrt(window.frame.area)):
+        for part in window.closer(self._smallest_side):
             inside = window.coverage(Mask.filling(part.box, window.image.shape)) > 0
             is_warm = heat.heat > self._tuning.heat.min_zoom_heat
             if (inside & is_warm & self._open_patches(window)).any():
-                closer_heat = HeatMap(part.features, self._bank, self._tuning.heat)
+                closer_heat = HeatMap(part.pixels, part.features, self._bank, self._tuning.heat)
                 self._find_small(part, closer_heat)
                 self._find_taught(part, closer_heat)
 
@@ -89,25 +92,47 @@ class Search:
             self._prompt(window, heat, Box(*corner, far.x - corner.x, far.y - corner.y))
         priority *= self._open_patches(window)
         for row, column in _highest(priority, tuning.max_label_prompts):
-            point = window.to_pixels(column + 0.5, row + 0.5)
+            point = window.to_pixels(*heat.points[row, column])
             for mask, quality in self._prompt(window, heat, point):
                 coverage = window.coverage(mask)
                 covered = coverage > tuning.covered_share
-                if mask in self._proposals.decisive:
-                    priority[covered] = 0
-                elif quality > tuning.covering_quality and mean_within(heat.heat, coverage) > 0:
-                    priority[covered & (heat.best_label == heat.best_label[row, column])] = 0
+                if quality < tuning.covering_quality or mean_within(heat.heat, coverage) <= 0:
+                    continue
+                if quality < tuning.selection.decisive_quality:  # It may hold a second object.
+                    covered &= heat.best_label == heat.best_label[row, column]
+                priority[covered] = 0
 
     def _find_unknown(self, heat: HeatMap) -> None:
         """Prompt at the patches that stand out, and that no object covers yet."""
         frame, tuning = self._frame, self._tuning
-        priority, points = heat.unknown_priority(frame.pixels)
+        priority, points = heat.unknown_priority(), heat.points
         objects = [p.mask for p in self._proposals.all if p.label or p.stands_alone]
         priority *= self._open_patches(frame, objects)
         for row, column in _highest(priority, tuning.max_unknown_prompts):
             for mask, quality in self._prompt(frame, heat, frame.to_pixels(*points[row, column])):
                 if quality > tuning.covering_quality and not is_surface(mask, tuning.selection):
                     priority[frame.coverage(mask) > tuning.covered_share] = 0
+
+    def _refine(self, heat: HeatMap) -> None:
+        """Prompt with the boxes of doubtful objects, alone and in pairs that may be one object.
+
+        A point often gives a ragged mask or only a part, where a box gives the whole object.
+        """
+        tuning = self._tuning
+        chosen = select(self._proposals.all, self._settled, tuning.selection)
+        doubtful = [p for p in chosen if p.mask not in self._proposals.decisive]
+        boxes = [
+            one.mask.box.union(other.mask.box)
+            for one, other in combinations(doubtful, 2)
+            if not (one.label and other.label)
+            and one.mask.box.ios(other.mask.box) > tuning.min_pair_ios
+        ]
+        boxes += [p.mask.box for p in doubtful if p.quality < tuning.selection.decisive_quality]
+        for box in boxes[: tuning.max_refining_prompts]:
+            if math.sqrt(box.area) > tuning.zoom.min_object_patches * patch_side(
+                self._frame.box, tuning
+            ):
+                self._prompt(self._frame, heat, box)
 
     def _outline(self, named: Detection, heat: HeatMap) -> Detection:
         """Return a detector's box with a mask, and say whether it is background."""

@@ -63,7 +63,7 @@ class Segmenter:
 
     @torch.inference_mode()
     def outlines(self, encoding: Encoding, prompt: Point | Box) -> list[Outline]:
-        """Return three masks for a point or a box, such as a part, an object and a group."""
+        """Return the masks that a point or a box may mean: a part, an object or a group."""
         is_box = isinstance(prompt, Box)
         corners = [prompt[:2], (prompt.right, prompt.bottom)] if isinstance(prompt, Box) else prompt
         # The network adds half a pixel to each coordinate.
@@ -74,8 +74,13 @@ class Segmenter:
             if is_box
             else {"input_points": points.view(1, 1, 1, 2)}
         )
-        output = self._module(image_embeddings=encoding.features, **given)
-        logits, qualities = output.pred_masks[0, 0].float().cpu(), output.iou_scores[0, 0].tolist()
+        # The network has a fourth output, which was trained for prompts with only one meaning.
+        outputs = [
+            self._module(image_embeddings=encoding.features, multimask_output=several, **given)
+            for several in ((True, False) if is_box else (True,))
+        ]
+        logits = torch.cat([output.pred_masks[0, 0] for output in outputs]).float().cpu()
+        qualities = torch.cat([output.iou_scores[0, 0] for output in outputs]).tolist()
         if not logits.isfinite().all():
             raise BrokenFrameError("the segmenter gave a mask that is not a number")
         return list(map(Outline, logits.numpy(), qualities))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from novelty_ros.config.settings import DEFAULT_BACKBONE, PerceptionSettings
 from novelty_ros.config.tuning.search import SearchTuning
@@ -15,7 +16,7 @@ from novelty_ros.models.cutouts import CutoutEmbedder
 from novelty_ros.models.patch_network import PatchNetwork
 from novelty_ros.models.radius import DINOV2_SMALL_HASH
 from novelty_ros.models.segmenter import Encoding, Outline, Segmenter
-from novelty_ros.types.arrays import Floats, Pixels
+from novelty_ros.types.arrays import Flags, Floats, Pixels
 from novelty_ros.types.box import Box, Point
 from novelty_ros.types.mask import Mask
 
@@ -81,12 +82,17 @@ class Window:
         return [outline for outline in outlines if outline.logits.max() > 0]
 
     def mask(self, outline: Outline) -> Mask:
-        """Return an outline at the frame's resolution, without small separate fragments."""
-        positive = (outline.logits > 0).astype(np.uint8)
-        _, pieces, measures, _ = cv2.connectedComponentsWithStats(positive)
-        areas = measures[1:, cv2.CC_STAT_AREA]
-        is_fragment = np.r_[False, areas < self.networks.tuning.min_fragment_share * areas.max()]
-        logits = np.where(is_fragment[pieces], -1, outline.logits)
+        """Return an outline at the frame's resolution, without small fragments and tiny holes."""
+        tuning, logits = self.networks.tuning, outline.logits
+        pieces, areas = _connected_areas(logits > 0)
+        largest = areas[1:].max()
+        logits = np.where(
+            (areas < tuning.min_fragment_share * largest)[pieces] & (logits > 0), -1, logits
+        )
+        holes, areas = _connected_areas(logits <= 0)
+        logits = np.where(
+            (areas < tuning.max_hole_share * largest)[holes] & (logits <= 0), 1, logits
+        )
         # Only the cells around the object are enlarged, which is much faster for a small one.
         x, y, width, height = cv2.boundingRect((logits > 0).astype(np.uint8))
         cell = np.divide(self.box[2:], logits.shape[::-1])
@@ -147,3 +153,9 @@ def _cell_weights(start: float, pixels: int, length: float, cells: int) -> Float
     edges, positions = np.linspace(0, length, cells + 1)[:, None], start + np.arange(pixels)
     shared = np.minimum(edges[1:], positions + 1) - np.maximum(edges[:-1], positions)
     return np.asarray(np.maximum(shared, 0) * cells / length, np.float32)
+
+
+def _connected_areas(flags: Flags) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Number the connected true areas from 1. Return each cell's number, and each number's area."""
+    _, numbers, measures, _ = cv2.connectedComponentsWithStats(flags.astype(np.uint8))
+    return np.asarray(numbers, np.int32), np.asarray(measures[:, cv2.CC_STAT_AREA], np.int32)

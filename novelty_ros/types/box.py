@@ -62,6 +62,12 @@ class Box(NamedTuple):
         right, bottom = min(self.right, other.right), min(self.bottom, other.bottom)
         return Box(left, top, max(right - left, 0.0), max(bottom - top, 0.0))
 
+    def union(self, other: "Box") -> "Box":
+        """Return the smallest box that contains this one and another."""
+        left, top = min(self.left, other.left), min(self.top, other.top)
+        right, bottom = max(self.right, other.right), max(self.bottom, other.bottom)
+        return Box(left, top, right - left, bottom - top)
+
     def contains_centre_of(self, other: "Box") -> bool:
         """Return whether this box contains the centre of the other box."""
         x, y = other.centre

@@ -4,6 +4,7 @@ A radius is `EmbeddingSpace.radius`: how far apart two views of one object may b
 docs/methods.md gives the formulas in which these values appear.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 
 from novelty_ros.config.tuning.search import CutoutTuning, PatchBankTuning
@@ -35,6 +36,10 @@ class CovarianceTuning:
     """The weight of the measured scatter, relative to the prior."""
     prior_examples: int = 300
     """The number of examples at which the measured scatter gets half of its full weight."""
+    steady_colour_variance: float = math.inf
+    """If the colours of a label's views vary by this squared distance, colour counts half."""
+    colour_dimensions: int = COLOUR_DIMENSIONS
+    """The number of values at the end of an embedding that are its colour histogram."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,11 @@ class CalibrationTuning:
     """A prior threshold stays above this multiple of the d² expected of the next example."""
     max_threshold: float = 1.5
     """The highest measured threshold, in squared radii. Above it, unrelated objects are known."""
+    max_deviations: float = math.inf
+    """Limit on a measured threshold, in robust deviations above the median of the log scores.
+
+    With it, a few cut-off or wrongly labelled examples cannot make look-alikes known.
+    """
     alarms_to_raise: float = 1.5
     """A threshold above the prior gets half weight once this many held-out lessons exceed it."""
     alarms_to_lower: float = 4
@@ -147,8 +157,12 @@ class RecognitionTuning:
     """An object is background if at least this share of its views are."""
     colour_dimensions: int = COLOUR_DIMENSIONS
     """The number of values at the end of an embedding that are its colour histogram."""
-    patch_weight: float = 1.0
+    patch_weight: float = 0.5
     """A label's OOD score rises by this times the shortfall of its patches, when labels compete."""
+    clear_patch_margin: float = 0.07
+    """Margin by which an object's patches should resemble its label more than the background."""
+    patch_margin_weight: float = 4
+    """The logarithm of its novelty score rises by this times whatever it lacks of that margin."""
 
 
 @dataclass(frozen=True)
@@ -174,8 +188,14 @@ class CutoutFitTuning:
     radius_share: float = 0.9
     """The cutouts' radius, as a fraction of the backbone's."""
     fit: FitTuning = FitTuning(
+        covariance=CovarianceTuning(
+            scatter_weight=3,
+            steady_colour_variance=0.025,
+            colour_dimensions=CutoutTuning().colour_dimensions,
+        ),
+        cross_validation=CrossValidationTuning(duplicate_distance=0.12),
         calibration=CalibrationTuning(
-            min_prior_share=0.3, next_example_margin=1.5, alarms_to_lower=1.5
+            min_prior_share=0.3, next_example_margin=2, max_deviations=2.2, alarms_to_lower=0.5
         ),
         recognition=RecognitionTuning(colour_dimensions=CutoutTuning().colour_dimensions),
         cutouts=None,

@@ -23,7 +23,7 @@ class CutoutTuning:
     """Side of the square cutout for the default backbone. Larger ones were no more accurate."""
     margin: float = 0.075
     """Margin on each side of the object, as a fraction of its length."""
-    colour_share: float = 0.35
+    colour_share: float = 0.5
     """Fraction of the embedding's squared length that is colour."""
     hue_bins: int = 32
     """Number of hues. Each has a pale and a vivid bin, and there are two more bins for greys."""
@@ -70,8 +70,6 @@ class PatchBankTuning:
     """A patch's similarity to a set of patches is its mean cosine to this many nearest ones."""
     override_similarity: float = 0.92
     """A background patch that is this similar to a taught object's patch is not background."""
-    size_quantile: float = 0.5
-    """The quantile of a label's sizes that the search must be able to resolve."""
 
 
 @dataclass(frozen=True)
@@ -96,16 +94,18 @@ class HeatTuning:
 
     min_heat: float = -0.02
     """Heat above which a patch may be a part of a taught object."""
-    min_zoom_heat: float = -0.15
+    min_zoom_heat: float = -0.02
     """Heat that some patch of a window needs before that window is searched closely."""
     border_share: float = 0.1
     """A patch is a surface if it resembles this fraction of the patches on the window's border."""
     surface_similarity: float = 0.5
     """Similarity to the border below which a patch stands out."""
-    familiar_similarity: float = 0.72
+    familiar_similarity: float = 0.69
     """Similarity to the taught background above which a patch is a part of that background."""
     min_spot_contrast: float = 25
     """Grey levels by which a small spot must differ from the median colour around it."""
+    spot_surround_patches: int = 6
+    """Side of the square in which that median is taken."""
     min_blob_patches: int = 4
     """Number of connected patches of one label whose bounding box is used as a prompt."""
     min_blob_heat: float = 0.05
@@ -122,23 +122,37 @@ class SelectionTuning:
     """Quality below which a mask is not considered."""
     min_mean_heat: float = -0.08
     """Mean heat below which a mask is not compared with the labels."""
-    quality_weight: float = 2.5
+    quality_weight: float = 3
     """Weight of the quality in a mask's rank. The logarithm of its novelty ratio has weight -1."""
-    heat_weight: float = 2
+    heat_weight: float = 3
     """Weight of its mean heat."""
     completeness_weight: float = 1
-    """Weight of the fraction that it covers of the hot area in which it lies."""
-    min_rank: float = 2.4
-    """Rank that a mask needs to count as a taught object."""
-    decisive_rank: float = 3.9
-    """Rank above which no better mask of the same object is sought."""
+    """Weight of its completeness: the fraction that it covers of the hot area in which it lies."""
+    typical_completeness: float = 0.7
+    """The completeness that is assumed for a mask which is too small to measure it."""
+    completeness_patches: float = 6
+    """Area, in patches, from which the measured completeness counts in full."""
+    smallness_weight: float = 1.2
+    """Weight of the logarithm of how much smaller the mask is than its label's typical size."""
+    decisive_quality: float = 0.88
+    """With this quality and the next two values, no better mask of the same object is sought."""
+    decisive_completeness: float = 0.7
+    """The completeness that such a mask needs."""
+    decisive_novelty: float = 0.25
+    """The novelty that such a mask must be below."""
     max_overlap: float = 0.4
     """Two masks are one object if they share more than this fraction of the smaller one."""
+    max_nested_ios: float = 0.8
+    """A poor untaught mask is a part of another object if this much of its box is in that one's."""
+    unknown_quality_power: float = 2
+    """Untaught masks are ranked by their area times their quality to this power."""
     same_box_iou: float = 0.5
     """IoU above which two boxes show the same object."""
     min_unknown_quality: float = 0.8
     """Quality that a mask needs if neither a lesson nor the detector supports it."""
-    min_unknown_contrast: float = 0.2
+    min_unfamiliar_quality: float = 0.55
+    """The same in a place whose background was taught, where anything else is worth reporting."""
+    min_unknown_contrast: float = 0.22
     """Cosine distance that it needs from its surroundings. Shadows and light patches have less."""
     min_unknown_patches: float = 0.5
     """Area, in patches, that it needs."""
@@ -154,6 +168,12 @@ class SearchTuning:
     """Number of hot patches in one window at which the segmenter is prompted."""
     max_unknown_prompts: int = 24
     """The same for patches that stand out, but resemble no label."""
+    max_refining_prompts: int = 16
+    """Number of boxes of doubtful objects with which it is prompted again."""
+    min_pair_ios: float = 0.05
+    """IoS of two doubtful objects' boxes above which they may be parts of one object."""
+    max_hole_share: float = 0.02
+    """A hole in a mask is filled if it is smaller than this fraction of the mask."""
     duplicate_iou: float = 0.85
     """IoU above which a mask repeats an earlier one."""
     min_quality_gain: float = 0.1
