@@ -7,6 +7,8 @@ string UNTRAINED=untrained
 # The id that the overlay shows, and that novelty/teach takes.
 uint64 id
 Box box
+# The object's pixels. It is empty unless perception runs with `regions: objects`.
+Mask mask
 # One of the constants. Pending means not examined yet, and untrained that nothing is taught yet.
 string state
 # Empty unless the state is known.

@@ -4,6 +4,9 @@ string camera
 # The source of the boxes: objects, zones, frame or detections.
 string regions
 Object[] objects
+# Things that the detector has named, but that are surfaces or part of a background picture. Only
+# a rule that selects by `detected` alone sees them.
+Object[] background_objects
 # Every label that the model knows.
 string[] taught
 # Every value of an attribute that the model knows, such as colour=red.

@@ -45,7 +45,7 @@ def _true_scene(seen: Scene, boxes: Sequence[LabelledBox]) -> Scene:
         for number, b in enumerate(boxes, start=1)
         if is_object_label(b.label)
     )
-    return replace(seen, objects=objects, attributes=(), blind=None)
+    return replace(seen, objects=objects, attributes=(), blind=None, background_objects=())
 
 
 def _detected_classes(part: BaseModel) -> Iterator[str]:

@@ -19,7 +19,7 @@ def open_folder(folder: Path, fps: float | None) -> Recording:
     if not pictures:
         raise NoveltyError(f"{folder} has no pictures, and no files of a bag")
     frames = (
-        RecordedFrame(stamp, stamp, partial(decode_file, path))
+        RecordedFrame(stamp, stamp, partial(decode_file, path), path=path)
         for path, stamp in zip(pictures, stamps_at_rate(fps or DEFAULT_FPS), strict=False)
     )
     return Recording(folder.resolve().name, frames, len(pictures))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from novelty_ros.geometry.viewpoint import Viewpoint
 from novelty_ros.types.arrays import Pixels
@@ -40,6 +41,8 @@ class RecordedFrame:
     from_camera: bool = False
     """False for a video or a folder, where identical pictures do not mean a frozen camera."""
     live: bool = False
+    path: Path | None = None
+    """The picture's file, for a frame of a folder."""
 
     def decoded(self) -> Frame:
         """Decode the image. Raises BrokenFrameError if that is impossible."""

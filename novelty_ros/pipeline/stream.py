@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from novelty_ros.config.tuning.pipeline import StreamTuning
 from novelty_ros.errors import BrokenFrameError, NoveltyError
@@ -38,6 +39,8 @@ class FrameResult:
     frame_id: str = ""
     arrival: int = 0
     """The frame's time on the receiver's clock, in nanoseconds."""
+    path: Path | None = None
+    """The picture's file, for a frame of a folder."""
 
     @cached_property
     def overlay(self) -> Pixels:
@@ -78,7 +81,9 @@ class StreamProcessor:
         silence = self.monitoring.judge_silence(now)
         verdicts, events = self.monitoring.judge(scene, now)
         events = silence.events + events
-        return FrameResult(scene, verdicts, events, unknowns, image, frame.frame_id, now)
+        return FrameResult(
+            scene, verdicts, events, unknowns, image, frame.frame_id, now, frame.path
+        )
 
     def play(
         self, recording: Recording, force_at: Callable[[float], bool] = lambda _: False

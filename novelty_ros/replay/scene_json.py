@@ -27,6 +27,7 @@ def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
         "why_unmeasured": found.location.why_not,
         "pixel_velocity": found.pixel_velocity,
         "jump": found.jump and found.jump._asdict(),
+        "mask": found.mask and found.mask.to_coco(),
     }
 
 
@@ -36,9 +37,13 @@ def frame_json(time: float, result: FrameResult) -> dict[str, Any]:
     return {
         "stamp": scene.stamp / SECOND,
         "time": time,
+        "path": result.path and str(result.path),
         "fixed_frame": scene.fixed_frame,
         "blind": scene.blind,
         "objects": [object_json(found, scene.camera) for found in scene.objects],
+        "background_objects": [
+            object_json(found, scene.camera) for found in scene.background_objects
+        ],
         "verdicts": [asdict(verdict) for verdict in result.verdicts],
         "events": [asdict(verdict) for verdict in result.events],
         "unknowns": [{"group": new.group, "id": new.id} for new in result.unknowns],
@@ -52,6 +57,9 @@ def photo_json(photo: InspectedPhoto) -> dict[str, Any]:
         "objects": [object_json(found, camera=None) for found in photo.scene.objects],
         "verdicts": [asdict(verdict) for verdict in photo.verdicts],
         "blind": photo.scene.blind,
+        "background_objects": [
+            object_json(found, camera=None) for found in photo.scene.background_objects
+        ],
     }
 
 

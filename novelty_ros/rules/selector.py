@@ -74,7 +74,10 @@ class Selector(DocumentModel):
         return " ".join(filter(None, [self.state, self.label or self.detected or "objects"]))
 
     def filter_by_detected(self, context: SceneContext) -> list[Belief]:
-        """Return the objects of the detector class `detected`, or all if that key is not given."""
+        """Return the objects of the detector class `detected`, or all if that key is not given.
+
+        If it is the only key, the background objects count too.
+        """
         if not self.detected:
             return context.objects
         if not context.scene.regions.has_object_boxes:
@@ -83,7 +86,8 @@ class Selector(DocumentModel):
         if context.scene.regions is Regions.DETECTIONS and not all(classes):
             raise CannotJudgeError("`detected` needs a class, and the detector gave none")
         wanted = label_key(self.detected)
-        return [b for b in context.objects if label_key(b.found.detected or "") == wanted]
+        objects = context.objects if self.needs_recognition else context.with_background
+        return [b for b in objects if label_key(b.found.detected or "") == wanted]
 
     def _pick(self, context: SceneContext) -> Selection:
         objects = self.filter_by_detected(context)

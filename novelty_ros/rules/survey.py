@@ -44,10 +44,16 @@ class SceneContext:
         self.whole_scene: SceneContext = zone_of[0] if zone_of else self
         """The context of the whole image. It is this context, unless this one is of a zone."""
         self.objects: list[Belief] = (
-            self.whole_scene._objects_in(zone_of[1])
+            self._in_zone(zone_of[0].objects, zone_of[1])
             if zone_of
             else beliefs_about(scene.objects, tuning.belief)
         )
+        self.with_background: list[Belief] = (
+            self._in_zone(zone_of[0].with_background, zone_of[1])
+            if zone_of
+            else self.objects + beliefs_about(scene.background_objects, tuning.belief)
+        )
+        """The objects and the background objects, which only `detected` alone can select."""
         self.pending = [belief for belief in self.objects if belief.pending]
         """The objects that are not classified yet."""
         self.unknown = [belief for belief in self.objects if belief.unknown]
@@ -114,7 +120,7 @@ class SceneContext:
         if self.pending:
             raise not_examined(self.pending)
 
-    def _objects_in(self, zone: Zone) -> list[Belief]:
+    def _in_zone(self, objects: list[Belief], zone: Zone) -> list[Belief]:
         regions = self.scene.regions
         if regions is Regions.FRAME:
             raise CannotJudgeError("a whole frame has no zones; use `regions: objects`")
@@ -123,9 +129,9 @@ class SceneContext:
             if (key := label_key(zone)) not in boxes:
                 raise CannotJudgeError(f"this camera has no zone called {zone}")
             if regions is Regions.ZONES:
-                return [b for b in self.objects if label_key(b.found.zone or "") == key]
+                return [b for b in objects if label_key(b.found.zone or "") == key]
             zone = boxes[key]
-        return [belief for belief in self.objects if zone.contains_centre_of(belief.found.box)]
+        return [belief for belief in objects if zone.contains_centre_of(belief.found.box)]
 
 
 def not_examined(objects: Iterable[Belief]) -> CannotJudgeError:

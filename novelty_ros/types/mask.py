@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
@@ -61,6 +62,18 @@ class Mask:
         """Return the mask as a boolean array with the image's height and width."""
         return self.within(Box(0, 0, self.image_shape[1], self.image_shape[0]))
 
+    def to_coco(self) -> dict[str, Any]:
+        """Return the mask in COCO's compressed run-length encoding, as `size` and `counts`."""
+        height, width = map(int, self.image_shape)
+        columns, rows = np.nonzero(np.diff(self.bitmap.T, prepend=False, append=False))
+        # COCO counts down each column of the image. A run that ends at the bottom of one column
+        # and starts again at the top of the next is one run.
+        places = (self.left + columns) * height + self.top + rows
+        places, repeats = np.unique(places, return_counts=True)
+        changes = places[(repeats == 1) & (places < height * width)]
+        runs = np.diff(changes, prepend=0, append=height * width)
+        return {"size": [height, width], "counts": _compress_runs(runs.tolist())}
+
     def within(self, window: Box) -> Flags:
         """Return the part of the mask that lies in a window of whole pixels, in its shape."""
         result = np.zeros((int(window.height), int(window.width)), bool)
@@ -97,6 +110,22 @@ def whole_pixels(box: Box, image_shape: tuple[int, ...]) -> Box:
     left, top = min(max(round(box.left), 0), width - 1), min(max(round(box.top), 0), height - 1)
     right, bottom = min(round(box.right), width), min(round(box.bottom), height)
     return Box(left, top, max(right - left, 1), max(bottom - top, 1))
+
+
+def _compress_runs(runs: list[int]) -> str:
+    """Return run lengths as COCO's text.
+
+    From the fourth on, a run is given as its difference from the run two before it. Each number is
+    cut into signed groups of five bits, lowest first, and a sixth bit says that another follows.
+    """
+    characters = []
+    for index, run in enumerate(runs):
+        value = run - runs[index - 2] if index > 2 else run
+        while not -16 <= value < 16:
+            characters.append(ord("0") + 32 + value % 32)
+            value //= 32
+        characters.append(ord("0") + value % 32)
+    return bytes(characters).decode()
 
 
 def _slices(part: Box, whole: Box) -> tuple[slice, slice]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
+from novelty_ros.types.mask import Mask
 from novelty_ros.types.scene import Scene, SceneObject, State
 from novelty_ros.types.verdict import RuleState, Verdict
 from novelty_ros.viz.palette import BLACK, STATE_COLOURS, VERMILION, WHITE, Colour
@@ -24,6 +25,8 @@ MAX_BANNER_SHARE = 1 / 3
 """The share of the image's height that the list of broken rules may cover."""
 MIN_SHOWN_METRES_PER_SECOND, MIN_SHOWN_PIXELS_PER_SECOND = 0.05, 5
 """An object that is slower than this has no speed in its caption."""
+MASK_OPACITY = 0.3
+"""The share of the state's colour in the pixels of a mask."""
 
 
 class CaptionedBox(NamedTuple):
@@ -41,22 +44,30 @@ def line_height(image: Pixels) -> int:
 
 
 def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) -> Pixels:
-    """Return a copy of the image with the zones, each object's box and caption, and violations."""
+    """Return a copy of the image with the zones, the objects, and the violated rules.
+
+    A background object is drawn only while it violates a rule.
+    """
+    violating = {i for v in verdicts if v.state is RuleState.VIOLATED for i in v.objects}
+    shown = [*scene.objects, *(o for o in scene.background_objects if o.id in violating)]
     canvas, line = image.copy(), line_height(image)
     lines = _banner_lines(verdicts, canvas, line)
     if scene.blind:
         lines = [*wrap_text(f"BLIND: {scene.blind}", line, canvas.shape[1], MAX_LINES_PER_RULE)]
     free = Box(0, 0, canvas.shape[1], canvas.shape[0] - len(lines) * line)
+    for found in shown:
+        if found.mask:
+            _draw_mask(canvas, found.mask, STATE_COLOURS[found.recognition.state])
     for name, box in scene.zones:
         _draw_box(canvas, box, WHITE, 1 + line // 40)
         draw_text(canvas, name, (round(box.left), round(box.bottom) - line), line, BLACK, WHITE)
-    for found in scene.objects:
+    for found in shown:
         # An unknown object's box is also thicker, for people who see no colour at all.
         thickness = max(1, line // 10) * (2 if found.recognition.state is State.UNKNOWN else 1)
         _draw_box(canvas, found.box, STATE_COLOURS[found.recognition.state], thickness)
 
     taken: list[Box] = []
-    for found in scene.objects:
+    for found in shown:
         text = truncate_text(caption(found), line, canvas.shape[1])
         taken.append(
             place := _place_caption(found.box, (text_width(text, line), line), free, taken)
@@ -104,6 +115,17 @@ def _banner_lines(verdicts: Sequence[Verdict], canvas: Pixels, line: int) -> lis
     sentences = [f"BROKEN: {verdict.rule}: {verdict.why}" for verdict in shown]
     lines = [text for s in sentences for text in wrap_text(s, line, canvas.shape[1], per_rule)]
     return lines + [f"BROKEN: {len(broken) - len(shown)} more rules"] * (shown != broken)
+
+
+def _draw_mask(canvas: Pixels, mask: Mask, colour: Colour) -> None:
+    """Tint a mask's pixels, and draw its outline."""
+    height, width = mask.bitmap.shape
+    part = canvas[mask.top : mask.top + height, mask.left : mask.left + width]
+    inside = mask.bitmap.astype(np.uint8)
+    tint = np.column_stack([(1 - MASK_OPACITY) * np.eye(3), MASK_OPACITY * np.array(colour)])
+    cv2.copyTo(cv2.transform(part, tint), inside, part)
+    outlines, _ = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(part, outlines, -1, colour)
 
 
 def _draw_box(canvas: Pixels, box: Box, colour: Colour, thickness: int) -> None:

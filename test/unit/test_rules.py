@@ -140,3 +140,28 @@ def test_a_verdict_names_its_objects():
 def test_every_kind_has_rows_above():
     tried = {type(monitor_of(rule).rules[0].kind) for rule, *_ in ROWS}
     assert tried == set(all_kinds(set()).values())
+
+
+@pytest.mark.parametrize(
+    ("rule", "state"),
+    [
+        ("count: {detected: person, max: 0}", "violated"),
+        ("{count: {detected: person, max: 0}, zone: [0, 0, 99, 99]}", "violated"),
+        ("{count: {detected: person, max: 0}, zone: [200, 0, 99, 99]}", "ok"),
+        (PACE, "violated"),
+        ("part_of: {part: {label: bolt}, whole: {detected: person}}", "ok"),
+        ("part_of: {part: {detected: person}, whole: {label: bolt}}", "violated"),
+        ("attribute: {detected: person, has: {colour: red}}", "violated"),
+        ("count: {detected: person, state: unknown, max: 0}", "ok"),
+        ("count: {state: unknown, max: 0}", "ok"),
+        ("count: {equals: 1}", "ok"),
+        ("velocity: {max: 100, unit: px/s}", "ok"),
+        ("contains: {bolt: 1}", "ok"),
+    ],
+)
+def test_only_a_rule_that_selects_by_detected_alone_sees_background_objects(rule, state):
+    bolt = {"name": "bolt", "pixel_velocity": (0, 0)}
+    seen = scene(bolt, person(500) | {"box": Box(0, 0, 99, 99)}, attributes=("colour=red",))
+    visible, hidden = seen.objects[:1], seen.objects[1:]
+    seen = replace(seen, regions=Regions.OBJECTS, objects=visible, background_objects=hidden)
+    assert monitor_of(rule).check_stateless(seen)[0].state == state

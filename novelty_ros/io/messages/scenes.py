@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from novelty_ros.io.messages import Fields, header_fields, stamp_fields, vector_fields
+from novelty_ros.io.messages.masks import mask_fields, read_mask
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import (
     Candidate,
@@ -33,6 +34,7 @@ def scene_fields(scene: Scene, header: Fields, age: float = 0.0) -> Fields:
         "camera": scene.camera,
         "regions": scene.regions.value,
         "objects": [_object_fields(found) for found in scene.objects],
+        "background_objects": [_object_fields(found) for found in scene.background_objects],
         "taught": scene.taught,
         "zones": [name for name, _ in scene.zones],
         "zone_boxes": [_box_fields(box) for _, box in scene.zones],
@@ -59,6 +61,7 @@ def read_scene(message: Any) -> Scene:
         message.examination,
         message.has_background,
         message.blind or None,
+        tuple(map(_read_object, message.background_objects)),
     )
 
 
@@ -95,6 +98,7 @@ def _object_fields(found: SceneObject) -> Fields:
     return {
         "id": found.id,
         "box": _box_fields(found.box),
+        "mask": mask_fields(found.mask),
         "state": recognition.state.value,
         "label": recognition.label or "",
         **_score_fields(recognition),
@@ -142,6 +146,7 @@ def _read_object(message: Any) -> SceneObject:
         jump=Jump(seconds, pixels, _or_none(metres)) if seconds > 0 else None,
         examined=None if state is State.PENDING else read_stamp(message.examined),
         zone=message.zone or None,
+        mask=read_mask(message.mask),
         location=Location(
             _read_estimate(message.position, message.position_covariance),
             _read_pair(message.size),

@@ -113,7 +113,7 @@ class Attribute(Kind, Selector):
 def _attribute_values(context: SceneContext) -> dict[Belief, dict[str, _AttributeValue]]:
     """Return each object's value of every taught attribute, by the attribute's key."""
     taught = {label_key(label.partition("=")[0]) for label in context.scene.attributes}
-    values = {belief: dict.fromkeys(taught, _AttributeValue({})) for belief in context.objects}
+    values = {b: dict.fromkeys(taught, _AttributeValue({})) for b in context.with_background}
     for belief, by_name in values.items():
         for name, recognition in belief.found.recognition.attributes.items():
             by_name[label_key(name)] = _attribute_value(recognition, context.tuning.belief)

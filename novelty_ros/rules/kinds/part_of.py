@@ -54,8 +54,8 @@ class PartOf(Kind):
 
 def find_containers(context: SceneContext) -> dict[Belief, dict[Belief, float]]:
     """Return, for each object, the larger ones that it may lie within, with the probability."""
-    tuning = context.tuning.part_of
-    boxes = np.array([belief.found.box for belief in context.objects]).reshape(-1, 4)
+    tuning, objects = context.tuning.part_of, context.with_background
+    boxes = np.array([belief.found.box for belief in objects]).reshape(-1, 4)
     (left, top), (right, bottom) = boxes.T[:2], boxes.T[:2] + boxes.T[2:]
     width = np.minimum.outer(right, right) - np.maximum.outer(left, left)
     height = np.minimum.outer(bottom, bottom) - np.maximum.outer(top, top)
@@ -64,7 +64,6 @@ def find_containers(context: SceneContext) -> dict[Belief, dict[Belief, float]]:
     probabilities = np.interp(ios, (tuning.min_ios, tuning.certain_ios), (0, 1))
     probabilities *= np.less.outer(areas, areas)
 
-    objects = context.objects
     containers: dict[Belief, dict[Belief, float]] = {belief: {} for belief in objects}
     for part, whole in np.argwhere(probabilities).tolist():
         containers[objects[part]][objects[whole]] = float(probabilities[part, whole])

@@ -88,7 +88,7 @@ class Velocity(Kind, Selector):
 def measure_speeds(unit: Unit, context: SceneContext) -> dict[Belief, Speed]:
     """Return the speed of each object that has one in this unit."""
     ratio = context.tuning.speed_limit.min_jump_speed_ratio
-    return {b: speed for b in context.objects if (speed := _speed(b.found, unit, ratio))}
+    return {b: speed for b in context.with_background if (speed := _speed(b.found, unit, ratio))}
 
 
 def _speed(found: SceneObject, unit: Unit, min_jump_speed_ratio: float) -> Speed | None:

@@ -24,7 +24,9 @@ def propose_content_rules(
     if spellings := {key: label for c in contexts for key, label in c.spellings.items()}:
         yield from _propose_for_labels(contexts, dict(sorted(spellings.items())), tuning)
     if classes := detected_classes(contexts):
-        counters = [Counter(label_key(b.found.detected or "") for b in c.objects) for c in contexts]
+        counters = [
+            Counter(label_key(b.found.detected or "") for b in c.with_background) for c in contexts
+        ]
         vectors = [tuple(counter[label_key(name)] for name in classes) for counter in counters]
         series = CountSeries(stamps, vectors, tuning.misread)
         yield from _propose_counts("detected", classes, series.inliers(), series)

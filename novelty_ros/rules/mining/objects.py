@@ -57,8 +57,8 @@ def propose_object_rules(
     classes_of: dict[Belief, list[_ObjectClass]] = defaultdict(list)
     sightings_of: dict[_ObjectClass, list[Belief]] = defaultdict(list)
     for context in contexts:
-        for belief in context.objects:
-            key = belief.label
+        for belief in context.with_background:
+            key = belief.label if belief in context.objects else None
             by_label = _ObjectClass("label", context.spellings[key]) if key else None
             by_detector = detected.get(label_key(belief.found.detected or ""))
             for object_class in filter(None, [by_label, by_detector]):
@@ -74,7 +74,7 @@ def propose_object_rules(
         for context in contexts
         for part, containers in find_containers(context).items()
     }
-    stamps = {belief: context.scene.stamp for context in contexts for belief in context.objects}
+    stamps = {belief: c.scene.stamp for c in contexts for belief in c.with_background}
     for object_class, sightings in sorted(sightings_of.items()):
         if len(sightings) >= tuning.min_sightings:
             yield from _propose_speed_limit(object_class, sightings, speeds, stamps, tuning)
