@@ -14,6 +14,8 @@
     regions: objects
     # The object detector: a Hugging Face model's name, or its folder.
     detector: facebook/detr-resnet-50
+    # The SAM 2 model that outlines objects: its Hugging Face name, or its folder.
+    segmenter: facebook/sam2.1-hiera-tiny
     # The zone file. Objects outside its zones are left out.
     zones: ""
     # Objects nearer than this many metres are left out.

@@ -19,7 +19,7 @@ from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning.recent_views import Target
+from novelty_ros.learning.target import Target
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.messages import image_message
 from novelty_ros.ros.teach_client import teach_request

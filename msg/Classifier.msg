@@ -16,3 +16,6 @@ float32[] centres
 # The name of the novelty scorer, and its fitted values.
 string scorer
 ScorerField[] scorer_fields
+# The embeddings that are not of some label, one after another, and the index of that label for each.
+float32[] counterexamples
+uint32[] counterexample_labels

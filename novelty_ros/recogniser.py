@@ -2,12 +2,14 @@
 
 import time
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
 from itertools import count
 from os import PathLike, fspath
 from typing import Any
+
+import numpy as np
 
 from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
@@ -15,24 +17,29 @@ from novelty_ros.detection.zones import load_zones
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.inputs import open_recording
 from novelty_ros.io.pictures import PictureLike, TimedPicture, read_picture, recording_of
+from novelty_ros.io.recording import Recording
 from novelty_ros.learning.model import Model
 from novelty_ros.learning.statistics import ClassStatistics
+from novelty_ros.learning.target import Target, checked_place
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.engine import InferenceEngine
 from novelty_ros.pipeline.camera import CameraPipeline
 from novelty_ros.pipeline.deriving import derive_missing
 from novelty_ros.pipeline.inline import InlineRunner
 from novelty_ros.pipeline.monitoring import MonitoringService
+from novelty_ros.pipeline.queries import FrameQuery, SeenFrame, answer_now
 from novelty_ros.pipeline.single_picture import classify_whole, find_objects
 from novelty_ros.pipeline.stream import FrameResult, StreamProcessor
 from novelty_ros.pipeline.teaching import TeachingService
 from novelty_ros.progress import Reporter, log_warning
 from novelty_ros.rules.rule import load_rules
 from novelty_ros.store.lessons import Store
+from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import Sighting, View
-from novelty_ros.types.labels import checked_label
+from novelty_ros.types.labels import BACKGROUND, checked_label
 from novelty_ros.types.scene import Recognition, Regions, Scene, SceneObject
+from novelty_ros.types.time import SECOND, MonotonicTime
 
 File = str | PathLike[str]
 
@@ -76,13 +83,61 @@ class Recogniser:
         """Close the store."""
         self._store.close()
 
-    def teach(self, label: str, example: PictureLike | SceneObject, *, force: bool = False) -> int:
-        """Learn a picture, or an object from `find` or `stream`. Return the lesson's number."""
-        label, view = checked_label(label), self._view_of(example)
-        result = self._teaching.teach_views(label, [view], self._space, force=force)
+    def teach(
+        self,
+        label: str,
+        example: PictureLike | SceneObject,
+        *,
+        point: Sequence[float] | None = None,
+        box: Sequence[float] | None = None,
+        negative: bool = False,
+        force: bool = False,
+    ) -> int:
+        """Learn a picture, or an object from `find` or `stream`. Return the lesson's number.
+
+        `point`, (x, y), or `box`, (left, top, width, height), picks one object of a picture. With
+        `negative`, the lesson says that the example was given this label by mistake.
+        """
+        label, target = (
+            checked_label(label),
+            Target(place=checked_place(point, box), negative=negative),
+        )
+        if asked := self._teaching.queries(label, target):
+            view = self._view_at(asked[0].query, example, needs_scene=negative)
+        else:
+            view = self._view_of(example)
+        result = self._teaching.teach_views(
+            label, [view], self._space, force=force, negative=negative
+        )
         if result.rival:
             log_warning(result.message)
         return result.lesson.id
+
+    def teach_background(
+        self,
+        frames: Iterable[PictureLike | TimedPicture] | PictureLike,
+        *,
+        seconds: float | None = None,
+        fps: float | None = None,
+    ) -> int:
+        """Learn a scene as background, apart from its known objects. Return the lesson's number.
+
+        `frames` is one picture or several. With `seconds`, it is anything that `stream` takes, and
+        a few frames from that much of its start are learned.
+        """
+        if seconds is not None:
+            asked = self._teaching.queries(BACKGROUND, Target(seconds=seconds))
+            images = _frames_at([one.delay_s for one in asked], _recording(frames, fps))
+        elif isinstance(frames, str | PathLike | np.ndarray):
+            images = [read_picture(frames)]
+        else:
+            images = [frame.decode() for frame in recording_of(frames, fps or 1).frames]
+        answers = []
+        for image in images:
+            frame = SeenFrame(image, self._find(image)[0])
+            query = self._teaching.background_query()
+            answers.append(answer_now(query, frame, self._detecting_engine))
+        return self._teaching.teach_background(answers).lesson.id
 
     def classify(self, picture: PictureLike) -> Recognition:
         """Recognise the whole picture as one object. One that shows nothing is unknown."""
@@ -95,10 +150,7 @@ class Recogniser:
 
     def find(self, picture: PictureLike) -> list[SceneObject]:
         """Return each object that is not background. The first call loads more networks."""
-        image, model = read_picture(picture), self._refresh_model(self._detecting_engine)
-        scene, sighting = find_objects(
-            image, self._detecting_engine, self._settings, model, self._ids
-        )
+        scene, sighting = self._find(read_picture(picture))
         if scene.blind:
             raise NoveltyError(f"nothing can be recognised, since {scene.blind}")
         self._remember_views(scene, sighting)
@@ -130,10 +182,7 @@ class Recogniser:
             raise NoveltyError("a stream has no detections; use regions objects, zones or frame")
         monitor = MonitorSettings.checked({"timeout": timeout})
         monitoring = MonitoringService(load_rules(expand_path(rules)) if rules else [], monitor)
-        if isinstance(frames, str | PathLike):
-            recording = open_recording(expand_path(frames), fps=fps)
-        else:
-            recording = recording_of(frames, fps)
+        recording = _recording(frames, fps)
         camera = recording.camera
         camera_zones = load_zones(settings.zones, [camera])[camera]
         pipeline = CameraPipeline(camera, settings, self._space, self._ids, camera_zones)
@@ -164,6 +213,22 @@ class Recogniser:
         self._teaching.calibrate()
         return self._teaching.model
 
+    def _find(self, image: Pixels) -> tuple[Scene, Sighting]:
+        engine = self._detecting_engine
+        return find_objects(image, engine, self._settings, self._refresh_model(engine), self._ids)
+
+    def _view_at(
+        self, query: FrameQuery, example: PictureLike | SceneObject, *, needs_scene: bool
+    ) -> View:
+        if isinstance(example, SceneObject):
+            raise NoveltyError("a point or a box goes with a picture, and not with an object")
+        image = read_picture(example)
+        scene, sighting = self._find(image) if needs_scene else (None, None)
+        answer = answer_now(query, SeenFrame(image, scene), self._detecting_engine)
+        view = sighting.views[answer.found[0]] if sighting and answer.found else answer.view
+        assert view
+        return view
+
     def _remember_views(self, scene: Scene, sighting: Sighting | None) -> None:
         """Keep each object's view for `teach`, for as long as the caller keeps the object."""
         for found in scene.objects:
@@ -180,6 +245,24 @@ class Recogniser:
             if original() == example:  # A copy of an object is as good as the object.
                 return view
         raise NoveltyError("that object was not found by this recogniser, or is still pending")
+
+
+def _recording(frames: Iterable[Any] | File, fps: float | None) -> Recording:
+    if isinstance(frames, str | PathLike):
+        return open_recording(expand_path(frames), fps=fps)
+    return recording_of(frames, fps)
+
+
+def _frames_at(times: list[float], recording: Recording) -> list[Pixels]:
+    """Return the first frame at or after each of the times, in seconds, and read no further."""
+    clock, images = MonotonicTime(), []
+    for frame in recording.frames:
+        elapsed = clock.elapsed(frame.arrival) / SECOND
+        if len(later := [time for time in times if time > elapsed + 1e-6]) < len(times):
+            images.append(frame.decode())
+        if not (times := later):
+            break
+    return images
 
 
 def _select(names: set[str], parameters: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from benchmarks.suite import Run, Suite
 from benchmarks.tables import Column, Measurements, Row, Table
 from demo.rig import Rig
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning.recent_views import Target
+from novelty_ros.learning.target import Target
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.ros import topics
 from novelty_ros.ros.teach_client import teach_request

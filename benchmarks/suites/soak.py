@@ -17,7 +17,7 @@ from benchmarks.tables import Column, Measurements, Row, Table
 from demo.rig import Rig
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.messages.scenes import read_scene
-from novelty_ros.learning.recent_views import Target
+from novelty_ros.learning.target import Target
 from novelty_ros.ros import topics
 from novelty_ros.ros.teach_client import teach_request
 from novelty_ros.store.lessons import Store

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from novelty_ros.errors import NoveltyError, printable
-from novelty_ros.learning.recent_views import Target
+from novelty_ros.learning.target import Target, checked_place
 from novelty_ros.types.labels import checked_label
 from novelty_ros.types.time import SECOND
 
@@ -23,6 +23,20 @@ def teach(
     group: Annotated[
         int | None,
         typer.Option(min=1, max=2**63, help="A group of unknowns, as the contact sheet shows it."),
+    ] = None,
+    point: Annotated[
+        str | None, typer.Option(metavar="X,Y", help="A point on the object, in pixels.")
+    ] = None,
+    box: Annotated[
+        str | None,
+        typer.Option(metavar="LEFT,TOP,WIDTH,HEIGHT", help="The object's box, in pixels."),
+    ] = None,
+    negative: Annotated[
+        bool, typer.Option("--not", help="The object was given this label by mistake.")
+    ] = False,
+    seconds: Annotated[
+        float | None,
+        typer.Option(help="Watch the scene for this long, and teach all of it as background."),
     ] = None,
     stamp: Annotated[
         str | None, typer.Option(metavar="SECONDS", help="The header stamp of a frame.")
@@ -46,7 +60,9 @@ def teach(
     """Call the running learner's teach service, and print its reply."""
     label = checked_label(label)
     stamp_ns = None if stamp is None else _parse_stamp(stamp)
-    target = Target(object_id, stamp_ns, camera, everything, group)
+    place = checked_place(_parse_numbers("--point", point), _parse_numbers("--box", box))
+    target = Target(object_id, stamp_ns, camera, everything, group, place, seconds, negative)
+    target.check(label)
     try:
         from novelty_ros.ros.teach_client import call_teach
     except ImportError as error:
@@ -54,6 +70,13 @@ def teach(
             f"`teach` needs ROS 2 and this package's messages; source your workspace ({error})"
         ) from error
     print(printable(call_teach(label, target, force, namespace, timeout)))
+
+
+def _parse_numbers(option: str, text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(part) for part in text.split(",")]
+    except ValueError as error:
+        raise NoveltyError(f"{option} is {text!r}; give numbers with commas between") from error
 
 
 def _parse_stamp(seconds: str) -> int:

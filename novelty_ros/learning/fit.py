@@ -1,9 +1,11 @@
 """Fits a model to the class statistics and their held-out scores."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from novelty_ros.config.settings import LearnerSettings
 from novelty_ros.config.tuning.fitting import FitTuning
@@ -17,6 +19,7 @@ from novelty_ros.learning.scorers import new_fitter
 from novelty_ros.learning.scorers.base import Fitter
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.store.lessons import Example
+from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import EmbeddingSpace
 
 
@@ -85,6 +88,8 @@ def _fit_heads(
         classifier = _fit_head(statistics, settings, held_out, earlier)
     attributes = {}
     for key, attribute in sorted(statistics.attributes.items()):
+        if not attribute.lda.counts:  # Only its counterexamples are left.
+            continue
         head = _fit_head(attribute, settings, held_out.attributes.get(key, HeldOutScores()))
         names, values = zip(*(label.split("=") for label in head.labels), strict=True)
         attributes[names[0]] = replace(head, labels=values)
@@ -121,7 +126,20 @@ def _fit_head(
         calibration_weights.astype(np.float32),
         temperature,
         tuning.recognition,
+        *_latest_counterexamples(statistics),
     )
+
+
+def _latest_counterexamples(statistics: ClassStatistics) -> tuple[Floats, NDArray[np.intp]]:
+    """Return the embeddings of each label's latest counterexamples, and their labels' indices."""
+    lda, limit = statistics.lda, statistics.tuning.statistics.max_counterexamples_per_label
+    by_label = defaultdict(list)
+    for example in statistics.counterexamples:
+        by_label[example.label].append(example.embedding)
+    latest = [by_label[label][-limit:] for label in lda.labels]
+    rows = np.array([row for rows in latest for row in rows], np.float32)
+    indices = np.repeat(np.arange(len(latest)), list(map(len, latest)))
+    return rows.reshape(-1, lda.means.shape[1]), indices
 
 
 def _with_self_taught(statistics: ClassStatistics) -> Fitter:

@@ -1,6 +1,7 @@
 """The learner, which keeps the model up to date with the store."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 from novelty_ros.config.settings import LearnerSettings
 from novelty_ros.config.tuning.learning import LearningTuning
@@ -9,10 +10,10 @@ from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
 from novelty_ros.learning.fit import empty_statistics, fit_model
 from novelty_ros.learning.model import Model, recognise_views
 from novelty_ros.learning.statistics import ClassStatistics
-from novelty_ros.store import history
+from novelty_ros.store import counterexamples, history
 from novelty_ros.store.lessons import Lesson, Store
 from novelty_ros.types.embeddings import EmbeddingSpace, View
-from novelty_ros.types.labels import BACKGROUND, split_attribute
+from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
 
 
 class Learner:
@@ -59,6 +60,19 @@ class Learner:
                 f"that view is {lesson.label!r} already, but a later lesson made it "
                 f"{'background' if hidden else 'something else'}; undo that, or teach a new view"
             )
+        if not lesson.added and self._is_ruled_out(lesson.label, views[0]):
+            raise NoveltyError(
+                f"that view is {lesson.label!r} already, but a later lesson said that it is not; "
+                "undo that, or teach a new view"
+            )
+        return lesson
+
+    def reject(
+        self, label: str, views: Sequence[View], space: EmbeddingSpace, time: float
+    ) -> Lesson:
+        """Store the views as counterexamples of a label, and update the model."""
+        lesson = counterexamples.add(self.store, label, views, space, time)
+        self.sync()
         return lesson
 
     def sync(self) -> None:
@@ -76,9 +90,11 @@ class Learner:
             )
             if space := self.store.space():
                 statistics = statistics or empty_statistics(space, self.settings, self.tuning.fit)
-                for examples in self.store.examples(after.id if after else 0):
+                first = after.id if after else 0
+                statistics = statistics.learn((), counterexamples.read(self.store, first))
+                for examples in self.store.examples(first):
                     statistics = statistics.learn(examples)
-                for patches in self.store.background_patches(after.id if after else 0):
+                for patches in self.store.background_patches(first):
                     statistics = statistics.learn_scene(patches)
                 statistics = statistics.with_self_taught(self.store.self_taught_examples())
         self.statistics, self._last_entry = statistics, latest
@@ -110,12 +126,14 @@ class Learner:
 
     def rival(self, lesson: Lesson, view: View) -> str | None:
         """Return another label that fits a view about as well as the lesson's label, if any."""
-        if lesson.label == BACKGROUND or not self.model:
+        if lesson.label == BACKGROUND:
             return None
-        if not (classifier := self.model.classifier_for(lesson.label)):
-            return None
-        label = (split_attribute(lesson.label) or [lesson.label])[-1]
-        candidates = classifier.recognise(view.embedding[None]).candidates
+        label, recognition = lesson.label, recognise_views(self.model, [view])
+        candidates = recognition.candidates
+        if attribute := split_attribute(label):
+            values = {label_key(name): value for name, value in recognition.attributes.items()}
+            label, value = attribute[1], values.get(label_key(attribute[0]))
+            candidates = value.candidates if value else ()
         threshold = self.tuning.learner.rival_probability
         rivals = (c.label for c in candidates if c.label != label and c.probability > threshold)
         return next(rivals, None)
@@ -124,6 +142,13 @@ class Learner:
     def examples(self) -> int:
         """The number of taught examples, including background and attributes."""
         return self.statistics.examples if self.statistics else 0
+
+    def _is_ruled_out(self, label: str, view: View) -> bool:
+        model, embedding = self.model.part_for(view) if self.model else (None, view.embedding)
+        if not (classifier := model and model.classifier_for(label)):
+            return False
+        ruled_out = compress(classifier.labels, classifier.ruled_out(embedding[None])[0])
+        return (split_attribute(label) or [label])[-1] in ruled_out
 
     def _refit(self, *, incremental: bool = False) -> None:
         """Fit the model to the current statistics.

@@ -40,20 +40,21 @@ class MahalanobisMetric:
 
     def with_means(self, means: Doubles) -> "MahalanobisMetric":
         """Return a copy with other class means, (labels, dimensions), and the same covariance."""
-        return replace(self, centres=self._whiten(means.astype(np.float32)))
+        return replace(self, centres=self.whiten(means.astype(np.float32)))
 
     def distances(self, views: Floats) -> Floats:
         """Return d², (views, labels), for embeddings of shape (views, dimensions)."""
-        return squared_euclidean(self._whiten(views), self.centres)
+        return squared_euclidean(self.whiten(views), self.centres)
 
     def distances_without_colour(self, views: Floats, colour_dimensions: int) -> Floats:
         """Return d², (views, labels), with the colour histogram left out of the embeddings."""
         # The whitening matrix is triangular, so colour affects only the last columns.
-        whitened = self._whiten(views)[:, :-colour_dimensions]
+        whitened = self.whiten(views)[:, :-colour_dimensions]
         centres = self.centres[:, :-colour_dimensions]
         return np.asarray(cdist(whitened, centres, "sqeuclidean"), np.float32)
 
-    def _whiten(self, rows: Floats) -> Floats:
+    def whiten(self, rows: Floats) -> Floats:
+        """Return embeddings in the space where the Euclidean distance is d."""
         return (rows - self.global_mean) @ self.whitening
 
 

@@ -3,6 +3,7 @@
 An OOD (out-of-distribution) score says how badly a view fits a label. See `scorers/`.
 """
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,13 +14,16 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 
 from novelty_ros.config.tuning.fitting import RecognitionTuning
-from novelty_ros.learning.mahalanobis import MahalanobisMetric
+from novelty_ros.learning.mahalanobis import MahalanobisMetric, squared_euclidean
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.learning.scorers.base import Scorer
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.embeddings import Cutout, EmbeddingSpace, View, squared_distance
 from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
 from novelty_ros.types.scene import Candidate, Recognition, State
+
+REJECTED_RATIO = 1e6
+"""The value in `Scores.ratios` for a label that a counterexample rules out."""
 
 
 class Scores(NamedTuple):
@@ -46,6 +50,10 @@ class Classifier:
     temperature: float
     """The temperature of the softmax that turns OOD scores into probabilities."""
     tuning: RecognitionTuning = RecognitionTuning()
+    counterexamples: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    """Embeddings that are not of some label, (counterexamples, dimensions)."""
+    counterexample_labels: NDArray[np.intp] = field(default_factory=lambda: np.zeros(0, np.intp))
+    """The index of that label for each of them, (counterexamples,)."""
 
     def recognise(self, views: Floats, penalties: Floats | None = None) -> Recognition:
         """Classify one object from its views, (views, dimensions).
@@ -56,7 +64,11 @@ class Classifier:
         """
         distances, ood_score = self._mean_scores(views)
         costs = ood_score if penalties is None else ood_score + penalties
-        ranked = np.argsort(costs, kind="stable")[: self.tuning.max_candidates]
+        if (ruled_out := self._ruled_out_for_most(views)).all():
+            return Recognition(State.UNKNOWN, novelty=1.0)
+        costs = np.where(ruled_out, np.inf, costs)
+        count = min(self.tuning.max_candidates, np.count_nonzero(~ruled_out))
+        ranked = np.argsort(costs, kind="stable")[:count]
         probabilities = softmax(-costs / self.temperature)
         candidates = tuple(Candidate(self.labels[i], float(probabilities[i])) for i in ranked)
 
@@ -72,18 +84,35 @@ class Classifier:
         distances, ood_score = self._raw_scores(views)
         weights = self.calibration_weights
         ratios = distances ** (1 - weights) * ood_score**weights / self.thresholds
-        return Scores(distances, ood_score, np.asarray(ratios))
+        return Scores(distances, ood_score, np.where(self.ruled_out(views), REJECTED_RATIO, ratios))
+
+    def ruled_out(self, views: Floats) -> NDArray[np.bool_]:
+        """Return where a view is nearer to a label's counterexample than to it, (views, labels)."""
+        nearest = np.full((len(self.labels), len(views)), np.inf)
+        if not len(self.counterexamples):
+            return np.zeros(nearest.T.shape, bool)
+        distances = squared_euclidean(self._whitened_counterexamples, self.metric.whiten(views))
+        np.minimum.at(nearest, self.counterexample_labels, distances)
+        return np.asarray(self.metric.distances(views) > nearest.T)
 
     def recognise_without_colour(self, views: Floats) -> Candidate | None:
         """Return the label that an object would have if colour were ignored, or None."""
         distances, ood_score = self._mean_scores(views)
         colour_dimensions = self.tuning.colour_dimensions
         colourless = self.metric.distances_without_colour(views, colour_dimensions).mean(axis=0)
+        colourless[self._ruled_out_for_most(views)] = np.inf
         best = int(colourless.argmin())
         weight = self.calibration_weights[best]
         score = colourless[best] * (ood_score[best] / distances[best]) ** weight
         odds = float(score / self.thresholds[best]) ** self.tuning.novelty_steepness
         return Candidate(self.labels[best], 1 / (1 + odds)) if odds < 1 else None
+
+    @cached_property
+    def _whitened_counterexamples(self) -> Floats:
+        return self.metric.whiten(self.counterexamples)
+
+    def _ruled_out_for_most(self, views: Floats) -> NDArray[np.bool_]:
+        return np.asarray(self.ruled_out(views).mean(axis=0) >= 0.5)
 
     def _mean_scores(self, views: Floats) -> Doubles:
         """Return d² and the OOD score, each averaged over the views, (2, labels)."""
@@ -113,6 +142,17 @@ class Model:
     """The same lessons as a model of their cutouts. It names the objects that the search finds."""
     patches: PatchBank = field(default_factory=PatchBank)
     """The patches that tell the search where to look."""
+
+    @cached_property
+    def search_checksum(self) -> int:
+        """A number that changes with the patches and the counterexamples, which steer a search."""
+        classifier = self.cutouts and self.cutouts.classifier
+        counterexamples = classifier.counterexamples.tobytes() if classifier else b""
+        return zlib.crc32(counterexamples, self.patches.checksum)
+
+    def part_for(self, view: View) -> "tuple[Model | None, Floats]":
+        """Return the model that names a view, and the view's embedding for that model."""
+        return (self.cutouts, view.cutout.embedding) if view.cutout else (self, view.embedding)
 
     @property
     def has_background(self) -> bool:

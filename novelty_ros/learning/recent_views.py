@@ -10,10 +10,12 @@ from itertools import pairwise
 from novelty_ros.config.tuning.learning import RecentViewsTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.model import Model
+from novelty_ros.learning.target import Target
 from novelty_ros.learning.view_selection import (
     describe_ids,
     distance,
     farthest_point_sample,
+    is_near_copy,
     since_last_change,
     unknown_views,
     without_background,
@@ -29,24 +31,6 @@ class NotSeenYetError(NoveltyError):
 
     A call can reach the learner before the views that it refers to, so the caller may try again.
     """
-
-
-@dataclass(frozen=True)
-class Target:
-    """The object or objects that a lesson is about. By default, it is the only object in view."""
-
-    id: int | None = None
-    """The id of an object that was seen recently."""
-    stamp: int | None = None
-    """The stamp of the frame to learn from, in nanoseconds."""
-    camera: str | None = None
-    """The name of the only camera to consider."""
-    everything: bool = False
-    """Whether to learn every object that is not known, instead of one object."""
-    group: int | None = None
-    """The id of a group of unknowns, to learn instead of an object."""
-    not_before: tuple[tuple[str, int], ...] = ()
-    """Pairs of a run of perception and the number of its oldest frame that counts as in view."""
 
 
 @dataclass(frozen=True)
@@ -92,10 +76,10 @@ class RecentViews:
         previous = newest.sighting.views if newest and newest.sighting.run == sighting.run else {}
         min_distance = self._tuning.selection.duplicate_distance * sighting.space.radius
         for object_id, view in sighting.views.items():
-            if object_id in previous and distance(previous[object_id], view) < min_distance:
+            if object_id in previous and is_near_copy(previous[object_id], view, min_distance):
                 views[object_id] = previous[object_id]
             else:
-                new_bytes += view.embedding.nbytes + len(view.jpeg)
+                new_bytes += _size_of(view)
         self._bytes += new_bytes
         self._evict(now)
         self._newest[sighting.camera] = _Entry(
@@ -137,9 +121,27 @@ class RecentViews:
             sightings = [entry.sighting for entry in reversed(self._entries)]
         with_object = [s for s in sightings if s.run == run and object_id in s.views]
         views, space = [s.views[object_id] for s in with_object], with_object[0].space
-        select = since_last_change if target.id is None else without_outliers
+        is_about_now = target.id is None or target.negative or target.place
+        select = since_last_change if is_about_now else without_outliers
         views = select(views, space.radius, self._tuning.selection)
         return farthest_point_sample(views, space.radius, self._tuning.selection), space
+
+    def run_for(self, camera: str | None, now: int) -> tuple[str, str]:
+        """Return the name and the run of a camera, by default of the only one that is sending."""
+        self._evict(now)
+        runs = {name: entry.sighting.run for name, entry in self._newest.items()}
+        runs |= {name: run for name, (run, _) in self._latest_received.items()}
+        runs.pop(NO_CAMERA, None)
+        if not runs:
+            raise NotSeenYetError("no camera has sent a frame; see /diagnostics for why")
+        if camera is not None and camera not in runs:
+            raise NoveltyError(f"no camera is called {camera!r}; there is {', '.join(runs)}")
+        since = self._elapsed - self._tuning.in_view_ns
+        live = [name for name, e in self._newest.items() if name in runs and e.arrival_ns >= since]
+        first, *others = [camera] if camera else live or runs
+        if others:
+            raise NoveltyError(f"name the camera; there is {', '.join([first, *others])}")
+        return first, runs[first]
 
     def _evict(self, now: int) -> None:
         """Advance the clock, and drop the sightings that are too old or do not fit in memory."""
@@ -203,6 +205,14 @@ class RecentViews:
             f"id {target.id} was not seen in the last {self._keep_for:g} s; "
             "read a current one off novelty/overlay or novelty/scene"
         )
+
+
+def _size_of(view: View) -> int:
+    """Return the number of bytes that a view takes."""
+    size = view.embedding.nbytes + len(view.jpeg)
+    if cutout := view.cutout:
+        size += cutout.embedding.nbytes + cutout.patches.nbytes + len(cutout.mask)
+    return size
 
 
 def _sightings_around(

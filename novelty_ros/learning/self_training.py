@@ -51,9 +51,10 @@ def is_promising(
     model: Model, view: View, tuning: SelfTrainingTuning = SelfTrainingTuning()
 ) -> bool:
     """Return whether a view is near enough to a label that it might be learned as labels adapt."""
-    if model.classifier is None:
+    part, embedding = model.part_for(view)
+    if not (part and part.classifier):
         return False
-    return bool(model.classifier.scores(view.embedding[None]).ratios.min() < tuning.max_pool_ratio)
+    return bool(part.classifier.scores(embedding[None]).ratios.min() < tuning.max_pool_ratio)
 
 
 def select_pseudo_labels(
@@ -72,6 +73,7 @@ def select_pseudo_labels(
     classifier, self_taught, chosen = model.classifier, list(statistics.self_taught), []
     rows = np.stack([view.embedding for view in pool])
     available = ~model.is_background(rows)
+    by_cutout = [_label_by_cutout(model, view, tuning) for view in pool]
     min_distance = tuning.duplicate_distance * model.space.radius
     # A label's first self-taught view must be known from the taught examples alone.
     may_be_first = _adapted(classifier, statistics, []).scores(rows).ratios < 1
@@ -83,7 +85,9 @@ def select_pseudo_labels(
             distinct = (
                 index
                 for index in candidates
-                if available[index] and not _is_duplicate(pool[index], learned, min_distance)
+                if available[index]
+                and (not pool[index].cutout or by_cutout[index] == label)
+                and not _is_duplicate(pool[index], learned, min_distance)
             )
             for index in islice(distinct, tuning.max_tries_per_round):
                 view = pool[index]
@@ -134,6 +138,17 @@ def agreement(
     votes, probabilities = scores.argmin(axis=1), softmax(-scores / classifier.temperature, axis=1)
     agrees = (votes[1:] == votes[0]) & (ratios[1:, votes[0]] < tuning.max_committee_ratio)
     return Agreement(bool(agrees.all()), float(probabilities[1:, votes[0]].mean()))
+
+
+def _label_by_cutout(model: Model, view: View, tuning: SelfTrainingTuning) -> str | None:
+    """Return the label that a scene would rank first for a view's cutout, if it is near enough."""
+    if not (view.cutout and model.cutouts and (classifier := model.cutouts.classifier)):
+        return None
+    candidates = model.recognise_cutouts([view.cutout]).candidates
+    if not candidates or (label := candidates[0].label) not in classifier.labels:
+        return None
+    (ratios,) = classifier.scores(view.cutout.embedding[None]).ratios
+    return label if ratios[classifier.labels.index(label)] < tuning.max_view_ratio else None
 
 
 def _adapted(

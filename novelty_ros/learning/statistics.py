@@ -46,6 +46,8 @@ class ClassStatistics:
     """Separate statistics for each attribute, by its name's key. Labels read `colour=red`."""
     self_taught: Sequence[Example] = ()
     """The pseudo-labelled examples. They move the class means, but affect no threshold."""
+    counterexamples: tuple[Example, ...] = ()
+    """The views that are not of their label, the oldest first."""
     cutouts: "ClassStatistics | None" = None
     """The same statistics for the examples' cutouts. Those statistics have None here."""
     scenes: tuple[Floats, ...] = ()
@@ -57,19 +59,26 @@ class ClassStatistics:
         of_attributes = sum(attribute.examples for attribute in self.attributes.values())
         return self.lda.counts.total() + len(self.background) + of_attributes
 
-    def learn(self, examples: Sequence[Example]) -> "ClassStatistics":
-        """Return new statistics that include these examples, given in the order of teaching."""
-        parsed = {label: split_attribute(label) for label in {e.label for e in examples}}
-        by_head = defaultdict(list)  # The key of plain labels is "".
-        for example in examples:
-            by_head[label_key((parsed[example.label] or [""])[0])].append(example)
-        learned = self._learn_head(by_head.pop("")) if "" in by_head else self
+    def learn(
+        self, examples: Sequence[Example], counterexamples: Sequence[Example] = ()
+    ) -> "ClassStatistics":
+        """Return new statistics that include these, which are given in the order of teaching.
+
+        A counterexample must be given no later than the examples that were taught after it.
+        """
+        positive, negative = _by_head(examples), _by_head(counterexamples)
+        learned, attributes = self, dict(self.attributes)
         empty = ClassStatistics(self.space, self.fitter.with_sample({}), self.tuning)
-        attributes = {
-            key: self.attributes.get(key, empty)._learn_head(new) for key, new in by_head.items()
-        }
-        cutouts = self.cutouts and self.cutouts.learn(_as_cutouts(examples))
-        return replace(learned, attributes=self.attributes | attributes, cutouts=cutouts)
+        for key in positive.keys() | negative.keys():
+            if key:
+                head = attributes.get(key, empty)
+                attributes[key] = head._learn_head(positive[key], negative[key])
+            else:
+                learned = self._learn_head(positive[key], negative[key])
+        cutouts = self.cutouts and self.cutouts.learn(
+            _as_cutouts(examples), _as_cutouts(counterexamples)
+        )
+        return replace(learned, attributes=attributes, cutouts=cutouts)
 
     def learn_scene(self, patches: Floats) -> "ClassStatistics":
         """Return new statistics that include the patches of a background picture."""
@@ -85,8 +94,13 @@ class ClassStatistics:
             cutouts=self.cutouts and self.cutouts.with_self_taught(_as_cutouts(examples)),
         )
 
-    def _learn_head(self, examples: Sequence[Example]) -> "ClassStatistics":
-        """Add examples that all belong to one classifier."""
+    def _learn_head(
+        self, examples: Sequence[Example], counterexamples: Sequence[Example]
+    ) -> "ClassStatistics":
+        """Add examples and counterexamples that all belong to one classifier."""
+        standing = self._not_overridden([*self.counterexamples, *counterexamples], examples)
+        if not examples:
+            return replace(self, counterexamples=standing)
         labelled = [example for example in examples if example.label != BACKGROUND]
         folds, lda, fold_count = dict(self.folds), self.lda, self.tuning.statistics.folds
         for fold in {fold_of(example, fold_count) for example in labelled}:
@@ -95,10 +109,29 @@ class ClassStatistics:
             added = StreamingLDA.from_examples([example.label for example in members], embeddings)
             folds[fold], lda = folds.get(fold, StreamingLDA()) + added, lda + added
         sample, background = self._updated_sample(labelled), self._updated_background(examples)
-        fitter = self.fitter.with_sample(sample)
         return replace(
-            self, fitter=fitter, lda=lda, folds=folds, sample=sample, background=background
+            self,
+            fitter=self.fitter.with_sample(sample),
+            lda=lda,
+            folds=folds,
+            sample=sample,
+            background=background,
+            counterexamples=standing,
         )
+
+    def _not_overridden(
+        self, counterexamples: Sequence[Example], examples: Sequence[Example]
+    ) -> tuple[Example, ...]:
+        """Return the counterexamples that no later example of the same label is close to."""
+        standing, radius, tuning = [], self.space.radius, self.tuning.recognition
+        for one in counterexamples:
+            later = [
+                e.embedding for e in examples if e.label == one.label and e.number > one.number
+            ]
+            rows = np.array(later, np.float32).reshape(-1, len(one.embedding))
+            if not background_matches(rows, one.embedding[None], radius, tuning).any():
+                standing.append(one)
+        return tuple(standing)
 
     def _updated_sample(self, labelled: list[Example]) -> dict[str, list[Example]]:
         new, tuning = defaultdict(list), self.tuning.statistics
@@ -125,6 +158,15 @@ class ClassStatistics:
             embeddings, np.stack(views), self.space.radius, self.tuning.recognition
         )
         return tuple(compress(views, ~(labelled_later & matches).any(axis=0)))
+
+
+def _by_head(examples: Sequence[Example]) -> defaultdict[str, list[Example]]:
+    """Group examples by the key of their attribute's name, which is empty for plain labels."""
+    parsed = {label: split_attribute(label) for label in {e.label for e in examples}}
+    by_head = defaultdict(list)
+    for example in examples:
+        by_head[label_key((parsed[example.label] or [""])[0])].append(example)
+    return by_head
 
 
 def _as_cutouts(examples: Sequence[Example]) -> list[Example]:

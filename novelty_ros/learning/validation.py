@@ -10,7 +10,6 @@ import numpy as np
 from novelty_ros.config.tuning.learning import ValidationTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.learner import Learner
-from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import EmbeddingSpace, View
 from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
 
@@ -51,7 +50,7 @@ def validate_views(
         raise NoveltyError("the view is blank; show the object, or use force if that is meant")
 
     learner.store.check_space(space)
-    conflicts = [_conflicting_label(label, view.embedding, learner, tuning) for view in clear]
+    conflicts = [_conflicting_label(label, view, learner, tuning) for view in clear]
     others = Counter(filter(None, conflicts))
     if 2 * others.total() > len(clear):
         raise NoveltyError(
@@ -65,15 +64,18 @@ def validate_views(
 
 
 def _conflicting_label(
-    label: str, view: Floats, learner: Learner, tuning: ValidationTuning
+    label: str, view: View, learner: Learner, tuning: ValidationTuning
 ) -> str | None:
     """Return another label that the model confidently gives the view, or None."""
-    model, statistics = learner.model, learner.statistics
+    if not (learner.model and learner.statistics):
+        return None
+    model, embedding = learner.model.part_for(view)
+    statistics = learner.statistics.cutouts if view.cutout else learner.statistics
     if not (model and statistics and (classifier := model.classifier_for(label))):
         return None
     if attribute := split_attribute(label):
         statistics = statistics.attributes[label_key(attribute[0])]
-    names, ((distances,), _, (ratios,)) = statistics.lda.labels, classifier.scores(view[None])
+    names, ((distances,), _, (ratios,)) = statistics.lda.labels, classifier.scores(embedding[None])
     keys = list(map(label_key, names))
     if ratios[best := int(distances.argmin())] > 1 or keys[best] == label_key(label):
         return None
@@ -86,7 +88,7 @@ def _conflicting_label(
         # A new label may be for a similar object, and a known object may get a new attribute
         # value. So only a near duplicate of an example counts as a conflict.
         examples = np.stack([example.embedding for example in statistics.sample[names[best]]])
-        nearest = np.linalg.norm(examples - view, axis=1).min()
+        nearest = np.linalg.norm(examples - embedding, axis=1).min()
         confident = nearest < tuning.duplicate_distance * statistics.space.radius
     return names[best] if confident else None
 

@@ -20,6 +20,16 @@ def distance(one: View, other: View) -> float:
     return float(np.linalg.norm(one.embedding - other.embedding))
 
 
+def is_near_copy(one: View, other: View, max_distance: float) -> bool:
+    """Return whether two views have nearly the same crop and, if they have any, the same cutout."""
+    if one.cutout and other.cutout:
+        if np.linalg.norm(one.cutout.embedding - other.cutout.embedding) >= max_distance:
+            return False
+    elif one.cutout or other.cutout:
+        return False
+    return distance(one, other) < max_distance
+
+
 def describe_ids(ids: list[int]) -> str:
     """Return a phrase for a message, such as "object 7" or "2 objects (7, 8)"."""
     if len(ids) > 1:

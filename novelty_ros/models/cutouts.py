@@ -28,6 +28,8 @@ class CutoutEmbedder:
         self, features: Callable[[Pixels], Floats], side_px: int, tuning: CutoutTuning
     ) -> None:
         self._features, self._side_px, self._tuning = features, side_px, tuning
+        blank = np.zeros((1, side_px, side_px, 3), np.uint8)
+        self.dimensions = features(blank).shape[1] + tuning.colour_dimensions
 
     def embed(self, image: Pixels, mask: Mask) -> Floats:
         """Return the embedding of the object in a mask, with unit length."""

@@ -314,7 +314,7 @@ def _is_object(track: Track) -> bool:
 
 def _guidance(model: Model | None) -> int | None:
     """Return a value that changes whenever a new model would guide the search differently."""
-    return model.patches.checksum if model else None
+    return model.search_checksum if model else None
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from novelty_ros.errors import BrokenFrameError
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.models.request import InferenceRequest
 from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
+from novelty_ros.pipeline.recent_frames import RecentFrames
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.embeddings import Sighting
 from novelty_ros.types.scene import Scene
@@ -73,6 +74,7 @@ class LiveCamera:
         self.pipeline = pipeline
         self.sighting: Sighting | None = None
         """The views of the latest examined frame. None if the camera was blind."""
+        self.frames = RecentFrames()
         self._listener, self._clock, self._idle_inference_s = listener, clock, idle_inference_s
         self._latest: _Arrival | None = None
         self._last_requested = self._last_published = 0
@@ -88,6 +90,7 @@ class LiveCamera:
             self._listener.on_broken_frame(error, announced=False)
             return
         self._latest = _Arrival(number, frame.image, recorded.frame_id, now)
+        self.frames.add(number, frame.stamp, frame.image, now)
         self._listener.on_frame(self.pipeline.camera, self.pipeline.run, number)
         self._note_if_examined(self._latest)
         if not self.pipeline.needs_inference():
@@ -132,6 +135,7 @@ class LiveCamera:
 
     def _publish(self, scene: Scene, arrival: _Arrival) -> None:
         self._last_published, age = arrival.number, self._clock() - self._examined_frame_time
+        self.frames.set_scene(arrival.number, scene)
         self._listener.on_scene(
             LiveScene(scene, arrival.image, arrival.frame_id, arrival.time, age)
         )

@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
+
+import numpy as np
 
 from novelty_ros.config.settings import LearnerSettings
 from novelty_ros.config.tuning.teaching import TeachingTuning
@@ -11,14 +14,16 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
 from novelty_ros.learning.learner import Learner
 from novelty_ros.learning.model import Model
-from novelty_ros.learning.recent_views import NotSeenYetError, RecentViews, Target
+from novelty_ros.learning.recent_views import NotSeenYetError, RecentViews
+from novelty_ros.learning.target import Target
 from novelty_ros.learning.validation import validate_views
+from novelty_ros.pipeline.queries import Answer, BackgroundQuery, FrameQuery, PlaceQuery
 from novelty_ros.pipeline.self_training import Committee, RoundOutcome, SelfTrainer
 from novelty_ros.pipeline.unknown_groups import GroupKeeper
 from novelty_ros.pipeline.workers import InlineWorker, Worker
 from novelty_ros.store.lessons import Lesson, Store
 from novelty_ros.types.embeddings import Announcement, EmbeddingSpace, Sighting, UnknownGroup, View
-from novelty_ros.types.labels import BACKGROUND, checked_label
+from novelty_ros.types.labels import checked_label
 from novelty_ros.types.time import Interval
 
 
@@ -26,12 +31,16 @@ class TeachResult(NamedTuple):
     """A lesson that is on disk, with what the teacher should know about it."""
 
     lesson: Lesson
-    view: View
-    """The first of the views that were learned."""
-    left_out: str
+    jpeg: bytes
+    """The first of the pictures that were learned."""
+    left_out: str = ""
     """A clause that says which views were left out and why, or an empty string."""
-    rival: str | None
+    rival: str | None = None
     """An earlier label that fits the view about as well as the new one."""
+    negative: bool = False
+    """Whether the views are counterexamples of the label."""
+    unit: str = "view"
+    """What `lesson.added` counts: views, or whole frames."""
 
     @property
     def remarks(self) -> str:
@@ -43,10 +52,18 @@ class TeachResult(NamedTuple):
     @property
     def message(self) -> str:
         """A sentence that says what was learned."""
-        label, added = self.lesson.label, self.lesson.added
-        news = f"learned {label!r} from {added} view{'s' * (added > 1)}"
-        summary = news if added else f"already knew that as {label!r}"
+        label, added = f"{'not ' * self.negative}{self.lesson.label!r}", self.lesson.added
+        news = f"learned {label} from {added} {self.unit}{'s' * (added > 1)}"
+        summary = news if added else f"already knew that as {label}"
         return f"{summary} (lesson {self.lesson.id}){self.remarks}"
+
+
+class TimedQuery(NamedTuple):
+    """A query that a lesson needs perception to answer."""
+
+    delay_s: float
+    """The time after the start of the lesson at which it is to be asked."""
+    query: FrameQuery
 
 
 class TeachingService:
@@ -71,7 +88,7 @@ class TeachingService:
         """
         self.learner = Learner(store, settings, tuning.learning)
         self.groups = GroupKeeper(self.learner, persistent=persist_groups)
-        self._date = date
+        self._date, self._tuning = date, tuning
         self._recent = RecentViews(settings.teachable_for, tuning.learning.recent_views)
         self._self_trainer = SelfTrainer(self.learner, tuning.max_candidates, date)
         self._self_training_interval = Interval(tuning.self_training_interval_ns)
@@ -101,29 +118,86 @@ class TeachingService:
         """Tie "what is in view" to the frames that have arrived so far, excluding older ones."""
         return self._recent.in_view_now(target)
 
-    def teach(self, label: str, target: Target, now: int, *, force: bool = False) -> TeachResult:
-        """Learn a recently seen object, or a group of unknowns.
+    def run_for(self, camera: str | None, now: int) -> tuple[str, str]:
+        """Return the name and the run of the camera that a query is for."""
+        return self._recent.run_for(camera, now)
+
+    def queries(self, label: str, target: Target) -> list[TimedQuery]:
+        """Check a lesson, and return what perception must answer before it can be taught."""
+        target.check(checked_label(label))
+        if target.place:
+            return [TimedQuery(0, PlaceQuery(target.place, target.stamp, target.negative))]
+        if target.seconds:
+            delays = np.linspace(0, target.seconds, self._tuning.background_frames).tolist()
+            return [TimedQuery(delay, self.background_query()) for delay in delays]
+        return []
+
+    def background_query(self) -> BackgroundQuery:
+        """Return the query for one frame of a scene that is to be background."""
+        return BackgroundQuery(self.model.patches.smallest_size if self.model else 1.0)
+
+    def teach(
+        self,
+        label: str,
+        target: Target,
+        now: int,
+        *,
+        force: bool = False,
+        answers: Sequence[Answer] = (),
+    ) -> TeachResult:
+        """Give a lesson about something that was seen recently. `answers` are those to `queries`.
 
         Raises NotSeenYetError if the views may still arrive, and NoveltyError for other refusals.
         """
         label = checked_label(label)
-        if target.everything and (label != BACKGROUND or target.id):
-            raise NoveltyError(f"all that is in view can only be {BACKGROUND}, and has no id")
-        if target.group and (target.id or target.stamp or target.camera or target.everything):
-            raise NoveltyError("a group is from any time and camera; give it with a label alone")
-        return self.teach_views(label, *self._find_views(target, now), force=force)
+        target.check(label)
+        if target.seconds:
+            return self.teach_background(answers)
+        if target.place:
+            (answer,) = answers
+            if answer.view:
+                return self.teach_views(label, [answer.view], answer.space, force=force)
+            if not answer.found:
+                raise NoveltyError("perception's answer has no object")
+            object_id, examined = answer.found
+            target = replace(target, id=object_id, stamp=target.stamp and examined)
+        views, space = self._find_views(target, now)
+        return self.teach_views(label, views, space, force=force, negative=target.negative)
 
     def teach_views(
-        self, label: str, views: Sequence[View], space: EmbeddingSpace, *, force: bool = False
+        self,
+        label: str,
+        views: Sequence[View],
+        space: EmbeddingSpace,
+        *,
+        force: bool = False,
+        negative: bool = False,
     ) -> TeachResult:
-        """Validate some views and learn them. With `force`, they are not validated."""
+        """Validate some views and learn them. With `force`, they are not validated.
+
+        With `negative`, they are counterexamples of the label, which need no validation.
+        """
         label = checked_label(label)
         self.refresh()
+        if negative:
+            lesson = self.learner.reject(label, views, space, self._date())
+            self._follow_learner()
+            return TeachResult(lesson, views[0].jpeg, negative=True)
         validated = validate_views(label, views, space, self.learner, force=force)
         lesson = self.learner.teach(label, validated.views, space, self._date())
         self._follow_learner()
         view = validated.views[0]
-        return TeachResult(lesson, view, validated.remark, self.learner.rival(lesson, view))
+        return TeachResult(lesson, view.jpeg, validated.remark, self.learner.rival(lesson, view))
+
+    def teach_background(self, answers: Sequence[Answer]) -> TeachResult:
+        """Learn the answers to some `background_query` as one lesson."""
+        scenes = {a.background.jpeg: a.background for a in answers if a.background}
+        if not scenes:
+            raise NoveltyError("there is no frame to learn as background")
+        store = self.learner.store
+        lesson = store.add_background(list(scenes.values()), answers[0].space, self._date())
+        self.refresh()
+        return TeachResult(lesson, next(iter(scenes)), unit="frame")
 
     def refresh(self) -> None:
         """Pick up the changes in the store, whichever program has made them."""

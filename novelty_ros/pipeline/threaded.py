@@ -4,17 +4,20 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from novelty_ros.config.tuning.pipeline import RunnerTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.model import Model
 from novelty_ros.models.request import InferenceResult
+from novelty_ros.pipeline import queries
 from novelty_ros.pipeline.camera import CameraPipeline
 from novelty_ros.pipeline.live_camera import CameraListener, LiveCamera, PendingInference
+from novelty_ros.pipeline.queries import Answer, PlaceQuery, Query, Work
 from novelty_ros.pipeline.self_training import CandidateSelector
-from novelty_ros.pipeline.workers import Worker
+from novelty_ros.pipeline.workers import InlineWorker, Worker
+from novelty_ros.store.underived import Source
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import Sighting
 from novelty_ros.types.time import SECOND
@@ -30,7 +33,7 @@ class _WaitingPicture(NamedTuple):
 
 
 class ThreadedRunner:
-    """Shares one inference engine, on a worker's thread, among live cameras and single pictures.
+    """Shares one inference engine, on a worker's thread, among cameras, pictures and queries.
 
     Frames never queue up: when the worker is free, it takes the newest frame of each camera.
     All methods, and all callbacks, run in the owner's thread.
@@ -49,7 +52,8 @@ class ThreadedRunner:
         self._is_model_ready = is_model_ready
         self._cameras: dict[str, LiveCamera] = {}
         self._pictures: deque[_WaitingPicture] = deque()
-        self._pictures_go_first = True
+        self._queries: deque[tuple[Work, Callable[[Future[Answer]], None]]] = deque()
+        self._turns = deque([self._start_picture, self._start_query, self._start_frames])
         self._selector = CandidateSelector(engine.backbone.space.radius, tuning.candidates)
 
     def add_camera(self, pipeline: CameraPipeline, listener: CameraListener) -> None:
@@ -77,17 +81,32 @@ class ThreadedRunner:
         self._pictures.append(_WaitingPicture(start, self._clock() + self._tuning.model_wait_s))
         self.dispatch()
 
+    def add_query(self, query: Query, camera: str, then: Callable[[Future[Answer]], None]) -> None:
+        """Answer the learner's query about a camera's frame, or about a stored picture.
+
+        The frame is chosen now. `then` gets the answer or the refusal, at once if that is possible.
+        """
+
+        def queue(prepared: Future[Answer | Work]) -> None:
+            if prepared.exception() or isinstance(work := prepared.result(), Answer):
+                then(cast("Future[Answer]", prepared))
+            else:
+                self._queries.append((work, then))
+                self.dispatch()
+
+        InlineWorker().start(partial(self._prepare, query, camera), queue)
+
     def dispatch(self) -> None:
-        """Start the next batch if the worker is free. Call this regularly, since time matters."""
-        if self._worker.busy or not (batch := self._next_batch()):
-            return
+        """Start the next work if the worker is free. Call this regularly, since time matters.
 
-        def deliver(results: Future[list[InferenceResult]]) -> None:
-            for index, inference in enumerate(batch):
-                inference.complete(partial(lambda index: results.result()[index], index))
-            self.dispatch()
-
-        self._worker.start(partial(self._engine.run, [one.request for one in batch]), deliver)
+        All cameras together, one picture and one query take turns. So none can starve another, and
+        the failure of one costs the others nothing.
+        """
+        for _ in range(len(self._turns)):
+            if self._worker.busy:
+                return
+            self._turns.rotate(-1)
+            self._turns[-1]()
 
     def sample_candidate(self, model: Model, then: Callable[[Sighting, Floats], None]) -> None:
         """If the worker is idle, pick a view for self-training, and embed its committee.
@@ -110,23 +129,43 @@ class ThreadedRunner:
     def close(self) -> None:
         """Release the engine, so that its weights are freed without a garbage collection."""
         del self._engine
+        self._queries.clear()
 
-    def _next_batch(self) -> list[PendingInference]:
-        """Alternate between all cameras and one picture, whose failure then costs them nothing."""
-        turns = [self._take_picture, self._take_frames]
-        for take in turns if self._pictures_go_first else reversed(turns):
-            if batch := take():
-                self._pictures_go_first = take == self._take_frames
-                return batch
-        return []
+    def _prepare(self, query: Query, camera: str) -> Answer | Work:
+        if len(self._queries) >= (limit := self._tuning.max_waiting_queries):
+            raise NoveltyError(f"{limit} lessons are waiting; call again after their replies")
+        if isinstance(query, Source):
+            return partial(queries.derive, query, self._engine)
+        stamp = query.stamp if isinstance(query, PlaceQuery) else None
+        return queries.prepare(query, self._cameras[camera].frames.find(stamp), self._engine)
 
-    def _take_frames(self) -> list[PendingInference]:
-        return [pending for camera in self._cameras.values() if (pending := camera.take_request())]
+    def _start_frames(self) -> None:
+        cameras = self._cameras.values()
+        if batch := [pending for camera in cameras if (pending := camera.take_request())]:
+            self._start_batch(batch)
 
-    def _take_picture(self) -> list[PendingInference]:
+    def _start_picture(self) -> None:
         # Without the model, every object of the picture would be `untrained`.
         if self._pictures and (
             self._is_model_ready() or self._clock() >= self._pictures[0].deadline
         ):
-            return [self._pictures.popleft().start()]
-        return []
+            self._start_batch([self._pictures.popleft().start()])
+
+    def _start_query(self) -> None:
+        if not self._queries:
+            return
+        work, then = self._queries.popleft()
+
+        def deliver(answer: Future[Answer]) -> None:
+            then(answer)
+            self.dispatch()
+
+        self._worker.start(work, deliver)
+
+    def _start_batch(self, batch: list[PendingInference]) -> None:
+        def deliver(results: Future[list[InferenceResult]]) -> None:
+            for index, inference in enumerate(batch):
+                inference.complete(partial(lambda index: results.result()[index], index))
+            self.dispatch()
+
+        self._worker.start(partial(self._engine.run, [one.request for one in batch]), deliver)

@@ -56,7 +56,9 @@ def run_replay(
         ReplaySession(config, rules, will_teach=bool(scenario.teach)) as session,
         closing(ReportWriter(out, video=video, bag=record)) as report,
     ):
-        teacher = ScriptedTeacher(scenario.teach, session.stream.teaching)
+        teacher = ScriptedTeacher(
+            scenario.teach, session.stream.teaching, session.stream.runner.engine
+        )
         for time, result in session.frames(teacher.is_due):
             report.add(time, result)
             for check in checks:

@@ -11,12 +11,14 @@ import novelty_ros.msg as msg
 from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import LearnerSettings
 from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.pipeline.live_deriving import LiveDeriver
 from novelty_ros.pipeline.self_training import RoundOutcome
 from novelty_ros.pipeline.teaching import TeachingService
 from novelty_ros.ros import topics
 from novelty_ros.ros.support import learner_messages
 from novelty_ros.ros.support.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.ros.support.messages import stamp_message
+from novelty_ros.ros.support.query_client import QueryClient
 from novelty_ros.ros.support.teach_service import TeachService
 from novelty_ros.ros.support.unknowns_publisher import UnknownsPublisher
 from novelty_ros.srv import Forget, List, Rename, Teach, Undo
@@ -50,7 +52,8 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self._store = self.while_configured.enter_context(closing(Store(path)))
         self._teaching = TeachingService(self._store, settings, time.time, persist_groups=True)
         self._unknowns = UnknownsPublisher(self, self._teaching)
-        self._teach_service = TeachService(self, self._teaching)
+        self._perception = QueryClient(self)
+        self._teach_service = TeachService(self, self._teaching, self._perception)
         examples = self._teaching.learner.examples
         self.get_logger().info(printable(f"{path} holds {examples} examples"))
 
@@ -58,8 +61,10 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         """Publish the model, and subscribe to perception's views."""
         self._store_problem: str | None = None
         self._calibrator, self._self_trainer = self.worker(), self.worker()
+        self._deriver = LiveDeriver(self._teaching.learner, time.time)
         self._publish_model()
         self.subscribe(topics.VIEWS, self._on_sighting)
+        self.subscribe(topics.ANSWERS, self._on_answer)
         if self._configured.self_training:
             self.subscribe(topics.COMMITTEES, self._on_committee)
         self.every(0.25, self._on_tick)
@@ -72,6 +77,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         figures: dict[str, object] = {
             "store": printable(str(self._store.path)),
             "examples": self._teaching.learner.examples,
+            "pictures to outline": self._deriver.remaining,
             "unknowns waiting": len(self._teaching.waiting_groups()),
         }
         error = self._store_problem or self._teaching.groups.problem or self._unknowns.problem
@@ -125,6 +131,21 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self._unknowns.announce(self._teaching.observe(sighting, self.running_time()), sighting)
         self._teach_service.wake_calls()
 
+    def _on_answer(self, message: msg.Answer) -> None:
+        self._perception.receive(message)
+        self._teach_service.wake_calls()
+        if message.id:
+            self._derive()
+
+    def _derive(self) -> None:
+        statistics = self._teaching.learner.statistics
+        try:
+            self._deriver.step(
+                statistics and self._perception.outliner(statistics.space), time.monotonic_ns()
+            )
+        except NoveltyError as error:
+            self.warnings.log_once(f"cannot outline a stored picture: {error}")
+
     def _on_committee(self, message: msg.Sighting) -> None:
         sighting, model = learner_messages.read_sighting(message), self._teaching.model
         if model and model.space == sighting.space:
@@ -143,6 +164,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
             self.get_logger().info(printable(news))
 
     def _on_tick(self) -> None:
+        self._perception.expire()
         self._teach_service.wake_calls()
         try:
             self._refresh()  # The `novelty` command may change the store while this node runs.
@@ -152,6 +174,7 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
         self._store_problem, now = None, time.monotonic_ns()
         self._teaching.save_groups_if_due(now)
         self._unknowns.update_contact_sheet()
+        self._derive()
         self._teaching.calibrate(self._calibrator)
         self._teaching.self_train(now, self._self_trainer, self._finish_self_training)
 

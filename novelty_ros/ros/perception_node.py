@@ -19,6 +19,7 @@ from novelty_ros.ros.support.camera_output import CameraOutput
 from novelty_ros.ros.support.classify_service import ClassifyService
 from novelty_ros.ros.support.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.ros.support.model_subscriber import ModelSubscriber
+from novelty_ros.ros.support.query_server import QueryServer
 from novelty_ros.ros.support.scene_publisher import ScenePublisher
 from novelty_ros.ros.support.sighting_publisher import SightingPublisher
 from novelty_ros.ros.support.tf_listener import TfListener
@@ -57,6 +58,7 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         }
         self._views = self.publisher(topics.VIEWS.under(settings.hub))
         self._committees = self.publisher(topics.COMMITTEES.under(settings.hub))
+        self._answers = self.publisher(topics.ANSWERS.under(settings.hub))
         backbone = self._engine.backbone
         self.get_logger().info(f"{backbone.space} on {backbone.device}, in {backbone.precision}")
 
@@ -71,7 +73,7 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         )
         self.while_active.callback(runner.close)
         self._model = ModelSubscriber(
-            self, topics.MODEL.under(settings.hub), backbone, runner.set_model
+            self, topics.MODEL.under(settings.hub), self._engine, runner.set_model
         )
         self._sightings = SightingPublisher(self._views, self._committees)
         self._classify_service = ClassifyService(
@@ -79,17 +81,21 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
         )
         tf_listener = TfListener(self)
         self._cameras: dict[str, tuple[CameraInput, CameraOutput]] = {}
+        runs = {}
         for camera, prefix in self._prefixes.items():
             pipeline = CameraPipeline(camera, settings, backbone.space, ids, self._zones[camera])
             output = CameraOutput(
                 self, self._scene_publishers[camera], self._sightings, self._model
             )
             runner.add_camera(pipeline, output)
+            runs[pipeline.run] = camera
             on_frame = partial(runner.add_frame, camera)
             self._cameras[camera] = (
                 CameraInput(self, prefix, settings, tf_listener, on_frame),
                 output,
             )
+        offered = backbone.space if self._engine.lessons else None
+        QueryServer(self, topics.QUERIES.under(settings.hub), self._answers, runner, runs, offered)
         self.every(0.1, self._on_tick)
         self.subscribe(topics.VERDICTS.under(settings.hub), self._on_verdicts)
 

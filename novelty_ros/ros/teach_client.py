@@ -6,11 +6,13 @@ import rclpy
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.signals import SignalHandlerOptions
 
+from novelty_ros.config.tuning.ros import QueryTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning.recent_views import Target
+from novelty_ros.learning.target import Target
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.messages import stamp_message
 from novelty_ros.srv import Teach
+from novelty_ros.types.box import Box, Point
 
 
 def teach_request(label: str, target: Target, force: bool = False) -> Teach.Request:
@@ -23,6 +25,10 @@ def teach_request(label: str, target: Target, force: bool = False) -> Teach.Requ
         camera=target.camera or "",
         everything=target.everything,
         group=target.group or 0,
+        point=list(map(float, target.place)) if isinstance(target.place, Point) else [],
+        box=list(map(float, target.place)) if isinstance(target.place, Box) else [],
+        seconds=float(target.seconds or 0),
+        negative=target.negative,
         force=force,
     )
 
@@ -30,7 +36,8 @@ def teach_request(label: str, target: Target, force: bool = False) -> Teach.Requ
 def call_teach(label: str, target: Target, force: bool, namespace: str, timeout: float) -> str:
     """Call the service, and return the learner's message. A refusal raises NoveltyError.
 
-    `timeout` is in seconds, and applies once to finding the service and once to its reply.
+    `timeout` is in seconds, and applies once to finding the service and once to its reply. A lesson
+    that needs perception's networks has as much longer as the learner may wait for those.
     """
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -43,6 +50,8 @@ def call_teach(label: str, target: Target, force: bool, namespace: str, timeout:
                 f"nobody serves {node.resolve_service_name(topics.TEACH.name)}; start the learner, "
                 "or check --namespace and ROS_DOMAIN_ID"
             )
+        if target.place or target.seconds:
+            timeout += (target.seconds or 0) + QueryTuning().max_wait_s
         reply = client.call_async(teach_request(label, target, force))
         rclpy.spin_until_future_complete(node, reply, timeout_sec=timeout)
         if not reply.done():

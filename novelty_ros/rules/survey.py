@@ -110,7 +110,7 @@ class SceneContext:
         """Raise CannotJudgeError if nothing has been taught, or one of these labels has not."""
         if self.scene.taught is None:  # The labels are another detector's, and are not listed.
             return
-        if not self.scene.taught:
+        if not (self.scene.taught or self.scene.has_background):
             raise CannotJudgeError("nothing has been taught yet")
         if why := describe_untaught(labels, self.scene.taught):
             raise CannotJudgeError(why)

@@ -13,10 +13,10 @@ from typing import NamedTuple
 from novelty_ros.errors import NoveltyError
 from novelty_ros.types.labels import checked_label, label_key
 
-UNDOABLE = "act IN ('teach', 'adapt', 'forget', 'rename')"
+UNDOABLE = "act IN ('teach', 'reject', 'adapt', 'forget', 'rename')"
 """The SQL condition for entries that can be undone."""
-LESSON_ACTS = "teach", "adapt"
-"""The acts that add a lesson: "teach" by a person, and "adapt" by self-training."""
+LESSON_ACTS = "teach", "reject", "adapt"
+"""The acts that add a lesson: "teach" and "reject" by a person, and "adapt" by self-training."""
 WELL_FORMED = (
     "typeof(label) IN ('text', 'null') AND typeof(new_label) IN ('text', 'null') "
     "AND typeof(mark) = 'blob' AND time BETWEEN 0 AND 1e10"

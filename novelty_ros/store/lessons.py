@@ -38,6 +38,8 @@ class Example(NamedTuple):
     """The smallest crop hash in the example's lesson. Unlike an id, it is the same in any store."""
     embedding: Floats
     cutout: Cutout | None = None
+    number: int = 0
+    """The id of its lesson, which says whether it came before or after a counterexample."""
 
 
 class Store(Database):
@@ -176,7 +178,7 @@ class Store(Database):
     def _read(self, view: Literal["examples", "guesses"], after: int) -> Iterator[list[Example]]:
         with self.transaction() as db:
             rows = db.execute(
-                f"SELECT {view}.label, hash, mark, pictures.embedding, pictures.checksum, "
+                f"SELECT {view}.label, hash, mark, lesson, pictures.embedding, pictures.checksum, "
                 f"{cutouts.COLUMNS} FROM {view} CROSS JOIN history ON history.id = lesson "
                 f"CROSS JOIN pictures ON pictures.id = {view}.picture {cutouts.JOIN} "
                 "WHERE lesson > ? ORDER BY lesson",
@@ -190,8 +192,9 @@ class Store(Database):
                         lesson,
                         pictures.decode_embedding(embedding, checksum),
                         cutouts.decode(*cutout),
+                        number,
                     )
-                    for label, picture, lesson, embedding, checksum, *cutout in batch
+                    for label, picture, lesson, number, embedding, checksum, *cutout in batch
                 ]
 
     def crop(self, picture: bytes) -> bytes:

@@ -85,6 +85,7 @@ def drop_unused(db: Connection, pictures: Iterable[int]) -> int:
     return db.executemany(
         "DELETE FROM pictures WHERE id = ? "
         "AND NOT EXISTS (SELECT 1 FROM taught WHERE picture = pictures.id) "
+        "AND NOT EXISTS (SELECT 1 FROM counterexamples WHERE picture = pictures.id) "
         "AND NOT EXISTS (SELECT 1 FROM waiting WHERE picture = pictures.id)",
         [(picture,) for picture in pictures],
     ).rowcount

@@ -43,6 +43,11 @@ CREATE TABLE IF NOT EXISTS scene_boxes (
     width REAL NOT NULL,
     height REAL NOT NULL
 );
+CREATE TABLE IF NOT EXISTS counterexamples (  -- The crops that are not of their lesson's label.
+    lesson INTEGER REFERENCES lessons ON DELETE CASCADE,
+    picture INTEGER REFERENCES pictures,
+    PRIMARY KEY (lesson, picture)
+) WITHOUT ROWID;
 """
 
 SCHEMA = f"""
@@ -106,6 +111,7 @@ CREATE INDEX IF NOT EXISTS boxes_by_scene ON scene_boxes (scene);
 CREATE INDEX IF NOT EXISTS boxes_by_picture ON scene_boxes (picture);
 CREATE INDEX IF NOT EXISTS lessons_by_label ON lessons (key, counts);
 CREATE INDEX IF NOT EXISTS taught_by_picture ON taught (picture);
+CREATE INDEX IF NOT EXISTS counterexamples_by_picture ON counterexamples (picture);
 CREATE INDEX IF NOT EXISTS waiting_by_picture ON waiting (picture);
 CREATE INDEX IF NOT EXISTS lessons_self_taught ON lessons (id) WHERE self_taught;
 -- The lessons that people taught, and that are neither undone nor forgotten.

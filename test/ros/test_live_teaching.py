@@ -6,7 +6,7 @@ from live import ask, connect, diagnosis, look, scene_of
 from samples import SMALL_BACKBONE, save
 
 from novelty_ros.io.decoding import decode_compressed
-from novelty_ros.learning.recent_views import Target
+from novelty_ros.learning.target import Target
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.messages import image_message
 from novelty_ros.ros.teach_client import teach_request

@@ -3,7 +3,8 @@ from samples import SPACE, learned, ns, view
 
 from novelty_ros.config.tuning.learning import RecentViewsTuning, ViewSelectionTuning
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning.recent_views import RecentViews, Target
+from novelty_ros.learning.recent_views import RecentViews
+from novelty_ros.learning.target import Target
 from novelty_ros.types.embeddings import NO_CAMERA, Sighting
 
 MUG, BOLT, MUG_TURNED = view(0), view(1), view(0, 0.3)

@@ -8,7 +8,8 @@ from samples import SPACE, encoded, ns, view
 
 from novelty_ros.config.settings import LearnerSettings
 from novelty_ros.errors import NoveltyError
-from novelty_ros.learning.recent_views import NotSeenYetError, Target
+from novelty_ros.learning.recent_views import NotSeenYetError
+from novelty_ros.learning.target import Target
 from novelty_ros.pipeline.teaching import TeachingService
 from novelty_ros.pipeline.workers import BackgroundWorker
 from novelty_ros.store.erasure import erase
@@ -60,7 +61,7 @@ def test_a_lesson_is_about_the_object_that_was_named_and_can_be_repeated(start):
 
     result = service.teach("flask", Target(id=7), ns(3))
     assert result.message == "learned 'flask' from 1 view (lesson 1)"
-    assert result.view.jpeg == photo(FLASK).jpeg
+    assert result.jpeg == photo(FLASK).jpeg
     again = service.teach("Flask", Target(stamp=ns(1)), ns(3))
     assert again.message == "already knew that as 'flask' (lesson 1)"
 
@@ -76,7 +77,7 @@ def test_a_lesson_about_what_is_in_view_waits_for_the_frame_that_has_arrived(sta
     with pytest.raises(NotSeenYetError, match="still examining"):
         service.teach("box", target, ns(1))
     show(service, 1.1, {8: photo(BOX)}, number=2)
-    assert service.teach("box", target, ns(1.1)).view.jpeg == photo(BOX).jpeg
+    assert service.teach("box", target, ns(1.1)).jpeg == photo(BOX).jpeg
 
 
 @pytest.mark.parametrize(
@@ -150,7 +151,7 @@ def test_pictures_that_another_program_has_erased_are_not_saved_again(start, tmp
     watch(service, BOX, start=3)
     service.groups.save()
     assert 1 not in waiting(service)
-    assert taught.view.jpeg[1000:1100] not in (tmp_path / "store.db").read_bytes()
+    assert taught.jpeg[1000:1100] not in (tmp_path / "store.db").read_bytes()
 
 
 def offer(service, candidate):

@@ -22,6 +22,8 @@ class StatisticsTuning:
     """Each label may keep this many examples, however many labels there are."""
     max_sample_per_label: int = 256
     """No label keeps more examples than this."""
+    max_counterexamples_per_label: int = 128
+    """The number of each label's latest counterexamples that are in the model."""
 
 
 @dataclass(frozen=True)

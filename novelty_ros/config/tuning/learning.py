@@ -44,7 +44,7 @@ class RecentViewsTuning:
     """How much the buffer of recent views holds, and how it matches a request to a frame."""
 
     max_bytes: int = 512 * 2**20
-    """The oldest views are dropped when the embeddings and crops take more bytes than this."""
+    """The oldest views are dropped when they take more bytes than this."""
     in_view_ns: int = 5 * SECOND
     """A camera that has sent no views for longer than this has nothing in view."""
     stamp_tolerance_ns: int = SECOND // 1000

@@ -87,6 +87,8 @@ class RunnerTuning:
     """How long a single picture waits for the learner's first model."""
     max_waiting_pictures: int = 16
     """Number of single pictures that may wait for the networks."""
+    max_waiting_queries: int = 16
+    """The same for the learner's queries, each of which holds a frame."""
     candidates: CandidateTuning = CandidateTuning()
 
 

@@ -28,6 +28,18 @@ class TeachServiceTuning:
 
 
 @dataclass(frozen=True)
+class QueryTuning:
+    """How long the learner waits for perception."""
+
+    max_wait_s: float = 60.0
+    """Time after which a query has failed. It must allow for a search and a slow processor."""
+    offer_period_s: float = 1.0
+    """Time between a perception node's offers to work on stored pictures."""
+    offer_lifetime_s: float = 5.0
+    """Time without another offer after which that node counts as gone."""
+
+
+@dataclass(frozen=True)
 class ThrottleTuning:
     """When a problem is written to the log, and when it is written again."""
 

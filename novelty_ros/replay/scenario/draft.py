@@ -42,7 +42,9 @@ def draft_scenario(
     longest = sorted(steady, key=lambda entry: entry["from"] - entry["to"])[: tuning.max_intervals]
     expectations = sorted(map(_share_last, longest), key=lambda entry: entry["from"]) + violations
 
-    taught = [lesson.model_dump(mode="json", exclude_defaults=True) for lesson in lessons]
+    taught = [
+        lesson.model_dump(mode="json", by_alias=True, exclude_defaults=True) for lesson in lessons
+    ]
     return HEADING + _section("teach", taught) + _section("expect", expectations), len(expectations)
 
 

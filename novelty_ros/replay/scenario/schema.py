@@ -21,9 +21,10 @@ from pydantic import (
 
 from novelty_ros.config.documents import DocumentModel, Text, load_document
 from novelty_ros.errors import NoveltyError
+from novelty_ros.learning.target import Target, checked_place
 from novelty_ros.rules.kind import Label, LoadContext
 from novelty_ros.types.arrays import Doubles
-from novelty_ros.types.labels import BACKGROUND, checked_label
+from novelty_ros.types.labels import checked_label
 
 MAX_ENTRIES = 1000
 """The longest list that a scenario file may have."""
@@ -62,7 +63,7 @@ Share = Annotated[float, BeforeValidator(_parse_percentage), AfterValidator(_che
 
 
 class Lesson(DocumentModel):
-    """An entry of `teach`. It chooses what to teach by `point`, `id`, `all` or `group`.
+    """An entry of `teach`. It chooses by `point`, `box`, `id`, `all`, `group` or `seconds`.
 
     With none of these, the lesson is about the only object in view.
     """
@@ -72,22 +73,44 @@ class Lesson(DocumentModel):
     label: Annotated[str, AfterValidator(_check_label)]
     point: tuple[float, float] | None = None
     """The x and y, in pixels, of a point on the object."""
+    box: tuple[float, float, float, float] | None = None
+    """The left, top, width and height, in pixels, of the object."""
     id: PositiveInt | None = None
     """The id of the object."""
     all: bool = False
     """Teach every object in view that is not known as background."""
     group: PositiveInt | None = None
     """The id of a group of unknowns."""
+    seconds: Seconds | None = None
+    """Watch the scene for this long, and teach all of it as background."""
+    negative: bool = Field(default=False, alias="not")
+    """The object was given this label by mistake."""
     force: bool = False
     """Teach it even if it is blurred or blank, or looks like another label."""
 
     @model_validator(mode="after")
     def _check_one_target(self) -> "Lesson":
-        if sum(map(bool, [self.point, self.id, self.all, self.group])) > 1:
-            raise ValueError("give one of `point`, `id`, `all` and `group`, or none")
-        if self.all and self.label != BACKGROUND:
-            raise ValueError(f"all that is in view can only be {BACKGROUND}")
+        if sum(map(bool, [self.point, self.box, self.id, self.all, self.group, self.seconds])) > 1:
+            raise ValueError(
+                "give one of `point`, `box`, `id`, `all`, `group` and `seconds`, or none"
+            )
+        try:
+            self.target.check(self.label)
+        except NoveltyError as error:
+            raise ValueError(str(error)) from error
         return self
+
+    @property
+    def target(self) -> Target:
+        """What the lesson is about."""
+        return Target(
+            self.id,
+            everything=self.all,
+            group=self.group,
+            place=checked_place(self.point, self.box),
+            seconds=self.seconds,
+            negative=self.negative,
+        )
 
 
 class Window(DocumentModel):

@@ -13,7 +13,7 @@ from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.topics import Topic
 
 if TYPE_CHECKING:
-    from novelty_ros.models.backbone import Backbone
+    from novelty_ros.models.engine import InferenceEngine
 
 
 class ModelSubscriber:
@@ -23,7 +23,7 @@ class ModelSubscriber:
         self,
         node: NoveltyNode[Any],
         topic: Topic,
-        backbone: "Backbone",
+        engine: "InferenceEngine",
         on_model: Callable[[Model | None], None],
         tuning: ModelSubscriberTuning = ModelSubscriberTuning(),
     ) -> None:
@@ -32,7 +32,8 @@ class ModelSubscriber:
         """Why the learner's model cannot be used with this backbone, if that is so."""
         self.wants_committees = False
         """Whether the learner has self-training turned on."""
-        self.space, self._dimensions = backbone.space, backbone.dimensions
+        self.space, self._dimensions = engine.backbone.space, engine.backbone.dimensions
+        self._cutout_dimensions = engine.networks and engine.networks.embedder.dimensions
         self._node, self._topic, self._on_model = node, topic.name, on_model
         self._has_received, self._discovery_end = False, time.monotonic() + tuning.discovery_s
         node.subscribe(topic, self._on_message)
@@ -70,8 +71,14 @@ class ModelSubscriber:
             )
             if refusal != self.refusal:
                 self._node.get_logger().error(refusal)
-        elif model and message.dimensions != self._dimensions:
-            raise NoveltyError(f"it has {message.dimensions} dimensions, not {self._dimensions}")
+        elif model:
+            _check_dimensions(message.dimensions, self._dimensions)
+            _check_dimensions(message.cutout_dimensions, self._cutout_dimensions)
         self._has_received, self.refusal, self.model = True, refusal, None if refusal else model
         self.wants_committees = message.self_training
         self._on_model(self.model)
+
+
+def _check_dimensions(given: int, own: int | None) -> None:
+    if given and own and given != own:
+        raise NoveltyError(f"it has {given} dimensions, not {own}")

@@ -1,7 +1,10 @@
-"""The teach service, which waits for views that are still on their way from perception."""
+"""The teach service, which waits for the views and the answers that perception has yet to send."""
 
+import concurrent.futures
 import time
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from rclpy.task import Future
 from sensor_msgs.msg import CompressedImage
@@ -9,12 +12,17 @@ from sensor_msgs.msg import CompressedImage
 from novelty_ros.config.tuning.ros import TeachServiceTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.messages.images import thumbnail_fields
-from novelty_ros.learning.recent_views import NotSeenYetError, Target
-from novelty_ros.pipeline.teaching import TeachingService, TeachResult
+from novelty_ros.learning.recent_views import NotSeenYetError
+from novelty_ros.learning.target import Target, checked_place
+from novelty_ros.pipeline.queries import Answer
+from novelty_ros.pipeline.teaching import TeachingService, TimedQuery
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.messages import build
+from novelty_ros.ros.support.query_client import QueryClient
 from novelty_ros.srv import Teach
 from novelty_ros.types.time import read_stamp
+
+Result = TypeVar("Result")
 
 
 class TeachService:
@@ -24,9 +32,11 @@ class TeachService:
         self,
         node: NoveltyNode[Any],
         teaching: TeachingService,
+        perception: QueryClient,
         tuning: TeachServiceTuning = TeachServiceTuning(),
     ) -> None:
         self._node, self._teaching, self._tuning = node, teaching, tuning
+        self._perception = perception
         self._waiting_calls: list[Future] = []
 
     async def teach(self, request: Teach.Request, response: Teach.Response) -> None:
@@ -37,25 +47,53 @@ class TeachService:
             request.camera or None,
             request.everything,
             request.group or None,
+            checked_place(list(request.point) or None, list(request.box) or None),
+            request.seconds or None,
+            request.negative,
         )
-        result = await self._teach_when_seen(request.label, target, request.force)
+        teaching, now, answers = self._teaching, self._node.running_time, []
+        if queries := teaching.queries(request.label, target):
+            camera, run = await self._when_seen(lambda: teaching.run_for(target.camera, now()))
+            target, answers = replace(target, camera=camera), await self._ask(run, queries)
+        pinned = teaching.pin(target)
+        result = await self._when_seen(
+            lambda: teaching.teach(
+                request.label, pinned, now(), force=request.force, answers=answers
+            )
+        )
         response.message = result.message
         response.lesson, response.views = result.lesson.id, result.lesson.added
-        response.thumbnail = build(CompressedImage, thumbnail_fields(result.view.jpeg))
+        response.thumbnail = build(CompressedImage, thumbnail_fields(result.jpeg))
 
     def wake_calls(self) -> None:
-        """Make the waiting calls try again, because views have arrived or time has passed."""
+        """Make the waiting calls try again, because a message has arrived or time has passed."""
         while self._waiting_calls:
             self._waiting_calls.pop().set_result(None)
 
-    async def _teach_when_seen(self, label: str, target: Target, force: bool) -> TeachResult:
-        deadline, target = time.monotonic() + self._tuning.max_wait_s, self._teaching.pin(target)
-        while self._node.active:
+    async def _ask(self, run: str, queries: list[TimedQuery]) -> list[Answer]:
+        """Send each query when its time comes, and return the answers. Any refusal ends it."""
+        start, waiting = time.monotonic(), list(queries)
+        asked: list[concurrent.futures.Future[Answer]] = []
+        while True:
+            while waiting and time.monotonic() >= start + waiting[0].delay_s:
+                asked.append(self._perception.ask(run, waiting.pop(0).query))
+            answers = [answer.result() for answer in asked if answer.done()]
+            if len(answers) == len(queries):
+                return answers
+            await self._next_wake()
+
+    async def _when_seen(self, attempt: Callable[[], Result]) -> Result:
+        deadline = time.monotonic() + self._tuning.max_wait_s
+        while True:
             try:
-                return self._teaching.teach(label, target, self._node.running_time(), force=force)
+                return attempt()
             except NotSeenYetError:
                 if time.monotonic() > deadline:
                     raise
-            self._waiting_calls.append(Future(executor=self._node.executor))
-            await self._waiting_calls[-1]
-        raise NoveltyError("the learner was deactivated during the call; activate it again")
+            await self._next_wake()
+
+    async def _next_wake(self) -> None:
+        self._waiting_calls.append(Future(executor=self._node.executor))
+        await self._waiting_calls[-1]
+        if not self._node.active:
+            raise NoveltyError("the learner was deactivated during the call; activate it again")
