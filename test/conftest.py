@@ -14,6 +14,7 @@ from novelty_ros.cli import main
 from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.io.inputs import open_recording
 from novelty_ros.models.backbone import Backbone
+from novelty_ros.models.engine import InferenceEngine
 
 FOOTAGE = Path(__file__).parents[1] / ".cache/footage"
 LONGEST = {"test_training", "test_replay", "test_replay_guide"}
@@ -93,6 +94,17 @@ def novelty(capfd):
         return finished.value.code, *capfd.readouterr()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def engines():
+    return cache(InferenceEngine.load)
+
+
+@pytest.fixture
+def shared_engine(engines, monkeypatch):
+    """Let the commands share their networks, which would otherwise load for each command."""
+    monkeypatch.setattr(InferenceEngine, "load", engines)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from novelty_ros.errors import NoveltyError
 
 COMMANDS = {
     "teach": "Teach the running learner the only object in view, or one that you choose.",
-    "learn": "Learn from pictures. Each one is an example of its subfolder's name.",
+    "learn": "Learn from a folder of pictures for each label, or from a data set with boxes.",
     "classify": "Classify each whole picture, or find its objects and check rules on them.",
     "evaluate": "Measure a store and its rules on labelled pictures. The store is not changed.",
     "replay": "Run a recording through perception and the rules. The store is not changed.",

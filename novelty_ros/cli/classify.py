@@ -16,6 +16,7 @@ from novelty_ros.cli.options import (
     RateOption,
     RulesOption,
     ScorerOption,
+    SegmenterOption,
     StoreOption,
 )
 from novelty_ros.cli.terminal import TERMINAL
@@ -23,6 +24,7 @@ from novelty_ros.config.settings import (
     DEFAULT_BACKBONE,
     DEFAULT_DETECTOR,
     DEFAULT_FALSE_ALARM_RATE,
+    DEFAULT_SEGMENTER,
     Kernel,
     LearnerSettings,
     PerceptionSettings,
@@ -56,6 +58,7 @@ def classify(
     kernel: KernelOption = Kernel.GAUSSIAN,
     backbone: BackboneOption = DEFAULT_BACKBONE,
     detector: DetectorOption = DEFAULT_DETECTOR,
+    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
     device: DeviceOption = "auto",
 ) -> None:
     """Print each picture's label or state, or its objects and the rules' verdicts."""
@@ -63,7 +66,13 @@ def classify(
         raise typer.BadParameter("--rules and --out need --regions objects")
     pictures = [picture for path in paths for picture in pictures_at(path)]
     settings = PerceptionSettings.checked(
-        {"backbone": backbone, "detector": detector, "device": device, "regions": regions.value}
+        {
+            "backbone": backbone,
+            "detector": detector,
+            "segmenter": segmenter,
+            "device": device,
+            "regions": regions.value,
+        }
     )
     learning = LearnerSettings.checked(
         {"false_alarm_rate": false_alarm_rate, "scorer": scorer, "kernel": kernel}

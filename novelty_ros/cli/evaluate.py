@@ -16,6 +16,7 @@ from novelty_ros.cli.options import (
     RateOption,
     RulesOption,
     ScorerOption,
+    SegmenterOption,
     StoreOption,
 )
 from novelty_ros.cli.terminal import TERMINAL
@@ -23,6 +24,7 @@ from novelty_ros.config.settings import (
     DEFAULT_BACKBONE,
     DEFAULT_DETECTOR,
     DEFAULT_FALSE_ALARM_RATE,
+    DEFAULT_SEGMENTER,
     Kernel,
     LearnerSettings,
     PerceptionSettings,
@@ -54,6 +56,7 @@ def evaluate(
     kernel: KernelOption = Kernel.GAUSSIAN,
     backbone: BackboneOption = DEFAULT_BACKBONE,
     detector: DetectorOption = DEFAULT_DETECTOR,
+    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
     device: DeviceOption = "auto",
 ) -> None:
     """Print how well the store's labels are found in a data set, and how often each rule errs."""
@@ -61,7 +64,9 @@ def evaluate(
         dataset,
         store,
         load_rules(rules) if rules else [],
-        PerceptionSettings.checked({"backbone": backbone, "detector": detector, "device": device}),
+        PerceptionSettings.checked(
+            {"backbone": backbone, "detector": detector, "segmenter": segmenter, "device": device}
+        ),
         LearnerSettings.checked(
             {"false_alarm_rate": false_alarm_rate, "scorer": scorer, "kernel": kernel}
         ),

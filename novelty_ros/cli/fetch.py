@@ -1,16 +1,23 @@
 """The `novelty fetch` command."""
 
-from novelty_ros.cli.options import BackboneOption, DetectorOption
+from novelty_ros.cli.options import BackboneOption, DetectorOption, SegmenterOption
 from novelty_ros.cli.terminal import say
-from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
+from novelty_ros.config.settings import (
+    DEFAULT_BACKBONE,
+    DEFAULT_DETECTOR,
+    DEFAULT_SEGMENTER,
+    PerceptionSettings,
+)
 
 
 def fetch(
-    backbone: BackboneOption = DEFAULT_BACKBONE, detector: DetectorOption = DEFAULT_DETECTOR
+    backbone: BackboneOption = DEFAULT_BACKBONE,
+    detector: DetectorOption = DEFAULT_DETECTOR,
+    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
 ) -> None:
     """Download the networks' weights into the cache, and check that they load."""
     settings = PerceptionSettings.checked(
-        {"backbone": backbone, "detector": detector, "device": "cpu"}
+        {"backbone": backbone, "detector": detector, "segmenter": segmenter, "device": "cpu"}
     )
     from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -18,4 +25,5 @@ def fetch(
 
     # Loading the networks as perception does puts every file that it needs into the cache.
     InferenceEngine.load(settings)
-    say(f"{backbone} and {detector} now load with no network; the cache is {HF_HUB_CACHE}")
+    networks = f"{backbone}, {detector} and {segmenter}"
+    say(f"{networks} now load with no network; the cache is {HF_HUB_CACHE}")

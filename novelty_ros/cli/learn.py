@@ -11,12 +11,18 @@ from novelty_ros.cli.options import (
     DetectorOption,
     DeviceOption,
     PhotoRegion,
+    SegmenterOption,
     StoreOption,
 )
 from novelty_ros.cli.terminal import TERMINAL, lesson_suffix, say
-from novelty_ros.config.settings import DEFAULT_BACKBONE, DEFAULT_DETECTOR, PerceptionSettings
+from novelty_ros.config.settings import (
+    DEFAULT_BACKBONE,
+    DEFAULT_DETECTOR,
+    DEFAULT_SEGMENTER,
+    PerceptionSettings,
+)
 from novelty_ros.errors import NoveltyError
-from novelty_ros.io.annotations import is_dataset, read_dataset
+from novelty_ros.io.annotations import annotation_files, is_dataset, read_dataset
 from novelty_ros.io.datasets import labelled_pictures
 from novelty_ros.pipeline.importing import import_dataset
 from novelty_ros.pipeline.photos import learn_photos
@@ -27,7 +33,7 @@ def learn(
         Path,
         typer.Argument(
             help="A folder with a subfolder of pictures for each label, or a data set with boxes: "
-            "a COCO JSON file, a YOLO data.yaml or folder, or a Pascal VOC folder."
+            "a COCO JSON file, a YOLO data.yaml, or a folder of COCO, YOLO or Pascal VOC."
         ),
     ],
     store: StoreOption,
@@ -40,10 +46,16 @@ def learn(
     ] = None,
     backbone: BackboneOption = DEFAULT_BACKBONE,
     detector: DetectorOption = DEFAULT_DETECTOR,
+    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
     device: DeviceOption = "auto",
 ) -> None:
     """Learn labelled pictures, and say how many were new."""
-    networks = {"backbone": backbone, "detector": detector, "device": device}
+    networks = {
+        "backbone": backbone,
+        "detector": detector,
+        "segmenter": segmenter,
+        "device": device,
+    }
     if split or is_dataset(source):
         _learn_dataset(source, split, store, PerceptionSettings.checked(networks))
     else:
@@ -55,16 +67,18 @@ def _learn_dataset(
     path: Path, split: str | None, store: Path, settings: PerceptionSettings
 ) -> None:
     dataset = read_dataset(path, TERMINAL, split=split, default_splits=["train"])
-    lessons, pictures, boxes, labels = import_dataset(dataset, store, settings, time.time, TERMINAL)
-    repeated = len(dataset.pictures) - pictures
+    imported = import_dataset(dataset, store, settings, time.time, TERMINAL)
+    lessons, pictures, repeated, broken, boxes, labels = imported
     again = f"; {repeated} already in the store" if repeated else ""
-    skipped = f"; {dataset.skipped} skipped as broken" if dataset.skipped else ""
+    skipped = f"; {broken} skipped as broken" if broken else ""
     counts = f"{pictures}; boxes: {boxes}; labels: {labels}{again}{skipped}"
     say(f"pictures learned into {store}: {counts}{lesson_suffix(lessons)}")
 
 
 def _learn_folder(folder: Path, store: Path, settings: PerceptionSettings) -> None:
     labels = labelled_pictures(folder, TERMINAL)
+    if unread := next(annotation_files(folder), None):
+        say(f"the subfolders are taken as labels, and files of boxes such as {unread} are not read")
     lessons, label_count, skipped = learn_photos(labels, store, settings, time.time, TERMINAL)
     if not label_count:
         raise NoveltyError(f"none of the pictures in {folder} could be learned")

@@ -24,6 +24,7 @@ RulesOption = Annotated[Path | None, typer.Option(metavar="FILE", help="The rule
 BackboneOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["backbone"])]
 DeviceOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["device"])]
 DetectorOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["detector"])]
+SegmenterOption = Annotated[str, typer.Option(metavar="NAME", help=HELP["segmenter"])]
 RateOption = Annotated[float, typer.Option(metavar="SHARE", help=HELP["false_alarm_rate"])]
 ScorerOption = Annotated[Scoring, typer.Option(help=HELP["scorer"])]
 KernelOption = Annotated[Kernel, typer.Option(help=HELP["kernel"])]

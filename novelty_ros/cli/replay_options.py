@@ -45,6 +45,7 @@ OPTIONS = {
     "kernel": _setting("kernel"),
     "backbone": _setting("backbone", "NAME"),
     "detector": _setting("detector", "NAME"),
+    "segmenter": _setting("segmenter", "NAME"),
     "device": _setting("device", "NAME"),
 }
 

@@ -5,27 +5,49 @@ import re
 import time
 from collections import Counter
 from contextlib import closing
+from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from novelty_ros.cli.audit import audit, restore, set_aside
-from novelty_ros.cli.options import BackboneOption, DeviceOption, StoreOption
+from novelty_ros.cli.options import (
+    BackboneOption,
+    DetectorOption,
+    DeviceOption,
+    SegmenterOption,
+    StoreOption,
+)
 from novelty_ros.cli.terminal import TERMINAL, lesson_suffix, say, with_progress
-from novelty_ros.config.settings import DEFAULT_BACKBONE
+from novelty_ros.config.settings import (
+    DEFAULT_BACKBONE,
+    DEFAULT_DETECTOR,
+    DEFAULT_SEGMENTER,
+    PerceptionSettings,
+)
 from novelty_ros.errors import NoveltyError, printable
+from novelty_ros.pipeline.deriving import upgrade_store
+from novelty_ros.pipeline.exporting import ANNOTATIONS, export_coco
 from novelty_ros.pipeline.reembedding import reembed_store
 from novelty_ros.progress import SkippedItems
 from novelty_ros.store import erasure, exclusions, transfer
 from novelty_ros.store.lessons import Store
 from novelty_ros.store.opening import check_exists, open_existing, open_for_reading
+from novelty_ros.types.labels import BACKGROUND
 
 store = typer.Typer(no_args_is_help=True)
 for command in (audit, set_aside, restore):
     store.command()(command)
 
 Label = Annotated[str, typer.Argument(help="A taught label.")]
+
+
+class ExportFormat(str, Enum):
+    """The layout of an export."""
+
+    FOLDERS = "folders"
+    COCO = "coco"
 
 
 @store.command("list")
@@ -38,15 +60,21 @@ def list_(
     with open_for_reading(store, TERMINAL) as opened:
         labels, forgotten, latest = opened.labels(), opened.forgotten(), opened.latest(lessons)
         self_taught = Counter(example.label for example in opened.self_taught_examples())
-        aside = exclusions.list_set_aside(opened)
+        aside, whole = exclusions.list_set_aside(opened), opened.background_pictures()
     if as_json:
         keys = "id", "time", "act", "label", "new_label"
         listed = [{key: getattr(entry, key) for key in keys} for entry in latest]
-        more = {"self_taught": self_taught, "aside": list(map(str, aside))}
+        more = {
+            "self_taught": self_taught,
+            "aside": list(map(str, aside)),
+            "background_pictures": whole,
+        }
         print(json.dumps({"labels": labels, "forgotten": forgotten, "lessons": listed} | more))
         return
     for label, examples in labels.items():
         suffix = f", and {self_taught[label]} self-taught" if self_taught[label] else ""
+        if label == BACKGROUND and whole:
+            suffix += f", including {whole} whole picture{'s' * (whole > 1)}"
         print(f"{printable(label)}: {examples} example{'s' * (examples > 1)}{suffix}")
     if aside:
         print(f"set aside: {' '.join(map(str, aside))}")
@@ -109,11 +137,34 @@ def merge(
 
 
 @store.command()
+def upgrade(
+    store: StoreOption,
+    backbone: BackboneOption = DEFAULT_BACKBONE,
+    detector: DetectorOption = DEFAULT_DETECTOR,
+    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
+    device: DeviceOption = "auto",
+) -> None:
+    """Outline the stored pictures that have no mask yet, so that the search finds their objects."""
+    settings = PerceptionSettings.checked(
+        {"backbone": backbone, "detector": detector, "segmenter": segmenter, "device": device}
+    )
+    count = upgrade_store(store, settings, time.time, TERMINAL)
+    say(f"pictures outlined: {count}; {store} is up to date")
+
+
+@store.command()
 def reembed(
-    store: StoreOption, backbone: BackboneOption = DEFAULT_BACKBONE, device: DeviceOption = "auto"
+    store: StoreOption,
+    backbone: BackboneOption = DEFAULT_BACKBONE,
+    detector: DetectorOption = DEFAULT_DETECTOR,
+    segmenter: SegmenterOption = DEFAULT_SEGMENTER,
+    device: DeviceOption = "auto",
 ) -> None:
     """Move the store over to another backbone, by embedding its pictures again."""
-    space, count = reembed_store(store, backbone, device, time.time, TERMINAL)
+    settings = PerceptionSettings.checked(
+        {"backbone": backbone, "detector": detector, "segmenter": segmenter, "device": device}
+    )
+    space, count = reembed_store(store, settings, time.time, TERMINAL)
     if count is None:
         say(f"{store} is already for {space}")
     else:
@@ -122,11 +173,24 @@ def reembed(
 
 @store.command()
 def export(
-    folder: Annotated[Path, typer.Argument(help="Gets a subfolder for each label.")],
+    folder: Annotated[Path, typer.Argument(help="Where the pictures go.")],
     store: StoreOption,
+    layout: Annotated[
+        ExportFormat,
+        typer.Option("--format", help="A subfolder of crops for each label, or COCO with boxes."),
+    ] = ExportFormat.FOLDERS,
 ) -> None:
-    """Write the examples' pictures as the folders that `novelty learn` reads."""
+    """Write the lessons' pictures in a form that `novelty learn` reads."""
     check_exists(store)
+    if layout is ExportFormat.FOLDERS:
+        _export_folders(folder, store)
+        return
+    entries = export_coco(store, folder, TERMINAL)
+    boxes = sum(len(entry.boxes) for entry in entries)
+    say(f"pictures written to {folder}: {len(entries)}; boxes in {folder / ANNOTATIONS}: {boxes}")
+
+
+def _export_folders(folder: Path, store: Path) -> None:
     written, skipped = 0, SkippedItems(TERMINAL)
     for outcome in with_progress(transfer.export(store, folder), "Exporting", None):
         if isinstance(outcome, NoveltyError):
@@ -136,6 +200,9 @@ def export(
     if skipped.count:
         advice = f"learn {folder} into a new one" if written else "restore a copy"
         raise NoveltyError(f"the store {store} is damaged; {advice}")
+    with open_existing(store, read_only=True) as opened:
+        if whole := opened.background_pictures():
+            say(f"background pictures left out: {whole}; `--format coco` writes those too")
 
 
 @store.command()
@@ -148,10 +215,11 @@ def erase(
     with open_existing(store) as opened:
         if not yes:
             typer.confirm(printable(f"Erase {label!r} for good?"), abort=True, err=True)
-        erased, other_labels = erasure.erase(opened, label, time.time())
+        erased, other_labels, painted = erasure.erase(opened, label, time.time())
     suffix = (
         f"; those also taught as {', '.join(map(repr, other_labels))} stay" if other_labels else ""
     )
+    suffix += f"; background pictures painted over in part: {painted}" if painted else ""
     say(f"pictures of {label!r} erased: {erased}{suffix}")
 
 

@@ -1,6 +1,7 @@
 """Check the folders that a command is given, and find the picture files in them."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from novelty_ros.errors import NoveltyError
@@ -8,6 +9,14 @@ from novelty_ros.progress import Reporter
 from novelty_ros.types.labels import label_of_folder
 
 PICTURE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+SPLITS = {
+    "train": r"train(ing)?",
+    "val": r"val(id|idation)?",
+    "test": r"test(ing)?",
+}
+"""A pattern for the ways in which each split of a data set is spelled."""
+PICTURE_FOLDERS = {"images", "jpegimages", "imgs", "obj_train_data"}
+ANNOTATION_FOLDERS = {"labels", "annotations"}
 
 
 def pictures_at(path: Path) -> list[Path]:
@@ -36,12 +45,38 @@ def labelled_pictures(folder: Path, reporter: Reporter) -> dict[Path, str]:
                 raise NoveltyError(f"rename the folder {entry}: {error}") from error
     if not examples:
         raise NoveltyError(f"{folder} has no subfolder with pictures; use {folder}/LABEL/1.jpg")
+    _check_not_a_layout(folder, examples)
     if unlabelled := [path for path in pictures_in(folder) if path.parent == folder]:
         reporter.say(
             f"left out {len(unlabelled)} pictures that are in no label's subfolder, "
             f"such as {unlabelled[0]}"
         )
     return examples
+
+
+def split_name(name: str) -> str | None:
+    """Return train, val or test for a name such as valid or train2017, and None for any other."""
+    return next((s for s in SPLITS if re.fullmatch(SPLITS[s] + r"(20\d\d)?", name.lower())), None)
+
+
+def is_layout_name(name: str) -> bool:
+    """Return whether data sets give this name to a folder, such as images or train."""
+    return bool(split_name(name)) or name.lower() in PICTURE_FOLDERS | ANNOTATION_FOLDERS
+
+
+def _check_not_a_layout(folder: Path, examples: Collection[Path]) -> None:
+    """Raise NoveltyError if the subfolders are those of a data set, and so name no labels.
+
+    One folder of pictures called train may well show a train, and so may one among other labels.
+    """
+    places = {picture.relative_to(folder).parts[:-1] for picture in examples}
+    names = sorted({place[0] for place in places})
+    is_one_label = places == {(names[0],)} and split_name(names[0])
+    if all(map(is_layout_name, names)) and not is_one_label:
+        raise NoveltyError(
+            f"{folder} seems to be a data set, and not to show the labels {', '.join(names)}; "
+            "give its annotation file, or the folder that has a subfolder for each label"
+        )
 
 
 def pictures_in(folder: Path) -> list[Path]:

@@ -96,15 +96,6 @@ def with_stored_mask(cutout: Cutout, mask: Mask, image: Pixels, box: Box, margin
     return replace(cutout, mask=png.tobytes())
 
 
-def read_stored_mask(png: bytes, crop: Pixels) -> Mask | None:
-    """Return the mask that `with_stored_mask` has encoded, or None if it is empty."""
-    small = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE) if png else None
-    if small is None:
-        return None
-    bitmap = cv2.resize(small, crop.shape[1::-1]) > 127
-    return Mask.trimmed(bitmap, 0, 0, crop.shape) if bitmap.any() else None
-
-
 def _windows_for(window: Window, box: Box, object_side: float) -> Iterator[Window]:
     """Yield the window, and the closer ones that touch a box, until they resolve that side."""
     yield window

@@ -81,9 +81,9 @@ class LessonMaker:
         """Return what `underived.complete` needs for a stored crop or scene."""
         image = decode_compressed(source.jpeg)
         if source.boxes is not None:
-            views, scene = self.labelled(image, source.boxes)
+            views, scene = self.labelled(image, source.boxes, source.ignored)
             return [view.cutout for view in views if view.cutout], scene.patches
-        if mask := describing.read_stored_mask(source.mask, image):
+        if mask := Mask.from_png(source.mask, image.shape):
             window, margin = Window(self.networks, image), self.backbone.crop_margin
             cutout = describing.cutout_of_photo(window, mask, margin)
             return [replace(cutout, mask=source.mask)], NO_PATCHES

@@ -6,9 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
+from novelty_ros.config.settings import PerceptionSettings
+from novelty_ros.pipeline.loading import load_engine
 from novelty_ros.progress import Reporter
 from novelty_ros.store import underived
 from novelty_ros.store.lessons import Store
+from novelty_ros.store.opening import open_existing
 
 if TYPE_CHECKING:
     from novelty_ros.models.engine import InferenceEngine
@@ -21,7 +24,20 @@ def derive_missing(
     if (lessons := engine.lessons) and (items := underived.find(store)):
         for item in reporter.progress(items, "Outlining the stored pictures", len(items)):
             if source := underived.read(store, item):
-                underived.complete(store, item, *lessons.derive(source), date())
+                derived = lessons.derive(source)
+                with store.transaction(writes=True):
+                    store.check_space(engine.backbone.space)  # It may have been re-embedded.
+                    underived.complete(store, item, source, *derived, date())
+
+
+def upgrade_store(
+    path: Path, settings: PerceptionSettings, date: Callable[[], float], reporter: Reporter
+) -> int:
+    """Migrate a store and store the cutouts that it lacks. Return how many pictures lacked any."""
+    with open_existing(path) as store:
+        if count := len(underived.find(store)):
+            derive_missing(store, load_engine(settings, store), date, reporter)
+    return count
 
 
 @contextmanager

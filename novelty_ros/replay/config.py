@@ -57,6 +57,7 @@ class ReplayConfig:
     kernel: Kernel | None = None
     backbone: str | None = None
     detector: str | None = None
+    segmenter: str | None = None
     device: str | None = None
 
     reporter: Reporter = Reporter()

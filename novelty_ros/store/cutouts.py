@@ -13,6 +13,8 @@ from novelty_ros.types.embeddings import PATCH_DIMENSIONS, Cutout
 
 METHOD = CutoutTuning().identifier
 """How this release derives cutouts and patches. Those of any other method count as missing."""
+REEMBEDDED = f"{METHOD}, of another backbone"
+"""The method of a cutout whose embedding is out of date. Its patches need no backbone."""
 COLUMNS = "cutouts.embedding, cutouts.patches, cutouts.mask, cutouts.size, cutouts.checksum"
 """The columns that `decode` takes."""
 JOIN = f"LEFT JOIN cutouts ON cutouts.picture = pictures.id AND cutouts.method = '{METHOD}'"
@@ -33,13 +35,17 @@ def decode_patches(data: bytes) -> Floats:
 
 def put(db: Connection, picture: int, cutout: Cutout) -> None:
     """Store a picture's cutout, unless it has one already."""
-    if not np.isfinite(cutout.embedding).all():
-        raise NoveltyError("an embedding is not a number; nothing was stored")
+    if not np.isfinite([*cutout.embedding, cutout.size]).all():
+        raise NoveltyError("a cutout is not a number; nothing was stored")
+    query = "SELECT LENGTH(embedding) / 4 FROM cutouts WHERE method = ? LIMIT 1"
+    if db.execute(query, (METHOD,)).fetchone() not in (None, cutout.embedding.shape):
+        raise NoveltyError("a cutout has another length than the store's; nothing was stored")
+    size = abs(float(cutout.size))
     blobs = cutout.embedding.astype("<f4").tobytes(), encode_patches(cutout.patches), cutout.mask
     db.execute("DELETE FROM cutouts WHERE picture = ? AND method != ?", (picture, METHOD))
     db.execute(
         "INSERT OR IGNORE INTO cutouts VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (picture, METHOD, *blobs, cutout.size, _checksum(*blobs, cutout.size)),
+        (picture, METHOD, *blobs, size, _checksum(*blobs, size)),
     )
 
 
@@ -49,17 +55,30 @@ def decode(
     """Return the cutout in a row's `COLUMNS`. Raise DatabaseError if it is damaged."""
     if embedding is None:
         return None
-    has_types = list(map(type, (embedding, patches, mask, size))) == [bytes, bytes, bytes, float]
-    if not has_types or _checksum(embedding, patches, mask, size) != checksum:
-        raise DatabaseError("a cutout is damaged")
+    _check(embedding, patches, mask, size, checksum)
     return Cutout(np.frombuffer(embedding, "<f4"), decode_patches(patches), mask, size)
 
 
-def get(db: Connection, picture: int) -> Cutout | None:
+def get(db: Connection, picture: int, method: str = METHOD) -> Cutout | None:
     """Return the cutout of the picture with this id, or None if it has yet to be derived."""
     query = f"SELECT {COLUMNS} FROM cutouts WHERE picture = ? AND method = ?"
-    row = db.execute(query, (picture, METHOD)).fetchone()
+    row = db.execute(query, (picture, method)).fetchone()
     return decode(*row) if row else None
+
+
+def mask_of(db: Connection, picture: int) -> bytes:
+    """Return a picture's `Cutout.mask`, which never goes out of date, or no bytes."""
+    query = f"SELECT {COLUMNS} FROM cutouts WHERE picture = ?"
+    if not (row := db.execute(query, (picture,)).fetchone()):
+        return b""
+    _check(*row)
+    return bytes(row[2])
+
+
+def _check(embedding: bytes, patches: bytes, mask: bytes, size: float, checksum: int) -> None:
+    has_types = list(map(type, (embedding, patches, mask, size))) == [bytes, bytes, bytes, float]
+    if not has_types or _checksum(embedding, patches, mask, size) != checksum:
+        raise DatabaseError("a cutout is damaged")
 
 
 def _checksum(embedding: bytes, patches: bytes, mask: bytes, size: float) -> int:

@@ -1,5 +1,6 @@
 """Opens the store's SQLite file, runs transactions, and explains errors to the user."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -61,17 +62,18 @@ class Database:
             self._db.execute("PRAGMA page_count").fetchone()
             if _is_blank(path):
                 self._db.executescript(SCHEMA)
+            self.read_only = read_only or not os.access(path, os.W_OK)
+            """Whether it was opened for reading, or is a file that may not be written to."""
             self._is_old = self._checked_format() < FORMAT_VERSION
-            if self._is_old and read_only:  # Empty tables in memory stand in for those it lacks.
+            if self._is_old and self.read_only:  # Empty tables stand in for those that it lacks.
                 self._db.executescript(FORMAT_4_TABLES.replace("CREATE", "CREATE TEMP"))
-            self._db.execute(f"PRAGMA query_only = {read_only}")
+            self._db.execute(f"PRAGMA query_only = {self.read_only}")
 
-    def migrate(self) -> None:
+    def _migrate(self) -> None:
         """Bring a store of an earlier format up to the current one, in one transaction."""
-        if self._is_old:
-            with self._explaining_errors():
-                self._db.executescript(SCHEMA)
-            self._is_old = False
+        with self._explaining_errors():
+            self._db.executescript(SCHEMA)
+        self._is_old = False
 
     def close(self) -> None:
         """Close the connection."""

@@ -2,18 +2,30 @@
 
 from pathlib import Path
 from sqlite3 import Connection
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from novelty_ros.store import history, pictures, unknown_groups
+from novelty_ros.store import history, pictures, redaction, unknown_groups
 from novelty_ros.store.lessons import Store
-from novelty_ros.types.labels import checked_label, label_key
+from novelty_ros.types.labels import BACKGROUND, checked_label, label_key
 
 LESSONS_SHARING_A_PICTURE = """FROM lessons JOIN taught ON id = lesson WHERE picture IN (
     SELECT picture FROM taught JOIN lessons ON id = lesson WHERE key = ?1
 )"""
 """The SQL clause for the lessons that share a picture with the label whose key is ?1."""
+
+
+class Erasure(NamedTuple):
+    """What erasing a label has done."""
+
+    pictures: int
+    """The number of crops and whole pictures that were deleted."""
+    other_labels: list[str]
+    """The other known labels that still use some of the label's pictures."""
+    painted: int
+    """The number of background pictures in which boxes were painted over."""
 
 
 def unknowns_sheet_path(store: Path) -> Path:
@@ -26,21 +38,22 @@ def audit_path(store: Path) -> Path:
     return store.with_name(f"{store.name}.audit.jpg")
 
 
-def erase(store: Store, label: str, time: float) -> tuple[int, list[str]]:
+def erase(store: Store, label: str, time: float) -> Erasure:
     """Delete all lessons of a label, including the undone and the forgotten ones.
 
-    SQLite overwrites their space with zeros. Return the number of erased pictures, and the other
-    known labels that still use some of the label's pictures.
+    SQLite overwrites their space with zeros. The label's boxes in the background pictures are
+    painted over.
     """
     key = label_key(checked_label(label))
     with store.transaction(writes=True) as db:
         # This includes lessons that gave the same pictures a wrong label, and were taken back.
         lessons = db.execute(
             "SELECT id FROM lessons WHERE key = ?1 "
+            f"UNION SELECT lesson FROM scenes WHERE ?1 = '{BACKGROUND}' "
             f"UNION SELECT id {LESSONS_SHARING_A_PICTURE} AND (self_taught OR NOT counts)",
             (key,),
         ).fetchall()
-        if not lessons:
+        if not (lessons or redaction.has_box_labelled(db, key)):
             raise history.no_such_label(db, label)
         is_other_label = "counts AND NOT self_taught AND key != ?1"
         rows = db.execute(
@@ -49,18 +62,26 @@ def erase(store: Store, label: str, time: float) -> tuple[int, list[str]]:
         other_labels = [other for (other,) in rows]
         query = "SELECT picture FROM taught WHERE lesson = ?"
         taught = {picture for lesson in lessons for (picture,) in db.execute(query, lesson)}
-        unknown_pictures = _drop_similar_unknowns(db, taught)
+        unknown_pictures = _drop_similar_unknowns(db, taught) if taught else []
         forgets = [
             e for e in history.entries(db, "act = 'forget'") if label_key(e.label or "") == key
         ]
+        scenes_before = _count_scenes(db)
         db.executemany("DELETE FROM history WHERE id = ?", lessons + [(e.id,) for e in forgets])
-        erased = pictures.drop_unused(db, taught)
+        query = "SELECT 1 FROM taught WHERE picture = ?"
+        untaught = {picture for picture in taught if not db.execute(query, (picture,)).fetchone()}
+        painted = redaction.redact(db, key, untaught)
+        erased = pictures.drop_unused(db, taught) + scenes_before - _count_scenes(db)
         pictures.drop_unused(db, unknown_pictures)
         history.record(db, time, "erase")
     for sheet in (unknowns_sheet_path(store.path), audit_path(store.path)):
         for suffix in ("", ".part"):
             Path(f"{sheet}{suffix}").unlink(missing_ok=True)
-    return erased, other_labels
+    return Erasure(erased, other_labels, painted)
+
+
+def _count_scenes(db: Connection) -> int:
+    return int(db.execute("SELECT COUNT(*) FROM scenes").fetchone()[0])
 
 
 def _drop_similar_unknowns(db: Connection, erased: set[int]) -> list[int]:

@@ -6,12 +6,13 @@ So the result is the same as if that entry had never been made.
 
 import secrets
 from collections import defaultdict
+from collections.abc import Iterable
 from difflib import get_close_matches
 from sqlite3 import Connection, DatabaseError
 from typing import NamedTuple
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.types.labels import checked_label, label_key
+from novelty_ros.types.labels import BACKGROUND, checked_label, label_key
 
 UNDOABLE = "act IN ('teach', 'adapt', 'forget', 'rename')"
 """The SQL condition for entries that can be undone."""
@@ -115,6 +116,12 @@ def rename(db: Connection, label: str, new_label: str, time: float) -> Change:
     if not (taught := stored_spelling(db, label)) or taught == new_label:
         earlier = _earlier_identical_entry(db, "rename", label, new_label)
         return Change(earlier.id, f"had already renamed {earlier.label!r} (lesson {earlier.id})")
+    has_scenes = "SELECT 1 FROM scenes CROSS JOIN told ON told.id = lesson LIMIT 1"
+    if taught == BACKGROUND and db.execute(has_scenes).fetchone():
+        raise NoveltyError(
+            f"{BACKGROUND!r} includes whole pictures, which cannot be examples of {new_label!r}; "
+            "undo those lessons first, or teach the object itself"
+        )
     target = stored_spelling(db, new_label) if label_key(label) != label_key(new_label) else None
     number = record(db, time, "rename", taught, target or new_label)
     _relabel(db)
@@ -122,6 +129,16 @@ def rename(db: Connection, label: str, new_label: str, time: float) -> Change:
         f"merged {taught!r} into {target!r}" if target else f"renamed {taught!r} to {new_label!r}"
     )
     return Change(number, f"{message} (lesson {number})")
+
+
+def renamed_since(db: Connection, lesson: int, labels: Iterable[str]) -> dict[str, str]:
+    """Return what each of the labels that a lesson was given is called today."""
+    current = {label: label for label in labels}
+    for entry in reversed(entries(db, "act = 'rename' AND NOT undone AND id > ?", lesson)):
+        for label, name in current.items():
+            if label_key(name) == label_key(entry.label or ""):
+                current[label] = entry.new_label or name
+    return current
 
 
 def undo(db: Connection, first: int, last: int, time: float) -> str:

@@ -50,7 +50,9 @@ class Store(Database):
         self, path: Path, *, read_only: bool = False, tuning: StoreTuning = StoreTuning()
     ) -> None:
         super().__init__(path, read_only=read_only, tuning=tuning)
-        self.read_only = read_only
+        if self._is_old and not self.read_only:
+            Store(path, read_only=True, tuning=tuning).close()  # This refuses a damaged one.
+            self._migrate()
         with self.transaction() as db:
             if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise DatabaseError("it is damaged")
@@ -59,15 +61,19 @@ class Store(Database):
             picture_ids = [
                 picture for (picture,) in db.execute("SELECT id FROM pictures ORDER BY id")
             ]
-        if not read_only:
-            self.migrate()
+            scene_ids = [scene for (scene,) in db.execute("SELECT id FROM scenes")]
         # Each batch has its own transaction, so that a running learner can write in between.
         for start in range(0, len(picture_ids), tuning.read_batch_size):
             batch = picture_ids[start : start + tuning.read_batch_size]
             with self.transaction() as db:
                 query = "SELECT id FROM pictures WHERE id BETWEEN ? AND ?"
                 for (picture,) in db.execute(query, (batch[0], batch[-1])):
-                    pictures.get(db, picture)
+                    pictures.embedding(db, picture)
+                    pictures.crop(db, picture)
+                    cutouts.mask_of(db, picture)
+        for scene in scene_ids:
+            with self.transaction() as db:
+                scenes.check(db, scene)
 
     def space(self) -> EmbeddingSpace | None:
         """Return the space of the embeddings, or None if there is no lesson, even an undone one."""
@@ -114,12 +120,15 @@ class Store(Database):
             self.adopt(space)
             pictures.check_embeddings(db, views)
             label = history.stored_spelling(db, label) or label
+            changes = db.total_changes
             picture_ids = dict.fromkeys(pictures.put(db, view) for view in views)
             earlier_lessons = [
                 _find_lesson(db, picture, label, self_taught) for picture in picture_ids
             ]
             aside = [_is_aside(db, picture, label) for picture in picture_ids]
             if all(earlier_lessons):
+                if db.total_changes > changes:  # A picture has got the cutout that it lacked.
+                    history.record(db, time, "derive")
                 return Lesson(max(earlier_lessons), label, added=0, aside=all(aside))
             mark = min(pictures.crop_hash(view.jpeg) for view in views)
             lesson = history.record(db, time, "adapt" if self_taught else "teach", label, mark=mark)
@@ -137,13 +146,9 @@ class Store(Database):
         space: EmbeddingSpace,
         time: float,
         *,
-        views: Sequence[View] = (),
         source: bytes | None = None,
     ) -> Lesson:
-        """Write a lesson that teaches whole pictures as background, apart from their boxes.
-
-        `views` are the crops of the first boxes of a single picture, if those were taught.
-        """
+        """Write a lesson that teaches whole pictures as background, apart from their boxes."""
         with self.transaction(writes=True) as db:
             self.adopt(space)
             earlier_lessons = [scenes.find_lesson(db, scene) for scene in backgrounds]
@@ -154,7 +159,7 @@ class Store(Database):
             row = lesson, BACKGROUND, BACKGROUND, source
             db.execute("INSERT INTO lessons VALUES (?, ?, ?, 1, 0, ?)", row)
             for scene in backgrounds:
-                scenes.put(db, lesson, scene, [pictures.put(db, view) for view in views])
+                scenes.put(db, lesson, scene)
         return Lesson(lesson, BACKGROUND, added=earlier_lessons.count(0))
 
     def background_patches(self, after: int = 0) -> Iterator[Floats]:
@@ -203,9 +208,17 @@ class Store(Database):
             return pictures.crop(db, row[0])
 
     def labels(self) -> dict[str, int]:
-        """Return the number of examples of each known label."""
+        """Return the number of examples of each known label. Background pictures count too."""
         with self.transaction() as db:
-            return dict(db.execute("SELECT label, COUNT(*) FROM examples GROUP BY key"))
+            labels = dict(db.execute("SELECT label, COUNT(*) FROM examples GROUP BY key"))
+            if whole := scenes.count(db):
+                labels[BACKGROUND] = labels.get(BACKGROUND, 0) + whole
+        return labels
+
+    def background_pictures(self) -> int:
+        """Return the number of whole pictures that are taught as background."""
+        with self.transaction() as db:
+            return scenes.count(db)
 
     def forgotten(self) -> list[str]:
         """Return the labels that are no longer known, but whose pictures are kept."""

@@ -21,6 +21,11 @@ def crop_hash(jpeg: bytes) -> bytes:
     return hashlib.sha256(jpeg).digest()
 
 
+def file_name(jpeg: bytes) -> str:
+    """Return the name under which a picture is exported."""
+    return f"{crop_hash(jpeg).hex()[:16]}.jpg"
+
+
 def encode_embedding(embedding: Floats) -> tuple[bytes, int]:
     """Return an embedding as little-endian float32 bytes, and the checksum of those bytes."""
     data = embedding.astype("<f4").tobytes()
@@ -63,10 +68,19 @@ def put(db: Connection, view: View) -> int:
 def crop(db: Connection, picture: int) -> bytes:
     """Return the JPEG of the picture with this id. Raise DatabaseError if it is damaged."""
     query = "SELECT jpeg, hash FROM crops JOIN pictures ON id = picture WHERE id = ?"
-    jpeg, digest = db.execute(query, (picture,)).fetchone() or (None, None)
+    return checked_jpeg(*db.execute(query, (picture,)).fetchone() or (None, None))
+
+
+def checked_jpeg(jpeg: object, digest: object) -> bytes:
+    """Return a stored JPEG. Raise DatabaseError if it does not have this hash."""
     if not isinstance(jpeg, bytes) or crop_hash(jpeg) != digest:
         raise DatabaseError("a picture is damaged")
     return jpeg
+
+
+def hash_of(db: Connection, picture: int) -> bytes:
+    """Return the hash of the picture with this id."""
+    return bytes(db.execute("SELECT hash FROM pictures WHERE id = ?", (picture,)).fetchone()[0])
 
 
 def embedding(db: Connection, picture: int) -> Floats:
@@ -97,7 +111,7 @@ def space(db: Connection) -> EmbeddingSpace | None:
     """
     if not (row := db.execute("SELECT * FROM space").fetchone()):
         return None
-    if row[-1] != _checksum(row[:-1]):
+    if row[-1] != row_checksum(row[:-1]):
         raise DatabaseError("the record of its backbone is damaged")
     stored = EmbeddingSpace(*row[:-1])
     return replace(stored, crop_rule=FORMAT_3_CROP_RULES.get(stored.crop_rule, stored.crop_rule))
@@ -107,8 +121,9 @@ def write_space(db: Connection, space: EmbeddingSpace) -> None:
     """Record the space of the embeddings."""
     row = astuple(replace(space, radius=float(space.radius), reach=float(space.reach)))
     db.execute("DELETE FROM space")
-    db.execute("INSERT INTO space VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, _checksum(row)))
+    db.execute("INSERT INTO space VALUES (?, ?, ?, ?, ?, ?, ?)", (*row, row_checksum(row)))
 
 
-def _checksum(row: tuple[object, ...]) -> int:
+def row_checksum(row: tuple[object, ...]) -> int:
+    """Return the CRC-32 of a row's values, as JSON."""
     return zlib.crc32(json.dumps(row, default=repr).encode())

@@ -19,7 +19,7 @@ APPLICATION_ID = int.from_bytes(b"NVLT", "big")
 FORMAT_4_TABLES = """
 CREATE TABLE IF NOT EXISTS cutouts (  -- Each crop's object without its surroundings.
     picture INTEGER PRIMARY KEY REFERENCES pictures ON DELETE CASCADE,
-    method TEXT NOT NULL,           -- how the next two were derived; empty if they are out of date
+    method TEXT NOT NULL,           -- how the next two were derived
     embedding BLOB NOT NULL,        -- little-endian float32
     patches BLOB NOT NULL,          -- little-endian float16
     mask BLOB NOT NULL,             -- a PNG that covers the same area as the crop
@@ -30,18 +30,20 @@ CREATE TABLE IF NOT EXISTS scenes (  -- Whole pictures that are background, apar
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     lesson INTEGER NOT NULL REFERENCES lessons ON DELETE CASCADE,
     hash BLOB NOT NULL,             -- SHA-256 of the JPEG
-    method TEXT NOT NULL,
-    patches BLOB NOT NULL,
+    method TEXT NOT NULL,           -- how the patches were derived; empty if they are out of date
+    patches BLOB NOT NULL,          -- little-endian float16
     checksum INTEGER NOT NULL,      -- CRC-32 of the patches
     jpeg BLOB NOT NULL
 );
 CREATE TABLE IF NOT EXISTS scene_boxes (
     scene INTEGER NOT NULL REFERENCES scenes ON DELETE CASCADE,
     picture INTEGER REFERENCES pictures ON DELETE SET NULL,  -- the crop that was taught, if any
+    label TEXT,                     -- its label when it was taught; empty once painted over
     x REAL NOT NULL,
     y REAL NOT NULL,
     width REAL NOT NULL,
-    height REAL NOT NULL
+    height REAL NOT NULL,
+    checksum INTEGER NOT NULL       -- CRC-32 of the five columns before it, as JSON
 );
 """
 
@@ -104,6 +106,7 @@ CREATE INDEX IF NOT EXISTS scenes_by_lesson ON scenes (lesson);
 CREATE INDEX IF NOT EXISTS scenes_by_hash ON scenes (hash);
 CREATE INDEX IF NOT EXISTS boxes_by_scene ON scene_boxes (scene);
 CREATE INDEX IF NOT EXISTS boxes_by_picture ON scene_boxes (picture);
+CREATE INDEX IF NOT EXISTS renamings ON history (id) WHERE act = 'rename';
 CREATE INDEX IF NOT EXISTS lessons_by_label ON lessons (key, counts);
 CREATE INDEX IF NOT EXISTS taught_by_picture ON taught (picture);
 CREATE INDEX IF NOT EXISTS waiting_by_picture ON waiting (picture);

@@ -6,18 +6,26 @@ Each function uses short transactions, so that a running learner is never locked
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from sqlite3 import Connection
+from typing import NamedTuple
 
 from novelty_ros.config.tuning.store import StoreTuning
 from novelty_ros.errors import BusyStoreError, NoveltyError
 from novelty_ros.progress import Progress, no_progress
-from novelty_ros.store import history, pictures
+from novelty_ros.store import cutouts, history, pictures, scenes
 from novelty_ros.store.database import Database
 from novelty_ros.store.lessons import Lesson, Store
 from novelty_ros.types.arrays import Floats
-from novelty_ros.types.embeddings import EmbeddingSpace
+from novelty_ros.types.embeddings import BackgroundScene, EmbeddingSpace, View
 from novelty_ros.types.labels import checked_label, folder_name
 
-ACTIVE_PICTURES = "SELECT picture FROM taught WHERE lesson = ? AND NOT aside"
+
+class _Material(NamedTuple):
+    """What one lesson holds."""
+
+    views: list[View]
+    backgrounds: list[BackgroundScene]
+    has_stale_patches: bool
 
 
 def merge(store: Store, other: Store) -> Iterator[Lesson]:
@@ -30,19 +38,32 @@ def merge(store: Store, other: Store) -> Iterator[Lesson]:
         lessons = sorted(other_db.execute(query))
     batch_size = store.tuning.merge_batch_size
     for start in range(0, len(lessons), batch_size):
-        batch = []
         with other.transaction() as other_db:
             other.check_space(space)
-            for lesson, label, time, source in lessons[start : start + batch_size]:
-                rows = other_db.execute(ACTIVE_PICTURES, (lesson,))
-                if views := [pictures.get(other_db, picture) for (picture,) in rows]:
-                    batch.append((label, views, time, source))
-        with store.transaction(writes=True):
-            added = [
-                store.add(label, views, space, time, source=source)
-                for label, views, time, source in batch
+            batch = [
+                (_read_material(other_db, lesson), label, time, source)
+                for lesson, label, time, source in lessons[start : start + batch_size]
             ]
+        added = []
+        with store.transaction(writes=True) as db:
+            for (views, backgrounds, is_stale), label, time, source in batch:
+                if views:
+                    added.append(store.add(label, views, space, time, source=source))
+                if backgrounds:
+                    new = store.add_background(backgrounds, space, time, source=source)
+                    added.append(new)
+                    if is_stale and new.added:
+                        db.execute("UPDATE scenes SET method = '' WHERE lesson = ?", (new.id,))
         yield from added
+
+
+def _read_material(db: Connection, lesson: int) -> _Material:
+    query = "SELECT picture FROM taught WHERE lesson = ? AND NOT aside"
+    views = [pictures.get(db, picture) for (picture,) in db.execute(query, (lesson,))]
+    query = f"SELECT scenes.id, method FROM {scenes.ACTIVE} WHERE lesson = ? ORDER BY 1"
+    methods = dict(db.execute(query, (lesson,)))
+    backgrounds = [scenes.get(db, scene) for scene in methods]
+    return _Material(views, backgrounds, any(m != cutouts.METHOD for m in methods.values()))
 
 
 def reembed(
@@ -67,8 +88,10 @@ def reembed(
                     "(SELECT embedding, checksum FROM fresh WHERE fresh.id = pictures.id)"
                 ).rowcount
                 db.execute("DROP TABLE fresh")
-                for table in ("cutouts", "scenes"):  # The next search derives them again.
-                    db.execute(f"UPDATE {table} SET method = ''")
+                # `underived` then finds them, and derives a scene's cutouts from the scene.
+                methods = cutouts.REEMBEDDED, cutouts.METHOD
+                db.execute("UPDATE cutouts SET method = ? WHERE method = ?", methods)
+                db.execute("UPDATE scenes SET method = ''")
                 pictures.write_space(db, space)
                 history.record(db, time, "reembed")
                 return count
@@ -93,7 +116,7 @@ def export(
     with closing(Database(path, read_only=True, lenient=True, tuning=tuning)) as store:
         written = set()
         for label, jpeg in _readable_examples(store, lost):
-            file = folder / folder_name(label) / f"{pictures.crop_hash(jpeg).hex()[:16]}.jpg"
+            file = folder / folder_name(label) / pictures.file_name(jpeg)
             if file not in written:
                 for parent in (folder, file.parent):
                     parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ embedded with another backbone. Each is completed in its own transaction, so a k
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from novelty_ros.store import cutouts, history, pictures, scenes
@@ -34,7 +35,9 @@ class Source(NamedTuple):
     mask: bytes = b""
     """A crop's `Cutout.mask`, if it has ever had one."""
     boxes: Sequence[Box] | None = None
-    """A scene's boxes. None for a crop."""
+    """Those boxes of a scene that were taught. None for a crop."""
+    ignored: Sequence[Box] = ()
+    """The other boxes of a scene."""
 
 
 def find(store: Store) -> list[Underived]:
@@ -47,11 +50,17 @@ def find(store: Store) -> list[Underived]:
             "SELECT DISTINCT picture FROM taught AS here JOIN lessons ON id = lesson "
             f"WHERE counts AND {LACKS_CUTOUT} ORDER BY 1"
         ).fetchall()
-        in_scenes = {crop for (scene,) in stale_scenes for _, crop in scenes.boxes_of(db, scene)}
+        in_scenes = {one.picture for (scene,) in stale_scenes for one in scenes.boxes_of(db, scene)}
     return [
         *(Underived(scene, is_scene=True) for (scene,) in stale_scenes),
         *(Underived(crop, is_scene=False) for (crop,) in crops if crop not in in_scenes),
     ]
+
+
+def was_searched(store: Store) -> bool:
+    """Return whether the store has any cutout or scene, even one that is out of date."""
+    with store.transaction() as db:
+        return bool(db.execute("SELECT 1 FROM cutouts UNION ALL SELECT 1 FROM scenes").fetchone())
 
 
 def read(store: Store, item: Underived) -> Source | None:
@@ -60,26 +69,37 @@ def read(store: Store, item: Underived) -> Source | None:
         if not _exists(store, item):
             return None
         if item.is_scene:
-            boxes = [box for box, _ in scenes.boxes_of(db, item.id)]
-            return Source(scenes.jpeg_of(db, item.id), boxes=boxes)
-        mask = db.execute("SELECT mask FROM cutouts WHERE picture = ?", (item.id,)).fetchone()
-        return Source(pictures.crop(db, item.id), mask[0] if mask else b"")
+            boxes = scenes.boxes_of(db, item.id)
+            taught = [one.box for one in boxes if one.picture]
+            ignored = [one.box for one in boxes if not one.picture]
+            return Source(scenes.jpeg_of(db, item.id), boxes=taught, ignored=ignored)
+        return Source(pictures.crop(db, item.id), cutouts.mask_of(db, item.id))
 
 
 def complete(
-    store: Store, item: Underived, derived: Sequence[Cutout], patches: Floats, time: float
+    store: Store,
+    item: Underived,
+    source: Source,
+    derived: Sequence[Cutout],
+    patches: Floats,
+    time: float,
 ) -> None:
-    """Store a crop's one cutout, or a scene's patches and the cutout of each of its boxes."""
+    """Store a crop's one cutout, or a scene's patches and the cutout of each of its taught boxes.
+
+    Nothing is stored if an erasure has changed the item since `source` was read.
+    """
     with store.transaction(writes=True) as db:
-        if not _exists(store, item):
+        if read(store, item) != source:
             return
-        crops: list[int | None] = [item.id]
+        crops = [item.id]
         if item.is_scene:
             scenes.set_patches(db, item.id, patches)
-            crops = [crop for _, crop in scenes.boxes_of(db, item.id)]
+            crops = [one.picture for one in scenes.boxes_of(db, item.id) if one.picture]
+        elif earlier := cutouts.get(db, item.id, cutouts.REEMBEDDED):
+            # These were taken from the whole frame, and the crop cannot give them again.
+            derived = [replace(derived[0], patches=earlier.patches, size=earlier.size)]
         for crop, cutout in zip(crops, derived, strict=True):
-            if crop is not None:
-                cutouts.put(db, crop, cutout)
+            cutouts.put(db, crop, cutout)
         history.record(db, time, "derive")  # Every learner then reads the store again.
 
 

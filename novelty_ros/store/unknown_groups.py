@@ -17,7 +17,8 @@ def load(store: Store) -> tuple[list[UnknownGroup], EmbeddingSpace | None, int]:
             )
             for group, seen in db.execute("SELECT * FROM unknowns ORDER BY id").fetchall()
         ]
-        highest = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'unknowns'").fetchone()
+        query = "SELECT seq FROM main.sqlite_sequence WHERE name = 'unknowns'"
+        highest = db.execute(query).fetchone()
         return groups, pictures.space(db), highest[0] if highest else 0
 
 

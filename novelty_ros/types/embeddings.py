@@ -78,6 +78,10 @@ class BackgroundScene:
     """The boxes that are not background, in the pixels of `jpeg`."""
     patches: Floats
     """Typical features of the patches outside the boxes, (patches, PATCH_DIMENSIONS)."""
+    labels: tuple[str | None, ...] = ()
+    """What the first boxes show, as far as that is known. Erasing a label paints over its boxes."""
+    crops: tuple[bytes | None, ...] = ()
+    """The hash of the crop that was taught from each of the first boxes, if one was."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,6 +34,15 @@ class Mask:
         """Return the mask of all the pixels in a box."""
         return cls(np.ones((1, 1), bool), 0, 0, (image_shape[0], image_shape[1])).stretched_to(box)
 
+    @classmethod
+    def from_png(cls, png: bytes, image_shape: tuple[int, ...]) -> "Mask | None":
+        """Return the mask in a PNG that is stretched over an image, or None if it is empty."""
+        small = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_GRAYSCALE) if png else None
+        if small is None:
+            return None
+        bitmap = cv2.resize(small, image_shape[1::-1]) > 127
+        return cls.trimmed(bitmap, 0, 0, image_shape) if bitmap.any() else None
+
     def __eq__(self, other: object) -> bool:
         return (
             isinstance(other, Mask)

@@ -6,10 +6,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from pycocotools import mask as coco
 from samples import save
-
-from novelty_ros.models.detector import Detector
-from novelty_ros.models.engine import InferenceEngine
 
 RULE = "one \x1b[2J[b]disc"
 DISC = [60, 70, 100, 100]
@@ -22,16 +20,10 @@ def drawn(*centres):
     return image
 
 
-@pytest.fixture(scope="module")
-def engine(backbone):
-    return InferenceEngine(backbone, Detector("facebook/detr-resnet-50", "cpu"))
-
-
 @pytest.fixture(autouse=True)
-def photos(novelty, engine, tmp_path, monkeypatch):
+def photos(novelty, shared_engine, tmp_path, monkeypatch):
     """A store that knows the disc, a rule, and photos of one disc, two discs and nothing."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(InferenceEngine, "load", lambda _: engine)
     save(Path("lessons/disc/1.png"), drawn(110))
     assert novelty("learn", "lessons", "--store", "db", "--regions", "objects")[0] == 0
     save(Path("photos/a/1.png"), drawn(110))
@@ -45,9 +37,14 @@ def test_classify_gives_each_picture_its_own_objects_and_verdicts(novelty):
     options = "--store", "db", "--regions", "objects", "--rules", "rules.yaml"
     status, printed, _ = novelty("classify", "photos", *options, "--json", "--out", "out")
     one, black, two = map(json.loads, printed.splitlines())
-    assert (status, list(one)) == (0, ["path", "objects", "verdicts", "blind"])
+    assert (status, list(one)) == (
+        0,
+        ["path", "objects", "verdicts", "blind", "background_objects"],
+    )
     assert [(found["id"], found["label"]) for found in two["objects"]] == [(1, "disc"), (2, "disc")]
     assert one["objects"][0]["box"] == pytest.approx(DISC, abs=6)
+    disc = coco.decode(one["objects"][0]["mask"]) > 0
+    assert np.mean(disc != (drawn(110)[..., 1] < 99)) < 0.005
     states = [line["verdicts"][0]["state"] for line in (one, black, two)]
     assert (states, one["blind"], bool(black["blind"])) == (["ok", "no_data", "violated"], None, 1)
     written = {str(file) for file in Path("out").rglob("*.jpg")}

@@ -109,7 +109,7 @@ def test_erasing_a_label_takes_the_guess_that_it_overruled(learner):
     seen = view(0, 0.5)
     assert adapt(learner, [seen])
     learner.teach("visitor", [seen], SPACE, 0)
-    assert (erase(learner.store, "visitor", 0), learner.store.self_taught_examples()) == (
+    assert (erase(learner.store, "visitor", 0)[:2], learner.store.self_taught_examples()) == (
         (1, []),
         [],
     )

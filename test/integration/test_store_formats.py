@@ -2,24 +2,29 @@
 
 import hashlib
 import json
+import os
 import shutil
+import signal
 import sqlite3
+import subprocess
+import sys
 import zlib
 from contextlib import closing
 from dataclasses import astuple, replace
 from pathlib import Path
 
 import pytest
-from samples import SPACE, view
+from samples import SPACE, assert_same_model, view
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.learner import Learner
-from novelty_ros.store import exclusions, transfer, unknown_groups
+from novelty_ros.store import exclusions, transfer, underived, unknown_groups
 from novelty_ros.store.lessons import Store
 from novelty_ros.store.schema import FORMAT_VERSION
 
 FIRST_RELEASED = 3
 STORES = Path(__file__).parents[1] / "stores"
+IMPORT_PATH = os.pathsep.join([str(STORES.parents[1]), str(STORES.parent / "support")])
 RELEASED_PHRASE = "stretched with a 10% margin, 40% hues"
 RELEASED_SPACE = replace(SPACE, crop_rule="v1-b752779e")
 LABELS = {"mug": 2, "colour=red": 1, "background": 1}
@@ -56,10 +61,14 @@ def test_a_store_of_each_format_opens_whole(tmp_path, version):
     path = shutil.copy(STORES / f"{version}.db", tmp_path / "store.db")
     assert format_and_crop_rule(path)[0] == version
     with closing(Store(path)) as store:
-        assert store.labels() == {"mug": 2, "colour=red": 1, "background": 1}
+        has_scenes = version >= 4
+        assert store.labels() == LABELS | {"background": 1 + has_scenes}
+        model = Learner(store).model
+        if has_scenes:
+            assert (model.cutouts.labels, len(model.patches.background)) == (("mug",), 2)
         assert (store.forgotten(), len(store.self_taught_examples())) == (["bolt"], 1)
         assert (len(exclusions.list_set_aside(store)), len(unknown_groups.load(store)[0])) == (1, 1)
-        assert Learner(store).model.recognise(view(0, 0.2, 9).embedding).label == "mug"
+        assert model.recognise(view(0, 0.2, 9).embedding).label == "mug"
         store.undo(next(e.id for e in store.latest(9) if e.act == "forget"), time=0)
         assert store.labels()["bolt"] == 1
 
@@ -82,23 +91,27 @@ def test_a_new_store_has_format_4(format_4):
     assert format_and_crop_rule(format_4) == (4, RELEASED_SPACE.crop_rule)
 
 
-@pytest.mark.parametrize("read_only", [True, False])
-def test_reading_format_3_gives_the_identifier_and_changes_no_byte(format_3, read_only):
+@pytest.mark.parametrize("read_only", [True, False], ids=["read-only", "write-protected"])
+def test_reading_format_3_gives_the_identifier_and_changes_no_byte(
+    format_3, read_only, monkeypatch
+):
+    monkeypatch.setattr("os.access", lambda *_: read_only)  # The tests may run as root.
     before = format_3.read_bytes()
     with closing(Store(format_3, read_only=read_only)) as store:
         store.check_space(RELEASED_SPACE)
         assert Learner(store).model.space == unknown_groups.load(store)[1] == RELEASED_SPACE
+        assert unknown_groups.load(store)[2] == 1
         with pytest.raises(NoveltyError, match="another backbone"):
             store.check_space(replace(SPACE, crop_rule="v2-b752779e"))
     assert format_3.read_bytes() == before
 
 
-def test_teaching_into_format_3_keeps_its_format_and_its_content(format_3):
+def test_teaching_into_format_3_migrates_it_and_keeps_its_content(format_3):
     with closing(Store(format_3)) as store:
         store.add("nut", [view(7)], RELEASED_SPACE, 0)
     with closing(Store(format_3)) as store:
         assert (store.labels(), len(unknown_groups.load(store)[0])) == (LABELS | {"nut": 1}, 1)
-    assert format_and_crop_rule(format_3) == (3, RELEASED_PHRASE)
+    assert format_and_crop_rule(format_3) == (4, RELEASED_PHRASE)
 
 
 @pytest.mark.parametrize("into", [3, 4])
@@ -108,11 +121,11 @@ def test_formats_3_and_4_merge_in_both_directions(novelty, format_3, format_4, i
     assert novelty("store", "merge", source, "--store", target)[0] == 0
     with closing(Store(target)) as store:
         assert store.labels() == LABELS | {"nut": 1}
-    assert (format_and_crop_rule(target)[0], source.read_bytes()) == (into, before)
+    assert (format_and_crop_rule(target)[0], source.read_bytes()) == (4, before)
 
 
-def test_reembedding_moves_format_3_to_format_4_only_if_it_completes(format_3):
-    other, before = replace(RELEASED_SPACE, weights_hash="cd"), format_3.read_bytes()
+def test_reembedding_replaces_the_phrase_of_format_3_only_if_it_completes(format_3):
+    other = replace(RELEASED_SPACE, weights_hash="cd")
 
     def reembed_and_interrupt(store):
         with store.transaction(writes=True):
@@ -120,6 +133,7 @@ def test_reembedding_moves_format_3_to_format_4_only_if_it_completes(format_3):
             raise KeyboardInterrupt
 
     with closing(Store(format_3)) as store:
+        before = format_3.read_bytes()
         with pytest.raises(KeyboardInterrupt):
             reembed_and_interrupt(store)
         assert format_3.read_bytes() == before
@@ -127,3 +141,76 @@ def test_reembedding_moves_format_3_to_format_4_only_if_it_completes(format_3):
     with closing(Store(format_3)) as store:
         assert (store.space(), store.labels()) == (other, LABELS)
     assert format_and_crop_rule(format_3) == (4, other.crop_rule)
+
+
+def format_3_rows(path):
+    """Return every row of the tables that format 3 has, without the records of deriving."""
+    tables = ["space", "pictures", "crops", "history", "lessons", "taught", "unknowns", "waiting"]
+    with closing(sqlite3.connect(path)) as db:
+        rows = [row for table in tables for row in db.execute(f"SELECT * FROM {table}")]
+    return [row for row in rows if "derive" not in row]
+
+
+def test_the_commands_that_only_read_leave_format_3_as_it_is(novelty, format_3, tmp_path):
+    before = format_3.read_bytes()
+    for command in ["list"], ["list", "--json"], ["export", tmp_path / "out"]:
+        assert novelty("store", *command, "--store", format_3)[0] == 0
+    assert format_3.read_bytes() == before
+
+
+def test_a_damaged_store_is_not_migrated(format_3):
+    format_3.write_bytes(damaged := format_3.read_bytes().replace(view(0).jpeg, b"?" * 7, 1))
+    with pytest.raises(NoveltyError, match="a picture is damaged"):
+        Store(format_3)
+    assert format_3.read_bytes() == damaged
+
+
+MIGRATION = """
+import os, pathlib, signal, sqlite3, sys
+from scene_lessons import cutout, patches
+from novelty_ros.store import underived
+from novelty_ros.store.lessons import Store
+
+def die_at_the_chosen_write(statement, writes=[]):
+    if statement.split()[0] in ("CREATE", "INSERT", "COMMIT;") and "TEMP" not in statement:
+        writes.append(statement)
+        if len(writes) == int(sys.argv[2]):
+            os.kill(os.getpid(), signal.SIGKILL)
+
+def traced(*arguments, connect=sqlite3.connect, **options):
+    db = connect(*arguments, **options)
+    db.execute("PRAGMA cache_size = 1")  # Unfinished changes then reach the file.
+    db.set_trace_callback(die_at_the_chosen_write)
+    return db
+
+sqlite3.connect = traced
+store = Store(pathlib.Path(sys.argv[1]))
+for item in underived.find(store):
+    underived.complete(store, item, underived.read(store, item), [cutout(item.id)], patches(0), 0)
+"""
+
+
+def test_a_migration_that_is_killed_loses_nothing_and_can_be_run_again(format_3, tmp_path):
+    def migrate(path, fatal_write):
+        command = [sys.executable, "-c", MIGRATION, path, str(fatal_write)]
+        return subprocess.run(command, env=os.environ | {"PYTHONPATH": IMPORT_PATH}).returncode
+
+    rows, model = format_3_rows(format_3), Learner(Store(format_3, read_only=True)).model
+    states = []
+    for fatal_write in range(3, 99, 3):
+        path = shutil.copy(format_3, tmp_path / f"{fatal_write}.db")
+        if (status := migrate(path, fatal_write)) == 0:
+            break
+        was_half_written = (
+            Path(f"{path}-journal").exists() and path.read_bytes() != format_3.read_bytes()
+        )
+        with closing(Store(path, read_only=True)) as store:
+            assert (status, format_3_rows(path)) == (-signal.SIGKILL, rows)
+            assert_same_model(Learner(store).model, model)
+        states.append((format_and_crop_rule(killed := path)[0], was_half_written))
+    assert {(3, True), (4, True)} <= set(states)
+    assert migrate(killed, 0) == 0
+    with closing(Store(killed)) as store:
+        assert (underived.find(store), format_3_rows(killed)) == ([], rows)
+        store.undo(next(e.id for e in store.latest(9) if e.act == "forget"), time=0)
+        assert store.labels() == LABELS | {"bolt": 1}

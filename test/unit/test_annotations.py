@@ -9,7 +9,8 @@ from PIL import Image
 from samples import save
 
 from novelty_ros.errors import NoveltyError
-from novelty_ros.io.annotations import LabelledBox, read_dataset
+from novelty_ros.io.annotations import LabelledBox, is_dataset, read_dataset
+from novelty_ros.io.datasets import labelled_pictures
 from novelty_ros.progress import Reporter
 from novelty_ros.types.box import Box
 
@@ -83,6 +84,39 @@ LAYOUTS = {
     "labelImg": ("d", {"d/classes.txt": "mug\n", "d/a.jpg": None, "d/a.txt": MUG_ROW}),
     "voc": ("d", {"d/Annotations/a.xml": voc(), "d/JPEGImages/a.jpg": None}),
     "voc renamed": ("d", {"d/a.xml": voc(filename="old.png"), "d/a.jpg": None}),
+    "coco's folder": ("d", {"d/_annotations.coco.json": coco(), "d/a.jpg": None}),
+    "coco's own folder": (
+        "d",
+        {f"d/annotations/{name}.json": coco() for name in ("instances_val2017", "captions_val2017")}
+        | {
+            "d/annotations/instances_train2017.json": coco(bbox=[1, 1, 1, 1]),
+            "d/val2017/a.jpg": None,
+        },
+    ),
+    "roboflow coco": (
+        "d",
+        {"d/valid/_annotations.coco.json": coco(), "d/valid/a.jpg": None}
+        | {"d/train/_annotations.coco.json": coco(bbox=[1, 1, 1, 1]), "d/train/a.jpg": None},
+    ),
+    "roboflow voc": ("d", {"d/valid/a.xml": voc(), "d/valid/a.jpg": None, "d/train/b.jpg": None}),
+    "voc devkit": ("d", {"d/VOC2007/Annotations/a.xml": voc(), "d/VOC2007/JPEGImages/a.jpg": None}),
+    "yolo in an archive": ("z", {f"z/{name}": text for name, text in yolo().items()}),
+    "yolo's other yaml": (
+        "d",
+        {"d/mugs.yaml": "train: images\nnames: [mug]", "d/images/a.jpg": None}
+        | {"d/labels/a.txt": MUG_ROW},
+    ),
+    "yolo splits inside": (
+        "d",
+        {"d/classes.txt": "mug", "d/images/val/a.jpg": None, "d/labels/val/a.txt": MUG_ROW}
+        | {"d/images/train/b.jpg": None},
+    ),
+    "yolo splits outside": (
+        "d",
+        {"d/classes.txt": "mug", "d/valid/images/a.jpg": None, "d/valid/labels/a.txt": MUG_ROW}
+        | {"d/train/images/b.jpg": None},
+    ),
+    "darknet": ("d", {"d/obj.names": "mug", "d/obj/a.jpg": None, "d/obj/a.txt": MUG_ROW}),
     "voc part": ("a.xml", {"a.xml": voc(more="<part><name>ear</name></part>"), "a.jpg": None}),
 }
 
@@ -91,6 +125,50 @@ LAYOUTS = {
 def test_every_layout_gives_the_same_box(given, files):
     write(files)
     assert boxes_in(given) == {"a.jpg": [MUG]}
+    assert is_dataset(Path(given)) or given == "d/images"
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"d/images/a.jpg": None, "d/labels/a.txt": MUG_ROW}, "no data.yaml or classes.txt"),
+        ({"d/train/images/a.jpg": None, "d/train/labels/a.txt": MUG_ROW}, "no data.yaml"),
+        ({"d/train/a.jpg": None, "d/train/_annotations.csv": "filename,xmin"}, "no data.yaml"),
+        ({"d/pics/a.jpg": None, "d/teach.json": coco(), "d/dev.json": coco()}, "several JSON"),
+        ({"d/pics/a.jpg": None, "d/pics/a.json": '{"shapes": []}'}, "not a COCO file"),
+        ({"d/images/a.jpg": None, "d/labels/a.txt": ""}, "not to show the labels images;"),
+        ({"d/train/a.jpg": None, "d/valid/a.jpg": None}, "not to show the labels train, valid;"),
+        ({"d/train/mug/a.jpg": None, "d/train/nut/a.jpg": None}, "not to show the labels train;"),
+    ],
+)
+def test_a_data_set_that_cannot_be_read_is_never_learned_as_its_folders(novelty, files, cause):
+    write(files)
+    status, _, said = novelty("learn", "d", "--store", "db")
+    assert (status, cause in said, Path("db").exists()) == (1, True, False), said
+
+
+@pytest.mark.parametrize(
+    ("labels", "others"),
+    [
+        (["train"], {}),
+        (
+            ["car", "labels", "train"],
+            {"d/labels/notes.txt": "1 roll", "d/camera.xml": "<storage/>"},
+        ),
+        (["mug", "nut"], {"d/mug/a.xml": voc(), "d/info.json": '{"by": "me"}'}),
+    ],
+)
+def test_a_folder_for_each_label_is_no_data_set(labels, others):
+    write({f"d/{label}/a.jpg": None for label in labels} | others)
+    assert not is_dataset(Path("d"))
+    assert list(labelled_pictures(Path("d"), Reporter()).values()) == labels
+
+
+def test_a_class_that_is_named_after_a_state_is_ignored_and_reported():
+    write({"x.json": coco(category={"name": "Unknown"}), "a.jpg": None})
+    said = []
+    assert [one.ignored for one in boxes_in("x.json", Reporter(said.append))["a.jpg"]] == [True]
+    assert "'unknown' names a state" in said[0]
 
 
 def test_crowd_and_difficult_boxes_are_marked():
@@ -141,7 +219,7 @@ def test_boxes_refer_to_the_picture_after_its_exif_rotation():
         ("x.json", coco(bbox=[300, 2, 3, 4]), "x.json: a box of 'mug' in a.jpg lies outside"),
         ("x.json", coco(image_id=2), "no image has the id 2"),
         ("x.json", coco(category_id=2), "no category has the id 2"),
-        ("x.json", coco(category={"name": "Unknown"}), "annotations[0]: 'Unknown' names a state"),
+        ("x.json", coco(category={"name": " "}), "annotations[0]: the label is empty"),
         ("x.json", coco({"file_name": "b.jpg"}), "x.json: the picture b.jpg does not exist"),
         ("x.json", coco({"width": 400}), "400 x 100 pixels, but it is 200 x 100"),
         ("a.xml", "<annotation>", "a.xml: not valid XML"),

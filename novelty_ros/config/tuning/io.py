@@ -15,3 +15,11 @@ class SensorSyncTuning:
     """Largest difference between the stamps of an image and of its depth image."""
     queue_size: int = 90
     """Buffered messages for each topic, so that a detector may lag 3 s behind a 30 Hz camera."""
+
+
+@dataclass(frozen=True)
+class ImportTuning:
+    """Which boxes of a data set become examples."""
+
+    min_side_px: float = 2.0
+    """A thinner box shows too little. It is neither an example nor background."""

@@ -10,19 +10,33 @@ from typing import NamedTuple
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.io.annotations.coco import read_coco
 from novelty_ros.io.annotations.entries import Entry, LabelledBox
+from novelty_ros.io.annotations.layouts import (
+    annotation_files,
+    by_split,
+    coco_files,
+    is_dataset,
+    subfolders,
+)
 from novelty_ros.io.annotations.voc import read_voc, voc_files, voc_splits
 from novelty_ros.io.annotations.yolo import (
-    NAME_LISTS,
     data_yaml_in,
     load_data_yaml,
     read_yolo_folder,
     read_yolo_split,
 )
+from novelty_ros.io.datasets import split_name
 from novelty_ros.io.decoding import decode_file
 from novelty_ros.progress import Reporter, SkippedItems
 from novelty_ros.types.box import Box
 
-__all__ = ["Dataset", "LabelledBox", "LabelledPicture", "is_dataset", "read_dataset"]
+__all__ = [
+    "Dataset",
+    "LabelledBox",
+    "LabelledPicture",
+    "annotation_files",
+    "is_dataset",
+    "read_dataset",
+]
 
 
 class LabelledPicture(NamedTuple):
@@ -30,6 +44,8 @@ class LabelledPicture(NamedTuple):
 
     path: Path
     boxes: tuple[LabelledBox, ...]
+    close_up: bool = False
+    """See `Entry.close_up`."""
 
 
 class Dataset(NamedTuple):
@@ -40,15 +56,6 @@ class Dataset(NamedTuple):
     """How many pictures were left out because they cannot be decoded."""
 
 
-def is_dataset(path: Path) -> bool:
-    """Return whether a path is meant as a data set with boxes, and not as one folder per label."""
-    if not path.is_dir():
-        return path.exists()
-    has_labels = any((path / "labels").rglob("*.txt"))
-    has_names = any((path / name).is_file() for name in NAME_LISTS) and any(path.glob("*/*.txt"))
-    return bool(data_yaml_in(path) or voc_files(path) or has_labels or has_names)
-
-
 def read_dataset(
     path: Path,
     reporter: Reporter = Reporter(),
@@ -56,7 +63,7 @@ def read_dataset(
     split: str | None = None,
     default_splits: Sequence[str] = ("val", "test", "train"),
 ) -> Dataset:
-    """Read a COCO JSON file, a YOLO data.yaml or folder, or a Pascal VOC folder or XML file.
+    """Read a COCO JSON file, a YOLO data.yaml, a Pascal VOC XML file, or a folder of any of them.
 
     If the data set has splits, this reads `split`, or else the first of `default_splits` that it
     has. Every picture is decoded once, so that a fault is found before any slow work starts.
@@ -76,6 +83,11 @@ def read_dataset(
             skipped.add(error)
     if not pictures:
         raise NoveltyError(f"{path} has no picture that can be read")
+    if unnamed := [one for picture in pictures for one in picture.boxes if not one.has_label]:
+        reporter.say(
+            f"{unnamed[0].label!r} names a state and cannot be a label, so {len(unnamed)} such "
+            "boxes are neither examples nor background"
+        )
     return Dataset(pictures, skipped.count)
 
 
@@ -85,10 +97,11 @@ def _read_entries(
     """Recognise the format, and call its reader."""
 
     def choose_split(available: Collection[str]) -> str | None:
-        if split and split not in available:
+        named = split if split in available else split and split_name(split)
+        if split and named not in available:
             hint = f"; it has {', '.join(list(available)[:10])}" if available else ""
             raise NoveltyError(f"{path} has no split called {split!r}{hint}")
-        if chosen := split or next((name for name in default_splits if name in available), None):
+        if chosen := named or next((name for name in default_splits if name in available), None):
             reporter.say(f"reading the split {chosen!r} of {path}")
         return chosen
 
@@ -107,6 +120,15 @@ def _read_entries(
         listings = voc_splits(path)
         chosen = choose_split(listings)
         return read_voc(files, listings[chosen] if chosen else None)
+    if path.is_dir():
+        parts = coco_files(path) or subfolders(path / "images") or subfolders(path)
+        if (splits := by_split(parts)) and (chosen := choose_split(splits)):
+            return _read_entries(splits[chosen], None, (), reporter)
+        if len(parts) == 1 and _holds_the_dataset(parts[0]):
+            return _read_entries(parts[0], split, default_splits, reporter)
+        if parts and parts[0].is_file():
+            names = ", ".join(file.name for file in parts[:10])
+            raise NoveltyError(f"{path} has several JSON files; give one of {names}")
     choose_split(())
     if path.is_dir():
         return read_yolo_folder(path, reporter)
@@ -118,6 +140,11 @@ def _read_entries(
         f"{path} is not a data set; give a COCO JSON file, a YOLO data.yaml or folder, or a "
         "Pascal VOC folder"
     )
+
+
+def _holds_the_dataset(part: Path) -> bool:
+    """Return whether a folder's only part is a COCO file, or the folder of an unpacked archive."""
+    return part.is_file() or (not part.is_symlink() and any(annotation_files(part)))
 
 
 def _fit_to_picture(entry: Entry, reporter: Reporter) -> LabelledPicture:
@@ -136,6 +163,8 @@ def _fit_to_picture(entry: Entry, reporter: Reporter) -> LabelledPicture:
         box = labelled.box
         if entry.normalised:
             box = Box(box.left * width, box.top * height, box.width * width, box.height * height)
+            # The fractions were rounded, which would otherwise make some crops a pixel larger.
+            box = Box(*(round(side, 2) for side in box))
         described = f"{entry.source}: a box of {labelled.label!r} in {entry.picture.name}"
         if box.width <= 0 or box.height <= 0:  # Even COCO's own files have a few of these.
             reporter.say(f"{described} has no area, and is left out")
@@ -143,4 +172,4 @@ def _fit_to_picture(entry: Entry, reporter: Reporter) -> LabelledPicture:
             raise NoveltyError(f"{described} lies outside the picture")
         else:
             boxes.append(labelled._replace(box=box))
-    return LabelledPicture(entry.picture, tuple(boxes))
+    return LabelledPicture(entry.picture, tuple(boxes), entry.close_up)

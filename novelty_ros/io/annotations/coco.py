@@ -1,7 +1,8 @@
-"""Read a COCO JSON file. Its boxes are [left, top, width, height] in pixels, counted from 0."""
+"""Read and write COCO JSON. Its boxes are [left, top, width, height] in pixels, counted from 0."""
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,8 @@ from novelty_ros.types.box import Box
 Id = Annotated[int | str, Field(union_mode="left_to_right")]
 """An id. Some programs write the same id both as 7 and as "7", so a number is tried first."""
 Side = Annotated[FiniteFloat, Field(ge=0)]
+SIGNATURE = "Exported from a store of novelty_ros"
+"""The description in the files that `write_coco` writes."""
 
 
 class _Image(BaseModel):
@@ -21,6 +24,7 @@ class _Image(BaseModel):
     file_name: str
     width: Side | None = None
     height: Side | None = None
+    close_up: bool = False
 
 
 class _Category(BaseModel):
@@ -70,9 +74,46 @@ def read_coco(path: Path) -> list[Entry]:
             path,
             boxes[image.id],
             (image.width, image.height) if image.width and image.height else None,
+            close_up=image.close_up,
         )
         for file, image in zip(files, content.images, strict=True)
     ]
+
+
+def write_coco(path: Path, entries: Sequence[Entry]) -> None:
+    """Write a COCO file all at once. The pictures must lie below its folder, and have a size."""
+    names = sorted({labelled.label for entry in entries for labelled in entry.boxes})
+    category_ids = {name: number for number, name in enumerate(names, start=1)}
+    images, annotations = [], []
+    for image_id, entry in enumerate(entries, start=1):
+        assert entry.size
+        name, (width, height) = entry.picture.relative_to(path.parent).as_posix(), entry.size
+        image = {"id": image_id, "file_name": name, "width": width, "height": height}
+        images.append(image | {"close_up": True} if entry.close_up else image)
+        annotations += [
+            {
+                "image_id": image_id,
+                "category_id": category_ids[labelled.label],
+                "bbox": labelled.box,
+                "area": labelled.box.area,
+                "iscrowd": int(labelled.ignored),
+            }
+            for labelled in entry.boxes
+        ]
+    content = {
+        "info": {"description": SIGNATURE},
+        "images": images,
+        "categories": [{"id": number, "name": name} for name, number in category_ids.items()],
+        "annotations": [{"id": number} | one for number, one in enumerate(annotations, start=1)],
+    }
+    (unfinished := path.with_name(f".{path.name}.part")).write_text(json.dumps(content))
+    unfinished.replace(path)
+
+
+def is_exported(path: Path) -> bool:
+    """Return whether `write_coco` has written a file."""
+    with path.open("rb") as file:
+        return SIGNATURE.encode() in file.read(200)
 
 
 def _parse(path: Path) -> _CocoFile:

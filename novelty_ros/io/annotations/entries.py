@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.types.box import Box
-from novelty_ros.types.labels import checked_label
+from novelty_ros.types.labels import RESERVED_LABELS, checked_label, label_key
 
 
 class LabelledBox(NamedTuple):
@@ -20,9 +20,14 @@ class LabelledBox(NamedTuple):
     """Pascal VOC's `difficult`: the box is one object, which is too hard to be required."""
 
     @property
+    def has_label(self) -> bool:
+        """False if its class is named after a state, such as unknown, and cannot be taught."""
+        return label_key(self.label) not in RESERVED_LABELS
+
+    @property
     def ignored(self) -> bool:
         """Whether the box is neither an example nor background, and so counts for nothing."""
-        return self.crowd or self.difficult
+        return self.crowd or self.difficult or not self.has_label
 
 
 class Entry(NamedTuple):
@@ -36,10 +41,14 @@ class Entry(NamedTuple):
     """The picture's width and height in pixels, if the file states them."""
     normalised: bool = False
     """True if the boxes are in fractions of the picture's width and height, and not in pixels."""
+    close_up: bool = False
+    """True for a crop that a store has exported. What lies around its box is not background."""
 
 
 def label_at(place: str | Path, text: str) -> str:
     """Return a class's name as a label. If it cannot be one, the error starts with `place`."""
+    if label_key(text) in RESERVED_LABELS:
+        return label_key(text)
     try:
         return checked_label(text)
     except NoveltyError as error:

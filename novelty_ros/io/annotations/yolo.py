@@ -5,6 +5,7 @@ are the centre, or `class x1 y1 x2 y2 x3 y3 ...` for a polygon. Coordinates are 
 picture's size. A picture with no text file shows no object.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from novelty_ros.progress import Reporter
 from novelty_ros.types.box import Box
 
 YAML_NAMES = ("data.yaml", "data.yml", "dataset.yaml")
-NAME_LISTS = ("classes.txt", "labels/classes.txt", "obj.names")
+NAME_LISTS = ("classes.txt", "labels/classes.txt", "obj.names", "classes.names", "_darknet.labels")
 """The files that name one class on each line, which some programs write in place of data.yaml."""
 YAML_NULLS = ("", "~", "null")
 COORDINATE_TOLERANCE = 0.01
@@ -73,8 +74,16 @@ def load_data_yaml(path: Path) -> DataYaml:
 
 
 def data_yaml_in(folder: Path) -> Path | None:
-    """Return the folder's data.yaml, if it has one."""
-    return next((folder / name for name in YAML_NAMES if (folder / name).is_file()), None)
+    """Return the folder's data.yaml, or else its only YAML file that names classes and a split."""
+    if usual := [folder / name for name in YAML_NAMES if (folder / name).is_file()]:
+        return usual[0]
+    others = [
+        file
+        for file in [*folder.glob("*.yaml"), *folder.glob("*.yml")]
+        if file.is_file()
+        and all(re.search(rb"(?m)^%b:" % key, file.read_bytes()) for key in (b"names", b"train"))
+    ]
+    return others[0] if len(others) == 1 else None
 
 
 def read_yolo_split(path: Path, data: DataYaml, split: str, reporter: Reporter) -> list[Entry]:
