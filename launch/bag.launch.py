@@ -24,7 +24,7 @@ SWITCHES = {
 # recorded messages would be mixed with the live ones.
 OURS = (
     "scene detections detections_3d verdicts events overlay overlay/compressed markers "
-    "views committees model unknowns contact_sheet"
+    "views committees queries answers model unknowns contact_sheet"
 )
 
 

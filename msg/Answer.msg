@@ -14,6 +14,8 @@ View[] views
 # A background picture, and the boxes in it that are not background.
 uint8[] jpeg
 Box[] boxes
+# The label of each of those boxes. Empty if it has none.
+string[] labels
 # The patches of that or of a stored background picture, as little-endian float16.
 uint8[] patches
 # The cutout of a stored crop, or of each box of a stored background picture.

@@ -20,7 +20,8 @@ float64[] place
 builtin_interfaces/Time stamp
 # For BACKGROUND, the size of the smallest label, as in a Cutout.
 float64 size
-# The stored picture, with a crop's mask or a background picture's boxes.
+# The stored picture, with a crop's mask, or a background picture's taught and other boxes.
 uint8[] jpeg
 uint8[] mask
 Box[] boxes
+Box[] ignored

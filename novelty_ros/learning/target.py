@@ -90,4 +90,4 @@ def _numbers(given: object, count: int, expected: str) -> Sequence[float]:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)

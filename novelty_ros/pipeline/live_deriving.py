@@ -28,8 +28,8 @@ class LiveDeriver:
         self._listed_for: ClassStatistics | None = None
         self._erasure_count = learner.erasure_count
         self._queue: deque[Underived] = deque()
-        self._asked: tuple[Underived, Future[Answer]] | None = None
-        self._answers: list[tuple[Underived, Answer]] = []
+        self._asked: tuple[Underived, Source, Future[Answer]] | None = None
+        self._answers: list[tuple[Underived, Source, Answer]] = []
 
     @property
     def remaining(self) -> int:
@@ -45,10 +45,10 @@ class LiveDeriver:
         if self._erasure_count != learner.erasure_count:  # The ids may mean other pictures now.
             self._erasure_count, self._asked, self._answers = learner.erasure_count, None, []
             self._queue.clear()
-        if self._asked and self._asked[1].done():
-            (item, answer), self._asked = self._asked, None
+        if self._asked and self._asked[2].done():
+            (item, asked, answer), self._asked = self._asked, None
             try:
-                self._answers.append((item, answer.result()))
+                self._answers.append((item, asked, answer.result()))
             except NoAnswerError:
                 self._queue.append(item)
         if self._answers and (self._interval.is_due(now) or not (self._queue or self._asked)):
@@ -60,15 +60,17 @@ class LiveDeriver:
             self._queue.extend(underived.find(learner.store))
         while self._queue and not self._asked:
             if source := underived.read(learner.store, item := self._queue.popleft()):
-                self._asked = item, ask(source)
+                self._asked = item, source, ask(source)
 
     def _store_answers(self) -> None:
         store, answers, self._answers = self._learner.store, self._answers, []
         try:
             with store.transaction(writes=True):
-                for item, answer in answers:
+                for item, source, answer in answers:
                     store.check_space(answer.space)
-                    underived.complete(store, item, answer.cutouts, answer.patches, self._date())
+                    underived.complete(
+                        store, item, source, answer.cutouts, answer.patches, self._date()
+                    )
         except BusyStoreError:
             self._answers = answers
             raise

@@ -4,7 +4,7 @@ Live, the queries and answers are messages. Replay and the Python API call `prep
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
@@ -95,7 +95,7 @@ def prepare(
                 "teach all that is in view as background instead"
             )
         # A pending object may yet turn out to be known.
-        kept = [o.box for o in objects if o.recognition.state in (State.KNOWN, State.PENDING)]
+        kept = [o for o in objects if o.recognition.state in (State.KNOWN, State.PENDING)]
         return partial(_describe_background, engine, frame.image, kept, query.size)
 
     place = _inside(query.place, Box.around(frame.image), tuning)
@@ -177,10 +177,11 @@ def _view_at(engine: "InferenceEngine", image: Pixels, place: Point | Box) -> Vi
 
 
 def _describe_background(
-    engine: "InferenceEngine", image: Pixels, kept: list[Box], size: float
+    engine: "InferenceEngine", image: Pixels, kept: list[SceneObject], size: float
 ) -> Answer:
     assert engine.lessons
-    _, scene = engine.lessons.labelled(image, [], ignored=kept, size=size)
+    _, scene = engine.lessons.labelled(image, [], ignored=[o.box for o in kept], size=size)
     if not len(scene.patches):
         raise NoveltyError("known objects cover the whole frame, so it shows no background")
-    return Answer(engine.backbone.space, background=scene)
+    labels = tuple(found.recognition.label for found in kept)  # An erasure finds them by these.
+    return Answer(engine.backbone.space, background=replace(scene, labels=labels))

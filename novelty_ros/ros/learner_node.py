@@ -139,10 +139,9 @@ class LearnerNode(NoveltyNode[LearnerSettings]):
 
     def _derive(self) -> None:
         statistics = self._teaching.learner.statistics
+        ask = self._perception.outliner(statistics.space) if statistics else None
         try:
-            self._deriver.step(
-                statistics and self._perception.outliner(statistics.space), time.monotonic_ns()
-            )
+            self._deriver.step(ask, time.monotonic_ns())
         except NoveltyError as error:
             self.warnings.log_once(f"cannot outline a stored picture: {error}")
 

@@ -4,6 +4,7 @@ Their lessons are in the history under that label, so they follow it through eve
 """
 
 from collections.abc import Sequence
+from sqlite3 import Connection
 
 from novelty_ros.errors import NoveltyError
 from novelty_ros.store import cutouts, history, pictures
@@ -28,19 +29,10 @@ def add(
             raise history.no_such_label(db, label)
         store.check_space(space)
         pictures.check_embeddings(db, views)
-
-        def lesson_in(source: str, view: View) -> int:
-            query = (
-                f"SELECT lesson FROM {source} WHERE key = ? "
-                "AND picture = (SELECT id FROM pictures WHERE hash = ?)"
-            )
-            row = db.execute(query, (label_key(label), pictures.crop_hash(view.jpeg))).fetchone()
-            return int(row[0]) if row else 0
-
-        if not (others := [view for view in views if not lesson_in("examples", view)]):
-            lesson = lesson_in("examples", views[0])
+        if not (others := admissible(db, label, views)):
+            lesson = _lesson_in(db, "examples", label, views[0])
             raise NoveltyError(f"that view was taught as {taught!r}; undo lesson {lesson} instead")
-        if all(earlier_lessons := [lesson_in(ACTIVE, view) for view in others]):
+        if all(earlier_lessons := [_lesson_in(db, ACTIVE, label, view) for view in others]):
             return Lesson(max(earlier_lessons), taught, added=0)
         mark = min(pictures.crop_hash(view.jpeg) for view in others)
         lesson = history.record(db, time, "reject", taught, mark=mark)
@@ -49,6 +41,13 @@ def add(
         rows = {(lesson, pictures.put(db, view)) for view in others}
         db.executemany("INSERT INTO counterexamples VALUES (?, ?)", rows)
     return Lesson(lesson, taught, added=earlier_lessons.count(0))
+
+
+def admissible(db: Connection, label: str, views: Sequence[View]) -> list[View]:
+    """Return the views that can be counterexamples: the label is taught, but not with them."""
+    if not history.stored_spelling(db, label):
+        return []
+    return [view for view in views if not _lesson_in(db, "examples", label, view)]
 
 
 def read(store: Store, after: int = 0) -> list[Example]:
@@ -71,3 +70,13 @@ def read(store: Store, after: int = 0) -> list[Example]:
             )
             for label, picture, number, embedding, checksum, *cutout in rows
         ]
+
+
+def _lesson_in(db: Connection, source: str, label: str, view: View) -> int:
+    """Return the id of a lesson in `source` that has this view under this label, or 0."""
+    query = (
+        f"SELECT lesson FROM {source} WHERE key = ? "
+        "AND picture = (SELECT id FROM pictures WHERE hash = ?)"
+    )
+    row = db.execute(query, (label_key(label), pictures.crop_hash(view.jpeg))).fetchone()
+    return int(row[0]) if row else 0

@@ -66,12 +66,16 @@ def erase(store: Store, label: str, time: float) -> Erasure:
         forgets = [
             e for e in history.entries(db, "act = 'forget'") if label_key(e.label or "") == key
         ]
+        query = "SELECT picture FROM counterexamples WHERE lesson = ?"
+        rejected = {picture for lesson in lessons for (picture,) in db.execute(query, lesson)}
         scenes_before = _count_scenes(db)
         db.executemany("DELETE FROM history WHERE id = ?", lessons + [(e.id,) for e in forgets])
         query = "SELECT 1 FROM taught WHERE picture = ?"
         untaught = {picture for picture in taught if not db.execute(query, (picture,)).fetchone()}
         painted = redaction.redact(db, key, untaught)
-        erased = pictures.drop_unused(db, taught) + scenes_before - _count_scenes(db)
+        # An erased picture must not stay behind as another label's counterexample.
+        db.executemany("DELETE FROM counterexamples WHERE picture = ?", [(p,) for p in untaught])
+        erased = pictures.drop_unused(db, taught | rejected) + scenes_before - _count_scenes(db)
         pictures.drop_unused(db, unknown_pictures)
         history.record(db, time, "erase")
     for sheet in (unknowns_sheet_path(store.path), audit_path(store.path)):

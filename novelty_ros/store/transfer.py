@@ -12,7 +12,7 @@ from typing import NamedTuple
 from novelty_ros.config.tuning.store import StoreTuning
 from novelty_ros.errors import BusyStoreError, NoveltyError
 from novelty_ros.progress import Progress, no_progress
-from novelty_ros.store import cutouts, history, pictures, scenes
+from novelty_ros.store import counterexamples, cutouts, history, pictures, scenes
 from novelty_ros.store.database import Database
 from novelty_ros.store.lessons import Lesson, Store
 from novelty_ros.types.arrays import Floats
@@ -24,6 +24,7 @@ class _Material(NamedTuple):
     """What one lesson holds."""
 
     views: list[View]
+    counterexamples: list[View]
     backgrounds: list[BackgroundScene]
     has_stale_patches: bool
 
@@ -46,9 +47,11 @@ def merge(store: Store, other: Store) -> Iterator[Lesson]:
             ]
         added = []
         with store.transaction(writes=True) as db:
-            for (views, backgrounds, is_stale), label, time, source in batch:
+            for (views, rejected, backgrounds, is_stale), label, time, source in batch:
                 if views:
                     added.append(store.add(label, views, space, time, source=source))
+                if rejected := counterexamples.admissible(db, label, rejected):
+                    added.append(counterexamples.add(store, label, rejected, space, time))
                 if backgrounds:
                     new = store.add_background(backgrounds, space, time, source=source)
                     added.append(new)
@@ -60,10 +63,14 @@ def merge(store: Store, other: Store) -> Iterator[Lesson]:
 def _read_material(db: Connection, lesson: int) -> _Material:
     query = "SELECT picture FROM taught WHERE lesson = ? AND NOT aside"
     views = [pictures.get(db, picture) for (picture,) in db.execute(query, (lesson,))]
+    query = "SELECT picture FROM counterexamples WHERE lesson = ?"
+    rejected = [pictures.get(db, picture) for (picture,) in db.execute(query, (lesson,))]
     query = f"SELECT scenes.id, method FROM {scenes.ACTIVE} WHERE lesson = ? ORDER BY 1"
     methods = dict(db.execute(query, (lesson,)))
     backgrounds = [scenes.get(db, scene) for scene in methods]
-    return _Material(views, backgrounds, any(m != cutouts.METHOD for m in methods.values()))
+    return _Material(
+        views, rejected, backgrounds, any(m != cutouts.METHOD for m in methods.values())
+    )
 
 
 def reembed(

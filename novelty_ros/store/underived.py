@@ -47,8 +47,9 @@ def find(store: Store) -> list[Underived]:
             f"SELECT scenes.id FROM {scenes.ACTIVE} WHERE method != ? ORDER BY 1", (cutouts.METHOD,)
         ).fetchall()
         crops = db.execute(
-            "SELECT DISTINCT picture FROM taught AS here JOIN lessons ON id = lesson "
-            f"WHERE counts AND {LACKS_CUTOUT} ORDER BY 1"
+            "SELECT DISTINCT picture FROM (SELECT lesson, picture FROM taught "
+            "UNION ALL SELECT lesson, picture FROM counterexamples) AS here "
+            f"JOIN lessons ON id = lesson WHERE counts AND {LACKS_CUTOUT} ORDER BY 1"
         ).fetchall()
         in_scenes = {one.picture for (scene,) in stale_scenes for one in scenes.boxes_of(db, scene)}
     return [

@@ -1,7 +1,9 @@
 import ast
 import json
+import math
 import re
 from array import array
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,15 +12,22 @@ import pytest
 import yaml
 from ament_index_python import get_package_share_path
 from rclpy.serialization import serialize_message
-from samples import assert_same_model, learned, scene, seen_as, view
+from samples import SPACE, assert_same_model, learned, scene, seen_as, unit, view
+from scene_lessons import outlined, teach_scene
 
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
+from novelty_ros.errors import NoveltyError
 from novelty_ros.io.messages import header_fields
 from novelty_ros.io.messages.scenes import read_scene, scene_fields
 from novelty_ros.io.messages.vision import detections_fields
+from novelty_ros.learning.learner import Learner
+from novelty_ros.learning.model import recognise_views
+from novelty_ros.pipeline.queries import BackgroundQuery, PlaceQuery
 from novelty_ros.ros import topics
-from novelty_ros.ros.support import learner_messages, messages
-from novelty_ros.types.box import Box
+from novelty_ros.ros.support import learner_messages, messages, query_messages
+from novelty_ros.store.lessons import Store
+from novelty_ros.store.underived import Source
+from novelty_ros.types.box import Box, Point
 from novelty_ros.types.scene import Candidate, Estimate, Jump, Location
 
 ROOT = Path(__file__).parents[2]
@@ -74,6 +83,91 @@ def test_a_scene_survives_its_message():
 def test_a_model_survives_its_message(labels):
     model = learned([(label, view(thing), view(thing, 0.5)) for thing, label in enumerate(labels)])
     assert_same_model(learner_messages.read_model(learner_messages.model_message(model)), model)
+
+
+@pytest.fixture
+def learner(tmp_path):
+    with closing(Store(tmp_path / "store.db")) as store:
+        teach_scene(store, 0)
+        yield Learner(store)
+
+
+def with_objects(learner):
+    for thing, label in enumerate(["mug", "bolt", "background", "size=big"]):
+        learner.teach(label, [outlined(thing)], SPACE, 0)
+    learner.reject("mug", [outlined(9)], SPACE, 0)
+    return learner.model
+
+
+def test_the_cutouts_patches_and_counterexamples_survive_the_models_message(learner):
+    for model in (learner.model, with_objects(learner)):
+        received = learner_messages.read_model(learner_messages.model_message(model))
+        assert_same_model(received, model)
+        assert received.has_background
+        assert received.search_checksum == model.search_checksum
+        assert received.patches.sizes == model.patches.sizes
+        for thing in range(10):
+            seen = [outlined(thing)]
+            assert recognise_views(received, seen) == recognise_views(model, seen)
+    assert received.cutouts.tuning == model.cutouts.tuning
+    assert received.cutouts.space.radius == model.cutouts.space.radius
+
+
+@pytest.mark.parametrize(
+    ("part", "field", "value"),
+    [
+        ("model", "cutout_dimensions", 32),
+        ("model", "cutout_background", [math.nan] * 64),
+        ("bank", "counts", [1, 1]),
+        ("bank", "counts", [4, 0]),
+        ("bank", "sizes", [0.5, math.nan]),
+        ("bank", "objects", [0] * 3),
+        ("bank", "background", [255] * 768),
+        ("classifier", "counterexample_labels", [2]),
+        ("classifier", "counterexamples", [math.inf] * 64),
+    ],
+)
+def test_a_model_with_a_bad_part_is_refused(learner, part, field, value):
+    sent = learner_messages.model_message(with_objects(learner))
+    parts = {"model": sent, "bank": sent.patches, "classifier": sent.cutout_classifiers[0]}
+    values = getattr(parts[part], field)
+    setattr(parts[part], field, array(values.typecode, value) if isinstance(value, list) else value)
+    with pytest.raises(NoveltyError):
+        learner_messages.read_model(sent)
+
+
+def test_a_views_cutout_survives_its_message_unless_it_is_bad():
+    seen = outlined(1)
+    seen = replace(seen, cutout=replace(seen.cutout, embedding=unit(np.ones(100))))
+    received = learner_messages.read_view(learner_messages.view_message(seen)).cutout
+    assert (received.mask, received.size) == (seen.cutout.mask, seen.cutout.size)
+    np.testing.assert_array_equal(received.embedding, seen.cutout.embedding)
+    np.testing.assert_allclose(received.patches, seen.cutout.patches, atol=1e-3)
+    for fault in [
+        {"embedding": np.ones(100, np.float32)},
+        {"embedding": unit(np.ones(9))},
+        {"patches": seen.cutout.patches[:0]},
+        {"patches": 2 * seen.cutout.patches},
+        {"mask": b"no picture"},
+        {"size": math.nan},
+    ]:
+        message = learner_messages.view_message(replace(seen, cutout=replace(seen.cutout, **fault)))
+        with pytest.raises(NoveltyError):
+            learner_messages.read_view(message)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        PlaceQuery(Point(1, 2)),
+        PlaceQuery(Box(1, 2, 3, 4), stamp=5, found_only=True),
+        BackgroundQuery(0.25),
+        Source(b"crop", b"mask"),
+        Source(b"scene", boxes=(), ignored=(Box(1, 2, 3, 4),)),
+    ],
+)
+def test_a_query_survives_its_message(query):
+    assert query_messages.read_query(query_messages.query_message(query)) == query
 
 
 @pytest.mark.parametrize("node", SETTINGS)

@@ -53,6 +53,7 @@ def assert_same_model(one, other):
     assert one.labels == other.labels
     assert sorted(one.background.tolist()) == sorted(other.background.tolist())
     assert one.attribute_labels == other.attribute_labels
+    assert_same_model(one.cutouts, other.cutouts)
     heads = [filter(None, [model.classifier, *model.attributes.values()]) for model in (one, other)]
     for pair in zip(*heads, strict=True):
         probes = np.eye(len(pair[0].metric.global_mean), dtype=np.float32)

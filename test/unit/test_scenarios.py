@@ -105,6 +105,11 @@ def test_an_expectation_passes_or_says_what_was_seen(run_checks, expectation, le
         ("expect: [{to: 2, rule: tidy, violated: {from: 1, to: 5}}]", "reaches beyond"),
         ("teach: [{label: mug}]", "`at` is missing"),
         ("teach: [{at: 1, label: mug, all: true}]", "only be background"),
+        ("teach: [{at: 1, label: mug, seconds: 2}]", "only be background"),
+        ("teach: [{at: 1, label: mug, point: [1, 2], box: [1, 2, 3, 4]}]", "give one of"),
+        ("teach: [{at: 1, label: mug, box: [1, 2, 0, 4]}]", "height above 0"),
+        ("teach: [{at: 1, label: mug, point: [nan, 2]}]", "finite"),
+        ("teach: [{at: 1, label: background, not: true}]", "not background"),
     ],
 )
 def test_a_mistake_is_reported_with_its_line(run_checks, entry, cause):
@@ -150,6 +155,8 @@ def test_a_draft_keeps_every_key_of_its_lessons(tmp_path):
         Lesson(at=1, label="mug", point=(3, 4)),
         Lesson(at=2, label="mug", id=7),
         Lesson(at=3, label="background", all=True),
+        Lesson(at=4, label="mug", box=(1, 2, 30, 40), **{"not": True}),
+        Lesson(at=5, label="background", seconds=2),
     ]
     (file := tmp_path / "draft.yaml").write_text(draft_scenario(trace_of("m" * 8), lessons, [])[0])
     assert load_scenario(file, []).teach == lessons

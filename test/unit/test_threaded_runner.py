@@ -1,5 +1,6 @@
 """The threaded runner's order of work, on a clock and a worker that the test advances."""
 
+from functools import partial
 from itertools import count
 from types import SimpleNamespace
 
@@ -14,9 +15,11 @@ from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.models.engine import InferenceEngine
 from novelty_ros.pipeline.camera import CameraPipeline
 from novelty_ros.pipeline.live_camera import PendingInference
+from novelty_ros.pipeline.queries import BackgroundQuery, PlaceQuery
 from novelty_ros.pipeline.single_picture import PictureTask
 from novelty_ros.pipeline.threaded import ThreadedRunner
 from novelty_ros.pipeline.workers import InlineWorker
+from novelty_ros.types.box import Box, Point
 
 SETTINGS = PerceptionSettings(regions="frame")
 
@@ -83,9 +86,17 @@ class Harness:
         task = PictureTask(RecordedFrame(0, 0, lambda: picture(thing)), SETTINGS, SPACE, count(1))
         reply = SimpleNamespace(outcome=None)
         self.runner.add_picture(
-            PendingInference(task.request, lambda outcome: setattr(reply, "outcome", outcome))
+            lambda: PendingInference(task.request(None), partial(setattr, reply, "outcome"))
         )
         return reply
+
+    def views(self, image, boxes):
+        return [view(int(image[0, 0, 0]))]
+
+    def query(self, query):
+        answers = []
+        self.runner.add_query(query, "front", answers.append)
+        return answers
 
 
 def test_a_scene_waits_for_its_own_inference():
@@ -142,3 +153,39 @@ def test_any_error_costs_one_frame():
     harness.finish_work()
     assert harness.broken == ["ZeroDivisionError('division by zero')", "RuntimeError('CUDA error')"]
     assert harness.scenes == [("front", "thing 2")]
+
+
+def test_a_query_is_about_the_frame_with_its_stamp_and_takes_turns_with_the_cameras():
+    harness = Harness()
+    harness.show("front", 1)
+    answers = harness.query(PlaceQuery(Box(0, 0, 20, 20), stamp=ns(1)))
+    harness.show("front", 2), harness.show("front", 3)
+    assert (answers, len(harness.scenes)) == ([], 2)
+    harness.finish_work(), harness.finish_work()
+    assert answers[0].result().view.jpeg == view(1).jpeg
+    harness.finish_work()
+    assert harness.batches == [[1], [3]]
+
+
+def test_a_point_on_a_tracked_object_and_a_refusal_need_no_turn():
+    harness = Harness()
+    harness.show("front", 1), harness.finish_work(), harness.show("rear", 2)
+    assert harness.busy
+    assert harness.query(PlaceQuery(Point(5, 5)))[0].result().found == (1, ns(1))
+    for query, cause in [
+        (PlaceQuery(Point(64, 5)), "outside the frame of 64 by 64"),
+        (PlaceQuery(Box(50, 0, 20, 20)), "reaches outside"),
+        (PlaceQuery(Box(5, 5, 2, 20)), "a side under 4"),
+        (PlaceQuery(Box(5, 5, 9, 9), found_only=True), "no object is in that box"),
+        (PlaceQuery(Point(5, 5), stamp=ns(7)), "no frame stamped 7.000"),
+        (BackgroundQuery(1), "only with `regions: objects`"),
+    ]:
+        with pytest.raises(NoveltyError, match=cause):
+            harness.query(query)[0].result()
+
+
+def test_only_so_many_queries_may_wait():
+    harness = Harness(RunnerTuning(max_waiting_queries=1))
+    harness.show("front", 1)
+    assert harness.query(query := PlaceQuery(Box(0, 0, 20, 20))) == []
+    assert "1 lessons are waiting" in str(harness.query(query)[0].exception())

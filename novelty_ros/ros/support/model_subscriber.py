@@ -33,7 +33,7 @@ class ModelSubscriber:
         self.wants_committees = False
         """Whether the learner has self-training turned on."""
         self.space, self._dimensions = engine.backbone.space, engine.backbone.dimensions
-        self._cutout_dimensions = engine.networks and engine.networks.embedder.dimensions
+        self._cutout_dimensions = engine.networks.embedder.dimensions if engine.networks else 0
         self._node, self._topic, self._on_model = node, topic.name, on_model
         self._has_received, self._discovery_end = False, time.monotonic() + tuning.discovery_s
         node.subscribe(topic, self._on_message)
@@ -79,6 +79,6 @@ class ModelSubscriber:
         self._on_model(self.model)
 
 
-def _check_dimensions(given: int, own: int | None) -> None:
+def _check_dimensions(given: int, own: int) -> None:
     if given and own and given != own:
         raise NoveltyError(f"it has {given} dimensions, not {own}")

@@ -13,6 +13,7 @@ from novelty_ros.ros.support.messages import stamp_message
 from novelty_ros.store.underived import Source
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import BackgroundScene
+from novelty_ros.types.labels import checked_label
 from novelty_ros.types.time import read_stamp
 
 
@@ -31,6 +32,7 @@ def query_message(query: Query) -> msg.Query:
         jpeg=array("B", query.jpeg),
         mask=array("B", query.mask),
         boxes=_box_messages(query.boxes or ()),
+        ignored=_box_messages(query.ignored),
     )
 
 
@@ -47,7 +49,8 @@ def read_query(message: msg.Query) -> Query:
     if message.kind == msg.Query.STORED_CROP:
         return Source(bytes(message.jpeg), bytes(message.mask))
     if message.kind == msg.Query.STORED_SCENE:
-        return Source(bytes(message.jpeg), boxes=_read_boxes(message.boxes))
+        boxes, ignored = _read_boxes(message.boxes), _read_boxes(message.ignored)
+        return Source(bytes(message.jpeg), boxes=boxes, ignored=ignored)
     raise NoveltyError("the query is of an unknown kind, or its size is out of range")
 
 
@@ -61,6 +64,7 @@ def answer_message(answer: Answer) -> msg.Answer:
         views=[learner_messages.view_message(answer.view)] if answer.view else [],
         jpeg=array("B", scene.jpeg if scene else b""),
         boxes=_box_messages(scene.boxes if scene else ()),
+        labels=[label or "" for label in scene.labels] if scene else [],
         patches=learner_messages.patch_bytes(scene.patches if scene else answer.patches),
         cutouts=list(map(learner_messages.cutout_message, answer.cutouts)),
     )
@@ -73,7 +77,10 @@ def read_answer(message: msg.Answer) -> Answer:
     patches, scene = learner_messages.read_patches(message.patches), None
     if len(message.jpeg):
         jpeg = learner_messages.read_jpeg(message.jpeg)
-        scene = BackgroundScene(jpeg, _read_boxes(message.boxes), patches)
+        labels = tuple(checked_label(label) if label else None for label in message.labels)
+        if len(labels) != len(boxes := _read_boxes(message.boxes)):
+            raise NoveltyError("a background picture's labels do not match its boxes")
+        scene = BackgroundScene(jpeg, boxes, patches, labels=labels)
     return Answer(
         learner_messages.read_space(message.space),
         (message.object, read_stamp(message.examined)) if message.object else None,

@@ -1,0 +1,121 @@
+"""The search in the live nodes: masks, pointing, "not this", background and stored pictures."""
+
+import math
+from contextlib import closing
+
+import cv2
+import numpy as np
+from live import ask, connect, scene_of
+from sensor_msgs.msg import Image
+from table import PLACES, table
+
+from novelty_ros.io.messages.scenes import read_scene
+from novelty_ros.ros import topics
+from novelty_ros.ros.support.messages import image_message
+from novelty_ros.store import underived
+from novelty_ros.store.lessons import Store
+from novelty_ros.types.box import Box, Point
+from novelty_ros.types.time import read_stamp
+
+
+def watch(rig, scenes, image, expected, show=None):
+    """Show a picture until its scene has just the expected names. Return that scene."""
+    start = read_stamp(rig.header().stamp)
+
+    def has_them():
+        (show or rig.show)(image)
+        rig.spin(0.2)
+        scene = read_scene(scenes[-1]) if scenes else None
+        names = scene and sorted(str(found.recognition) for found in scene.objects)
+        return scene if scene and scene.stamp >= start and names == expected else None
+
+    return rig.until(has_them, f"a scene with {expected}", timeout=60)
+
+
+def test_a_scene_is_taught_by_pointing_and_each_lesson_can_be_undone(rig, tmp_path):
+    (tmp_path / "rules.yaml").write_text("rules: [{name: new, count: {state: unknown, max: 0}}]")
+    rig.start("perception", frozen_after=0.0)
+    rig.start("learner")
+    rig.start("monitor", rules=str(tmp_path / "rules.yaml"), timeout=60.0)
+    scenes, verdicts, both = connect(rig), rig.listen(topics.VERDICTS), table("red", "green")
+
+    (disc,) = watch(rig, scenes, table("red"), ["untrained"]).objects
+    assert abs(disc.mask.area / (math.pi * 30**2) - 1) < 0.15
+    background = rig.teach("background", seconds=0.5)
+    assert background.message == "learned 'background' from 1 frame (lesson 1)"
+    watch(rig, scenes, table("red"), [])
+    rig.until(lambda: rig.show(table("red")) and verdicts[-1].verdicts[0].state == "ok", "ok")
+
+    (bar,) = watch(rig, scenes, both, ["unknown"]).objects
+    assert rig.teach("bar", place=Point(*bar.box.centre)).success
+    # The disc is hidden, and has left by the time of the call.
+    seen = read_stamp(rig.show(both).stamp)
+    rig.spin(0.2), rig.show(table("green")), rig.spin(0.2)
+    taught = rig.teach("disc", place=Point(80, 80), stamp=seen)
+    assert (taught.success, taught.views) == (True, 1), taught.message
+    watch(rig, scenes, both, ["bar", "disc"])
+
+    other = both.copy()
+    cv2.circle(other, (88, 92), 3, (90, 0, 0), -1)
+    watch(rig, scenes, table("green"), ["bar"]), watch(rig, scenes, other, ["bar", "disc"])
+    mistake = rig.teach("disc", place=PLACES["red"], negative=True)
+    assert mistake.message.startswith("learned not 'disc'")
+    rig.until(lambda: rig.show(other) and "disc" not in [o.label for o in scenes[-1].objects], "it")
+    assert ask(rig, topics.UNDO, lesson=mistake.lesson).success
+    watch(rig, scenes, other, ["bar", "disc"])
+
+    for fields, cause in [
+        ({"point": [320.0, 5.0]}, "outside the frame of 320 by 240"),
+        ({"point": [math.nan, 5.0]}, "finite"),
+        ({"box": [1.0, 2.0, 3.0]}, "four numbers"),
+        ({"point": [5.0, 5.0], "id": 7}, "already says"),
+        ({"point": [5.0, 5.0], "camera": "rear"}, "no camera is called"),
+        ({"seconds": 2.0}, "only be background"),
+    ]:
+        reply = ask(rig, topics.TEACH, label="nut", **fields)
+        assert (reply.success, cause in reply.message) == (False, True), reply.message
+
+
+def test_every_frame_gets_a_scene_while_the_search_runs(rig, box):
+    rig.start("perception")
+    scenes = connect(rig)
+    first = scene_of(rig, scenes, rig.show(box[0]))
+    sent = []
+    for frame in box[1:40]:
+        sent.append(rig.show(frame))
+        rig.spin(0.1)
+    scene_of(rig, scenes, sent[-1])
+    assert [scene.header for scene in scenes] == [first.header, *sent]
+    played = list(map(read_scene, scenes))
+    assert len({scene.examination for scene in played}) < len(played) / 2
+    assert all(scene.objects and all(found.mask for found in scene.objects) for scene in played)
+
+
+def test_the_right_node_under_a_hub_outlines_old_pictures_and_boxes(rig, tmp_path, backbone):
+    with closing(Store(tmp_path / "store.db")) as store:
+        store.add("disc", backbone.views(table("red"), [PLACES["red"]]), backbone.space, 0)
+    rig.start("learner", store=str(tmp_path / "store.db"))
+    cameras, scenes = {}, {}
+    for name, regions in [("front", "objects"), ("rear", "frame")]:
+        settings = {"cameras": [name], "regions": regions, "frozen_after": 0.0}
+        rig.start("perception", below=name, hub=rig.namespace, **settings)
+        cameras[name] = rig.node.create_publisher(Image, f"{name}/image", 5)
+        scenes[name] = rig.listen(topics.SCENE.of(name))
+    rig.until(lambda: all(c.get_subscription_count() for c in cameras.values()), "perception")
+    front = table("red", "blue")
+
+    def show(_):
+        cameras["front"].publish(image_message(front, rig.header()))
+        cameras["rear"].publish(image_message(np.hstack([table("green")] * 2), rig.header()))
+
+    watch(rig, scenes["front"], None, ["disc", "unknown"], show)
+    with closing(Store(tmp_path / "store.db", read_only=True)) as store:
+        assert underived.find(store) == []
+
+    assert "name the camera" in rig.teach("roof", place=PLACES["blue"]).message
+    far_bar = Box(510, 60, 80, 40)
+    assert "outside" in rig.teach("bar", place=far_bar, camera="front").message
+    assert rig.teach("bar", place=far_bar, camera="rear").success
+    assert rig.teach("roof", place=PLACES["blue"], camera="front").success
+    front = table("red", "green", "blue")
+    watch(rig, scenes["front"], None, ["bar", "disc", "roof"], show)
