@@ -83,7 +83,11 @@ def test_nothing_malformed_crashes_or_hangs_a_node_or_harms_the_store(rig, tmp_p
     between = {topics.SCENE.name: rig.until(lambda: works("flask"), "a first label")[0]}
     rig.until(lambda: rig.spin(0.1) or heard[topics.VIEWS.name][0].examined, "views")
     between |= {name: latest[0] for name, latest in heard.items()}
-    for topic in (topics.SCENE, topics.VIEWS, topics.MODEL, topics.VERDICTS):
+    asked, answered = rig.listen(topics.QUERIES, keep=1), rig.listen(topics.ANSWERS, keep=1)
+    rig.until(lambda: rig.teach("flask", camera="raw", place=box) and asked and answered, "a box")
+    between |= {topics.QUERIES.name: asked[0], topics.ANSWERS.name: answered[0]}
+    inner = topics.VIEWS, topics.MODEL, topics.QUERIES, topics.ANSWERS
+    for topic in (topics.SCENE, topics.VERDICTS, *inner):
         publishers[topic.name] = rig.node.create_publisher(*topic)
     calls = {
         topics.TEACH: {"label": "junk", "camera": "raw"},

@@ -96,7 +96,7 @@ def test_cutouts_count_towards_the_memory_and_a_new_cutout_is_a_new_view():
 )
 def test_background_alone_is_enough_for_a_rule_about_unknowns(things, has_background, state):
     monitor = monitor_of("count: {state: unknown, max: 0}")
-    (verdict,) = monitor.judge(scene(*things, taught=(), has_background=has_background), 0)
+    (verdict,) = monitor.check(scene(*things, taught=(), has_background=has_background), 0)
     assert verdict.state == state
 
 
