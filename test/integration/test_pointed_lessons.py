@@ -1,6 +1,5 @@
 """Pointing, "not this" and background scenes with the real networks, in Python and in replay."""
 
-import cv2
 import pytest
 from samples import save
 from table import PLACES, table
@@ -23,9 +22,9 @@ def test_the_python_api(tmp_path, novelty):
         robot.teach("bar", both, box=PLACES["green"])
         assert names(robot, both) == ["bar", "disc"]
 
-        stretched = cv2.resize(both, (340, 240))
-        mistake = robot.teach("disc", stretched, point=(85, 80), negative=True)
-        assert "disc" not in names(robot, stretched)
+        look_alike = table("oval", "green")
+        mistake = robot.teach("disc", look_alike, point=(85, 80), negative=True)
+        assert names(robot, look_alike) in (["bar"], ["bar", "unknown"])
         for example, place, cause in [
             (both, {"point": (320, 9)}, "outside the frame of 320 by 240"),
             (both, {"point": (1, 1), "box": (1, 1, 9, 9)}, "either a point or a box"),
@@ -34,7 +33,7 @@ def test_the_python_api(tmp_path, novelty):
             with pytest.raises(NoveltyError, match=cause):
                 robot.teach("disc", example, **place)
         assert novelty("store", "undo", mistake, background, "--store", store)[0] == 0
-        assert names(robot, stretched) == ["bar", "disc"]
+        assert names(robot, look_alike) == ["bar", "disc"]
 
 
 def test_a_scenario(tmp_path, novelty):

@@ -1,12 +1,13 @@
 """The search in the live nodes: masks, pointing, "not this", background and stored pictures."""
 
 import math
+from array import array
 from contextlib import closing
 
-import cv2
 import numpy as np
 from live import ask, connect, scene_of
-from sensor_msgs.msg import Image
+from samples import encoded
+from sensor_msgs.msg import CompressedImage, Image
 from table import PLACES, table
 
 from novelty_ros.io.messages.scenes import read_scene
@@ -55,8 +56,7 @@ def test_a_scene_is_taught_by_pointing_and_each_lesson_can_be_undone(rig, tmp_pa
     assert (taught.success, taught.views) == (True, 1), taught.message
     watch(rig, scenes, both, ["bar", "disc"])
 
-    other = both.copy()
-    cv2.circle(other, (88, 92), 3, (90, 0, 0), -1)
+    other = table("oval", "green")
     watch(rig, scenes, table("green"), ["bar"]), watch(rig, scenes, other, ["bar", "disc"])
     mistake = rig.teach("disc", place=PLACES["red"], negative=True)
     assert mistake.message.startswith("learned not 'disc'")
@@ -78,12 +78,18 @@ def test_a_scene_is_taught_by_pointing_and_each_lesson_can_be_undone(rig, tmp_pa
 
 def test_every_frame_gets_a_scene_while_the_search_runs(rig, box):
     rig.start("perception")
-    scenes = connect(rig)
-    first = scene_of(rig, scenes, rig.show(box[0]))
-    sent = []
-    for frame in box[1:40]:
-        sent.append(rig.show(frame))
+    scenes = connect(rig, kind=CompressedImage)  # The default transport loses large frames.
+
+    def show(frame):
+        data = array("B", encoded(frame, ".jpg"))
+        rig.camera.publish(
+            CompressedImage(header=(header := rig.header()), format="jpeg", data=data)
+        )
         rig.spin(0.1)
+        return header
+
+    first = scene_of(rig, scenes, show(box[0]))
+    sent = list(map(show, box[1:40]))
     scene_of(rig, scenes, sent[-1])
     assert [scene.header for scene in scenes] == [first.header, *sent]
     played = list(map(read_scene, scenes))
