@@ -56,11 +56,11 @@ def learn(
         "segmenter": segmenter,
         "device": device,
     }
-    if split or is_dataset(source):
+    if is_dataset(source):
         _learn_dataset(source, split, store, PerceptionSettings.checked(networks))
     else:
         settings = PerceptionSettings.checked(networks | {"regions": regions.value})
-        _learn_folder(source, store, settings)
+        _learn_folder(source, split, store, settings)
 
 
 def _learn_dataset(
@@ -75,8 +75,10 @@ def _learn_dataset(
     say(f"pictures learned into {store}: {counts}{lesson_suffix(lessons)}")
 
 
-def _learn_folder(folder: Path, store: Path, settings: PerceptionSettings) -> None:
-    labels = labelled_pictures(folder, TERMINAL)
+def _learn_folder(
+    folder: Path, split: str | None, store: Path, settings: PerceptionSettings
+) -> None:
+    labels = labelled_pictures(folder, TERMINAL, split)
     if unread := next(annotation_files(folder), None):
         say(f"the subfolders are taken as labels, and files of boxes such as {unread} are not read")
     lessons, label_count, skipped = learn_photos(labels, store, settings, time.time, TERMINAL)

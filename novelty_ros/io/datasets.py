@@ -29,16 +29,25 @@ def pictures_at(path: Path) -> list[Path]:
     return pictures
 
 
-def labelled_pictures(folder: Path, reporter: Reporter) -> dict[Path, str]:
+def labelled_pictures(
+    folder: Path, reporter: Reporter, split: str | None = None
+) -> dict[Path, str]:
     """Return each picture's label, which is the name of its subfolder of `folder`.
 
-    All labels are checked here, so that a bad one is refused before anything is learned.
+    All labels are checked here, so that a bad one is refused before anything is learned. If the
+    subfolders are a data set's splits, the labels are those of `split`, by default train.
     """
     if not folder.is_dir():
         raise NoveltyError(f"{folder} is not a folder")
+    if (splits := _split_folders(folder)) or split:
+        if not (chosen := splits.get(split_name(split or "train") or "")):
+            hint = f"; it has {', '.join(splits)}" if splits else ""
+            raise NoveltyError(f"{folder} has no split called {split or 'train'!r}{hint}")
+        reporter.say(f"reading the split {chosen.name!r} of {folder}")
+        folder = chosen
     examples: dict[Path, str] = {}
-    for entry in sorted(folder.iterdir()):
-        if entry.is_dir() and not entry.name.startswith(".") and (pictures := pictures_in(entry)):
+    for entry in subfolders(folder):
+        if pictures := pictures_in(entry):
             try:
                 examples |= dict.fromkeys(pictures, label_of_folder(entry.name))
             except NoveltyError as error:
@@ -64,6 +73,18 @@ def is_layout_name(name: str) -> bool:
     return bool(split_name(name)) or name.lower() in PICTURE_FOLDERS | ANNOTATION_FOLDERS
 
 
+def _split_folders(folder: Path) -> dict[str, Path]:
+    """Return the subfolders that are splits with their own folders for labels, by their split."""
+    entries = subfolders(folder)
+    splits = {
+        name: entry
+        for entry in entries
+        if (name := split_name(entry.name))
+        and {picture.parent == entry for picture in pictures_in(entry)} == {False}
+    }
+    return splits if len(splits) > 1 or len(entries) == 1 else {}
+
+
 def _check_not_a_layout(folder: Path, examples: Collection[Path]) -> None:
     """Raise NoveltyError if the subfolders are those of a data set, and so name no labels.
 
@@ -77,6 +98,15 @@ def _check_not_a_layout(folder: Path, examples: Collection[Path]) -> None:
             f"{folder} seems to be a data set, and not to show the labels {', '.join(names)}; "
             "give its annotation file, or the folder that has a subfolder for each label"
         )
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """Return the folders in a folder, except hidden ones. There are none if it does not exist."""
+    return sorted(
+        path
+        for path in folder.glob("*")
+        if path.is_dir() and not path.name.startswith((".", "__MACOSX"))
+    )
 
 
 def pictures_in(folder: Path) -> list[Path]:

@@ -7,8 +7,8 @@ from novelty_ros.io.annotations.coco import is_exported, write_coco
 from novelty_ros.io.annotations.entries import Entry, LabelledBox
 from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.progress import Reporter
-from novelty_ros.store import labelled_pictures
-from novelty_ros.store.labelled_pictures import StoredCrop, StoredScene
+from novelty_ros.store import as_dataset
+from novelty_ros.store.as_dataset import StoredCrop, StoredScene
 from novelty_ros.store.opening import open_existing
 from novelty_ros.store.pictures import file_name
 from novelty_ros.types.box import Box
@@ -26,7 +26,7 @@ def export_coco(store_path: Path, folder: Path, reporter: Reporter) -> list[Entr
     with open_existing(store_path, read_only=True) as store:
         for parent in (folder, folder / IMAGES):
             parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for stored in reporter.progress(labelled_pictures.read(store), "Exporting", None):
+        for stored in reporter.progress(as_dataset.read(store), "Exporting", None):
             (file := folder / IMAGES / file_name(stored.jpeg)).write_bytes(stored.jpeg)
             shape = decode_compressed(stored.jpeg).shape
             boxes, close_up = _boxes(stored, shape), isinstance(stored, StoredCrop)

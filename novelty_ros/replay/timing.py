@@ -26,7 +26,12 @@ class StageTimer:
         pipeline, engine = stream.runner.pipeline, stream.runner.engine
         self._wrap("track the boxes", pipeline, "step")
         if engine.detector:
-            self._wrap("find objects", engine.detector, "detect_batch")
+            self._wrap("run the detector", engine.detector, "detect_batch")
+        if networks := engine.networks:
+            self._wrap("map the patches", networks.patches, "patch_map")
+            self._wrap("encode for the segmenter", networks.segmenter, "encode")
+            self._wrap("prompt the segmenter", networks.segmenter, "outlines")
+            self._wrap("embed the cutouts", networks.embedder, "embed")
         self._wrap("embed", engine.backbone, "embed_crops")
         self._wrap("apply the result", pipeline, "apply")
         self._wrap("name and locate", pipeline, "scene")

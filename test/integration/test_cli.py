@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -144,8 +145,14 @@ def test_teach_says_that_it_needs_ros():
 
 def test_bench_times_each_stage(novelty, footage):
     status, printed, _ = novelty("bench", footage / "cup.mp4", "--frames", 20)
-    calls = {
-        row.split("|")[1].strip(): row.split("|")[2].strip() for row in printed.splitlines()[2:9]
-    }
+    calls = dict(re.findall(r"^\| (.*?) \| (\d+) ", printed, re.M))
     assert (status, calls["track the boxes"], "frames a second" in printed) == (0, "20", True)
-    assert 0 < int(calls["embed"]) <= int(calls["find objects"]) < 10
+    assert 0 < int(calls["embed"]) <= int(calls["run the detector"]) < 10
+    assert int(calls["prompt the segmenter"]) >= int(calls["encode for the segmenter"]) > 0
+
+
+@pytest.mark.parametrize("command", ["fetch", "classify lessons --regions objects --store db"])
+def test_the_segmenter_option_reaches_the_network(novelty, lessons, monkeypatch, command):
+    monkeypatch.chdir(lessons.parent)
+    status, _, said = novelty(*command.split(), "--segmenter", lessons)
+    assert (status, str(lessons) in said.splitlines()[-1]) == (1, True), said

@@ -71,7 +71,8 @@ def test_the_three_formats_teach_the_same_and_a_second_import_adds_nothing(novel
             f"<xmin>{x + 1}</xmin><ymin>{y + 1}</ymin><xmax>{x + w}</xmax><ymax>{y + h}</ymax>"
         )
         objects += f"<object><name>{name}</name><bndbox>{corners}</bndbox></object>"
-        rows += f"{number} {(x + w / 2) / WIDTH:f} {(y + h / 2) / HEIGHT:f} {w / WIDTH:f} {h / HEIGHT:f}\n"
+        fractions = np.divide([x + w / 2, y + h / 2, w, h], [WIDTH, HEIGHT] * 2)
+        rows += f"{number} {' '.join(f'{value:f}' for value in fractions)}\n"
     save(Path("voc/a.png"), drawn()).with_suffix(".xml").write_text(
         f"<annotation>{objects}</annotation>"
     )

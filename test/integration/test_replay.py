@@ -22,12 +22,12 @@ def test_the_first_second_teaches_the_flask_and_not_the_box(
         for frame in replay(footage / "cup.mp4", "--regions", "frame")[0]
         if frame["stamp"] >= 1
     ]
-    assert len(later) == 190
+    assert (len(later), later[0]["path"]) == (190, None)
     assert np.mean([frame["objects"][0]["label"] == "flask" for frame in later]) >= 0.9
     for number in range(0, len(box), 5):
         save(tmp_path / f"box/{number}.bmp", box[number])
     others = replay(tmp_path / "box", "--regions", "frame", "--fps", 6)[0]
-    assert len(others) == 91
+    assert (len(others), others[2]["path"]) == (91, str(tmp_path / "box/10.bmp"))
     assert np.mean([frame["objects"][0]["state"] == "unknown" for frame in others]) >= 0.95
     assert [new["group"] for frame in others for new in frame["unknowns"]] == [1]
     assert decode_file(tmp_path / "out/unknowns.jpg").std() > 10

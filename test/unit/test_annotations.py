@@ -138,7 +138,8 @@ def test_every_layout_gives_the_same_box(given, files):
         ({"d/pics/a.jpg": None, "d/pics/a.json": '{"shapes": []}'}, "not a COCO file"),
         ({"d/images/a.jpg": None, "d/labels/a.txt": ""}, "not to show the labels images;"),
         ({"d/train/a.jpg": None, "d/valid/a.jpg": None}, "not to show the labels train, valid;"),
-        ({"d/train/mug/a.jpg": None, "d/train/nut/a.jpg": None}, "not to show the labels train;"),
+        ({"d/train/images/a.jpg": None, "d/val/images/a.jpg": None}, "the labels images;"),
+        ({"d/test/mug/a.jpg": None, "d/valid/mug/a.jpg": None}, "no split called 'train'"),
     ],
 )
 def test_a_data_set_that_cannot_be_read_is_never_learned_as_its_folders(novelty, files, cause):
@@ -162,6 +163,12 @@ def test_a_folder_for_each_label_is_no_data_set(labels, others):
     write({f"d/{label}/a.jpg": None for label in labels} | others)
     assert not is_dataset(Path("d"))
     assert list(labelled_pictures(Path("d"), Reporter()).values()) == labels
+
+
+def test_folders_for_labels_may_be_inside_splits():
+    write(dict.fromkeys(["d/train/mug/a.jpg", "d/valid/nut/a.jpg", "d/extras/a.jpg"]))
+    for split, label in (None, "mug"), ("val", "nut"), ("valid", "nut"):
+        assert list(labelled_pictures(Path("d"), Reporter(), split).values()) == [label]
 
 
 def test_a_class_that_is_named_after_a_state_is_ignored_and_reported():

@@ -15,7 +15,6 @@ from novelty_ros.io.annotations.layouts import (
     by_split,
     coco_files,
     is_dataset,
-    subfolders,
 )
 from novelty_ros.io.annotations.voc import read_voc, voc_files, voc_splits
 from novelty_ros.io.annotations.yolo import (
@@ -24,7 +23,7 @@ from novelty_ros.io.annotations.yolo import (
     read_yolo_folder,
     read_yolo_split,
 )
-from novelty_ros.io.datasets import split_name
+from novelty_ros.io.datasets import split_name, subfolders
 from novelty_ros.io.decoding import decode_file
 from novelty_ros.progress import Reporter, SkippedItems
 from novelty_ros.types.box import Box

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from novelty_ros.io.annotations.yolo import data_yaml_in
-from novelty_ros.io.datasets import is_layout_name, split_name
+from novelty_ros.io.datasets import is_layout_name, split_name, subfolders
 
 SIGNS = {
     ".json": rb'"(bbox|annotations|file_name|shapes|coordinates)"\s*:',
@@ -61,12 +61,3 @@ def by_split(paths: list[Path]) -> dict[str, Path]:
     named = [(split_name(path.stem.rpartition("_")[2]), path) for path in paths]
     names = [name for name, _ in named]
     return {name: path for name, path in named if name and names.count(name) == 1}
-
-
-def subfolders(folder: Path) -> list[Path]:
-    """Return the folders in a folder, except hidden ones. There are none if it does not exist."""
-    return sorted(
-        path
-        for path in folder.glob("*")
-        if path.is_dir() and not path.name.startswith((".", "__MACOSX"))
-    )
