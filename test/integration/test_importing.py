@@ -146,3 +146,17 @@ def test_the_objects_of_a_format_3_store_are_found_before_and_after_an_upgrade(n
         assert underived.find(store) == []
     assert novelty("store", "undo", "--store", "db")[2] == "undid lesson 2 (teach 'square')\n"
     assert found_in_a_new_picture(novelty) == ([None, "disc"], "")
+
+
+def test_imported_background_hides_nothing_from_a_rule_that_selects_by_detected(novelty):
+    """The detector takes the red disc for a stop sign."""
+    write_coco("d/x.json", [("square", SQUARE), ("background", DISC)])
+    novelty("learn", "d/x.json", "--store", "db")
+    selectors = {"detected": "stop sign"}, {"state": "unknown"}
+    rules = [{"name": str(keys), "count": keys | {"max": 0}} for keys in selectors]
+    Path("rules.yaml").write_text(json.dumps({"rules": rules}))
+    options = "--store", "db", "--regions", "objects", "--rules", "rules.yaml", "--json"
+    photo = json.loads(novelty("classify", "d/a.png", *options)[1])
+    assert [found["label"] for found in photo["objects"]] == ["square"]
+    assert "stop sign" in [found["detected"] for found in photo["background_objects"]]
+    assert [verdict["state"] for verdict in photo["verdicts"]] == ["violated", "ok"]
