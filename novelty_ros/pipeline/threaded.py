@@ -127,9 +127,10 @@ class ThreadedRunner:
         self._worker.start(partial(self._engine.committee, *candidate.views.values()), deliver)
 
     def close(self) -> None:
-        """Release the engine, so that its weights are freed without a garbage collection."""
+        """Release the engine and the frames, so that they are freed without a garbage collection."""
         del self._engine
         self._queries.clear()
+        self._cameras.clear()
 
     def _prepare(self, query: Query, camera: str) -> Answer | Work:
         if len(self._queries) >= (limit := self._tuning.max_waiting_queries):

@@ -22,7 +22,8 @@ def test_the_python_api(tmp_path, novelty):
         robot.teach("bar", both, box=PLACES["green"])
         assert names(robot, both) == ["bar", "disc"]
 
-        look_alike = table("oval", "green")
+        look_alike = table("egg", "green")
+        assert names(robot, look_alike) == ["bar", "disc"]
         mistake = robot.teach("disc", look_alike, point=(85, 80), negative=True)
         assert names(robot, look_alike) in (["bar"], ["bar", "unknown"])
         for example, place, cause in [

@@ -1,13 +1,12 @@
 """The search in the live nodes: masks, pointing, "not this", background and stored pictures."""
 
 import math
-from array import array
 from contextlib import closing
+from itertools import cycle
 
 import numpy as np
 from live import ask, connect, scene_of
-from samples import encoded
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import Image
 from table import PLACES, table
 
 from novelty_ros.io.messages.scenes import read_scene
@@ -56,7 +55,7 @@ def test_a_scene_is_taught_by_pointing_and_each_lesson_can_be_undone(rig, tmp_pa
     assert (taught.success, taught.views) == (True, 1), taught.message
     watch(rig, scenes, both, ["bar", "disc"])
 
-    other = table("oval", "green")
+    other = table("egg", "green")
     watch(rig, scenes, table("green"), ["bar"]), watch(rig, scenes, other, ["bar", "disc"])
     mistake = rig.teach("disc", place=PLACES["red"], negative=True)
     assert mistake.message.startswith("learned not 'disc'")
@@ -78,22 +77,20 @@ def test_a_scene_is_taught_by_pointing_and_each_lesson_can_be_undone(rig, tmp_pa
 
 def test_every_frame_gets_a_scene_while_the_search_runs(rig, box):
     rig.start("perception")
-    scenes = connect(rig, kind=CompressedImage)  # The default transport loses large frames.
+    scenes, frames = connect(rig), cycle(box)
 
-    def show(frame):
-        data = array("B", encoded(frame, ".jpg"))
-        rig.camera.publish(
-            CompressedImage(header=(header := rig.header()), format="jpeg", data=data)
-        )
+    def show():
+        header = rig.show(np.ascontiguousarray(next(frames)[::2, ::2]))
         rig.spin(0.1)
         return header
 
-    first = scene_of(rig, scenes, show(box[0]))
-    sent = list(map(show, box[1:40]))
+    rig.until(lambda: show() and scenes and scenes[-1].objects, "the first search")
+    sent = [show() for _ in range(50)]
     scene_of(rig, scenes, sent[-1])
-    assert [scene.header for scene in scenes] == [first.header, *sent]
+    scenes = list(scenes)[-len(sent) :]
+    assert [scene.header for scene in scenes] == sent
     played = list(map(read_scene, scenes))
-    assert len({scene.examination for scene in played}) < len(played) / 2
+    assert 1 < len({scene.examination for scene in played}) < len(played) / 2
     assert all(scene.objects and all(found.mask for found in scene.objects) for scene in played)
 
 

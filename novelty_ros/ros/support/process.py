@@ -27,6 +27,9 @@ def spin(node_class: type[NoveltyNode[Any]]) -> None:
     autostart = node.get_parameter("autostart").value is not False
     if autostart and node.trigger_configure() == TransitionCallbackReturn.SUCCESS:
         node.trigger_activate()
+    # Otherwise each full collection visits all of torch, which stalls the scenes for 0.2 s.
+    gc.collect()
+    gc.freeze()
     gc.enable()  # `run` disabled the garbage collector for the time of loading.
 
     stopping = Event()
