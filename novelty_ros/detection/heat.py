@@ -11,14 +11,15 @@ import numpy as np
 from scipy import ndimage
 
 from novelty_ros.config.tuning.search import HeatTuning
+from novelty_ros.detection.lighting import looks_like_lighting
+from novelty_ros.detection.spots import find_spots
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.types.arrays import Flags, Floats, Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import unit_length
+from novelty_ros.types.mask import Mask
 
 NEIGHBOURS = np.ones((3, 3), bool)
-SAMPLES_PER_PATCH = 4
-"""Number of points along each side of a patch at which its colour is compared with its surround."""
 
 
 class HeatMap:
@@ -42,8 +43,7 @@ class HeatMap:
         """Each label's heat, (rows, columns, labels). It is positive where the label fits best."""
         self.heat = self.by_label.max(axis=2, initial=-1)
         self.best_label = self.by_label.argmax(axis=2) if bank.objects else np.zeros(shape, int)
-        self._spots, self.points = _colour_spots(pixels, shape, tuning)
-        """The best point for a prompt in each patch, as x and y in patches, (rows, columns, 2)."""
+        self.spots = find_spots(pixels, shape, tuning.spots)
 
     @cached_property
     def _blobs(self) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
@@ -66,7 +66,10 @@ class HeatMap:
     def label_priority(self) -> Floats:
         """Return how much each patch deserves a prompt for a taught object. 0 means not at all."""
         smoothed = self.heat + cv2.GaussianBlur(self.heat, (0, 0), 1)
-        return np.where(self.heat > self._tuning.min_heat, smoothed + 4, 0)
+        # Heat spreads to the plain patches around an object, so of those only a peak counts.
+        is_peak = smoothed == ndimage.maximum_filter(smoothed, 3)
+        wanted = (self.heat > self._tuning.min_heat) & (is_peak | (self.spots.contrast > 0))
+        return np.asarray(np.exp(smoothed) * wanted, np.float32)
 
     def unknown_priority(self) -> Floats:
         """Return the same for an untaught object.
@@ -74,9 +77,10 @@ class HeatMap:
         A patch deserves a prompt if it is not background, and either its feature differs from the
         border's or it has a spot of another colour.
         """
-        stands_out = (self._spots > 0) | (self.surface < self._tuning.surface_similarity)
+        stands_out = (self.spots.contrast > 0) | (self.surface < self._tuning.surface_similarity)
         wanted = stands_out & (self.familiarity < self._tuning.familiar_similarity)
-        priority = 1 - np.maximum(self.surface, self.familiarity) + self._spots
+        priority = 1 - np.maximum(self.surface, self.familiarity) + self.spots.contrast
+        priority += self.spots.boxes[..., 2] > 0  # A small spot by itself is most likely a part.
         return np.asarray(priority * wanted, np.float32)
 
     @cached_property
@@ -94,7 +98,28 @@ class HeatMap:
         areas = np.isin(self._blobs, self._blobs[core])
         return float(np.minimum(2 * coverage[areas], 1).mean()) if areas.any() else 0.0
 
-    def contrast(self, coverage: Floats) -> float:
+    def stands_out(self, image: Pixels, mask: Mask, coverage: Floats) -> bool:
+        """Return whether a mask is a thing, and not background, a shadow or a patch of light.
+
+        Those have much the same features as their surroundings. Where no background was taught,
+        they also resemble the border more than they differ from their surroundings.
+        """
+        tuning, contrast = self._tuning, self._contrast(coverage)
+        if self.is_familiar(coverage) or contrast < tuning.min_contrast:
+            return False
+        excess = mean_within(self.surface, coverage) - contrast
+        if excess > tuning.max_surface_over_contrast and not self.is_known_place:
+            return False
+        is_distinct = contrast > tuning.min_lighting_contrast
+        return is_distinct or not looks_like_lighting(image, mask, tuning.lighting)
+
+    def salience(self, coverage: Floats) -> float:
+        """Return a mask's area in patches, without plain surface, times its squared contrast."""
+        limits = self._tuning.surface_similarity, self._tuning.sure_surface_similarity
+        weights = 1 if self.is_known_place else np.interp(self.surface, limits, (1, 0.05))
+        return float((weights * coverage).sum()) * self._contrast(coverage) ** 2
+
+    def _contrast(self, coverage: Floats) -> float:
         """Return the cosine distance between the features in a mask and those around it.
 
         The patches next to the mask are left out, because they partly describe the object.
@@ -108,22 +133,3 @@ class HeatMap:
 def mean_within(values: Floats, coverage: Floats) -> float:
     """Return the mean of a map over a mask."""
     return float((values * coverage).sum() / coverage.sum())
-
-
-def _colour_spots(
-    pixels: Pixels, shape: tuple[int, ...], tuning: HeatTuning
-) -> tuple[Floats, Floats]:
-    """Find the point of each patch that differs most from the median colour around it.
-
-    Return its contrast from 0 to 1, and its position. A plain patch has 0 and its centre.
-    """
-    (rows, columns), n = shape, SAMPLES_PER_PATCH
-    small = cv2.resize(pixels, (columns * n, rows * n), interpolation=cv2.INTER_AREA)
-    differences = cv2.absdiff(small, cv2.medianBlur(small, tuning.spot_surround_patches * n + 1))
-    smoothed = cv2.GaussianBlur(differences.max(axis=2), (3, 3), 0)
-    samples = smoothed.reshape(rows, n, columns, n).swapaxes(1, 2).reshape(rows, columns, n * n)
-    contrast, best = samples.max(axis=2), samples.argmax(axis=2)
-    has_spot = contrast > tuning.min_spot_contrast
-    offsets = np.where(has_spot[..., None], (np.dstack([best % n, best // n]) + 0.5) / n, 0.5)
-    points = np.dstack(np.meshgrid(np.arange(columns), np.arange(rows))) + offsets
-    return (contrast * has_spot / 255).astype(np.float32), points.astype(np.float32)

@@ -20,8 +20,8 @@ class Proposal:
     """The taught label that it matches, if any."""
     rank: float = 0.0
     """How well it matches that label as a whole object."""
-    stands_alone: bool = False
-    """Whether it is an object even if it matches no label."""
+    salience: float = 0.0
+    """How well it would do as an untaught object, if it would at all. A whole beats its parts."""
 
 
 def select(
@@ -30,29 +30,39 @@ def select(
     """Return one proposal for each object that is not among the `settled` ones.
 
     This is non-maximum suppression on masks. Taught objects come first, with the best match first.
-    Of the others, the largest comes first, so that an object is preferred to its parts.
+    The others follow in the order of their salience.
     """
     taught = sorted((p for p in proposals if p.label), key=lambda p: -p.rank)
-    others = [p for p in proposals if p.stands_alone and not p.label]
+    others = [p for p in proposals if p.salience and not p.label]
     kept: list[Proposal] = []
-    for proposal in taught + sorted(
-        others, key=lambda p: -p.mask.area * p.quality**tuning.unknown_quality_power
-    ):
+    for proposal in taught + sorted(others, key=lambda p: -p.salience):
         repeats = any(
             other.label == proposal.label
             and other.mask.box.iou(proposal.mask.box) > tuning.same_box_iou
             for other in kept
         )
         masks = [*settled, *(other.mask for other in kept)]
-        box, is_poor = proposal.mask.box, proposal.quality < tuning.decisive_quality
-        nested = any(box.intersection(m.box).area > tuning.max_nested_ios * box.area for m in masks)
         if not (
             repeats
-            or (nested and is_poor and not proposal.label)
+            or _is_fragment(proposal, masks, tuning)
             or overlaps(proposal.mask, masks, tuning)
         ):
             kept.append(proposal)
     return kept
+
+
+def _is_fragment(proposal: Proposal, others: Iterable[Mask], tuning: SelectionTuning) -> bool:
+    """Return whether a poor untaught mask is a piece that another object's mask has left out."""
+    box = proposal.mask.box
+    return (
+        not proposal.label
+        and proposal.quality < tuning.decisive_quality
+        and any(
+            box.intersection(other.box).area > tuning.max_nested_ios * box.area
+            and other.within(box).any()
+            for other in others
+        )
+    )
 
 
 def overlaps(mask: Mask, others: Iterable[Mask], tuning: SelectionTuning) -> bool:
@@ -62,10 +72,16 @@ def overlaps(mask: Mask, others: Iterable[Mask], tuning: SelectionTuning) -> boo
     )
 
 
-def is_surface(mask: Mask, tuning: SelectionTuning) -> bool:
-    """Return whether a mask is a table, a wall or a rim: very large, or spanning the frame."""
+def is_surface(mask: Mask, tuning: SelectionTuning, *, is_named: bool = False) -> bool:
+    """Return whether a mask is a table, a wall or a rim: very large, or spanning the frame.
+
+    A close person or object does that too. So if the detector has named the mask, it must also
+    reach three of the frame's edges.
+    """
     height, width = mask.image_shape
     left, top, right, bottom = mask.box.edges_touching(Box(0, 0, width, height))
+    if is_named and left + top + right + bottom < 3:
+        return False
     spans = (left and right) or (top and bottom)
     return spans or mask.area > tuning.max_unknown_area * width * height
 

@@ -85,7 +85,9 @@ class PatchBank:
         """
         in_scenes = np.array(self.sizes) > 0
         similarity = self.label_similarity(patches).mean(axis=0) * in_scenes
-        margin = similarity - self.background_similarity(patches).mean()
+        margin = similarity - max(
+            self.background_similarity(patches).mean(), tuning.chance_similarity
+        )
         lack = np.maximum(tuning.clear_patch_margin - margin, 0) * in_scenes
         return PatchEvidence(
             tuning.patch_weight * (similarity.max() - similarity) * in_scenes,

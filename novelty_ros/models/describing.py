@@ -27,7 +27,8 @@ def mask_in_box(frame: Window, box: Box) -> Mask:
     box = box.intersection(frame.frame)
     side = math.sqrt(box.area) / frame.networks.tuning.zoom.outline_factor
     whole = [w for w in _windows_for(frame, box, side) if not is_cut_off(box, w.box, w.frame)]
-    return min(whole, key=lambda window: window.box.area).mask_in(box)
+    closest = min(whole, key=lambda window: window.box.area)
+    return closest.best_in_box(closest.masks(box), box)
 
 
 def mask_at_point(frame: Window, point: Point) -> Mask | None:
@@ -35,10 +36,9 @@ def mask_at_point(frame: Window, point: Point) -> Mask | None:
     tuning = frame.networks.tuning
     window, best = frame, None
     while True:
-        masks = [(window.mask(o), o.quality) for o in window.outlines(point)]
         masks = [
             (mask, quality)
-            for mask, quality in masks
+            for mask, quality in window.masks(point)
             if not is_surface(mask, tuning.selection)
             and not is_cut_off(mask.box, window.box, window.frame)
         ]

@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from novelty_ros.detection.heat import HeatMap, mean_within
 from novelty_ros.detection.selection import prominence
 from novelty_ros.io.decoding import decode_compressed
-from novelty_ros.learning.patch_bank import NO_PATCHES
+from novelty_ros.learning.patch_bank import NO_PATCHES, PatchBank
 from novelty_ros.models import describing
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.detector import Detector
@@ -97,11 +98,14 @@ class LessonMaker:
         whole, margin = photo.frame, self.backbone.crop_margin
         width, height = (side / (1 + 2 * margin) for side in whole[2:])
         inner = Box(margin * width, margin * height, width, height)
-        tuning = self.networks.tuning.selection
-        for outline in sorted(photo.outlines(inner), key=lambda outline: -outline.quality):
-            mask = photo.mask(outline)
+        tuning = self.networks.tuning
+        heat = HeatMap(photo.pixels, photo.features, PatchBank(), tuning.heat)
+        for mask, _ in photo.masks(inner, tuning.selection.min_unknown_quality):
             fills = mask.box.iou(inner) > MIN_CROP_FILL and mask.box.count_edges_touching(whole) < 2
-            if fills and outline.quality >= tuning.min_unknown_quality:
+            is_backdrop = (
+                mean_within(heat.surface, photo.coverage(mask)) > tuning.heat.surface_similarity
+            )
+            if fills and not is_backdrop:
                 return mask
         named = [found for found in self.detector.detect(photo.image) if not found.low_confidence]
         found = Search(photo, None).run(named)

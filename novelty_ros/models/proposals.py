@@ -26,6 +26,10 @@ class Proposals:
         self._windows: dict[Mask, Window] = {}
         self._cutouts: dict[Mask, Cutout] = {}
 
+    def __contains__(self, mask: Mask) -> bool:
+        """Return whether a mask, or nearly the same one, was judged to be an object."""
+        return any(self._is_same(mask, p.mask) for p in self.all if p.label or p.salience)
+
     def add(
         self, mask: Mask, quality: float, window: Window, heat: HeatMap, *, is_named: bool = False
     ) -> None:
@@ -34,22 +38,32 @@ class Proposals:
         if (
             mask.area < tuning.min_area_px
             or overlaps(mask, [*self._settled, *self.decisive], tuning)
-            or any(self._repeats(mask, quality, other) for other in self.all)
+            or any(
+                quality <= other.quality + self._tuning.min_quality_gain
+                and self._is_same(mask, other.mask)
+                for other in self.all
+            )
         ):
             return
         self._windows[mask] = window
         coverage = window.coverage(mask)
-        is_familiar = heat.is_familiar(coverage)
-        min_quality = (
-            tuning.min_unfamiliar_quality if heat.is_known_place else tuning.min_unknown_quality
-        )
-        stands_alone = is_named or (
-            quality >= min_quality
+        is_supported = is_named or heat.is_known_place
+        stands_alone = (
+            quality
+            >= (tuning.min_supported_quality if is_supported else tuning.min_unknown_quality)
             and coverage.sum() >= tuning.min_unknown_patches
-            and not (is_familiar or is_surface(mask, tuning))
-            and heat.contrast(coverage) >= tuning.min_unknown_contrast
+            and not is_surface(mask, tuning, is_named=is_named)
+            and heat.stands_out(window.image, mask, coverage)
         )
-        proposal = Proposal(mask, quality, stands_alone=stands_alone)
+        salience = heat.salience(coverage) * quality**2 * window.box.area if stands_alone else 0
+        # This keeps a hand apart from what it holds. At the edge, a detector's boxes are guesses.
+        if (
+            is_named
+            and quality >= tuning.decisive_quality
+            and not mask.box.count_edges_touching(window.frame)
+        ):
+            salience *= tuning.named_factor
+        proposal = Proposal(mask, quality, salience=salience)
         # A label that was taught from crops is often not hot, so any clear object is compared too.
         if stands_alone or mean_within(heat.heat, coverage) >= tuning.min_mean_heat:
             proposal = self._matched(proposal, heat, coverage)
@@ -98,8 +112,6 @@ class Proposals:
             self.decisive.append(mask)
         return replace(proposal, label=recognition.label, rank=rank)
 
-    def _repeats(self, mask: Mask, quality: float, other: Proposal) -> bool:
-        shared = mask.overlap(other.mask)
-        iou = shared / (mask.area + other.mask.area - shared)
-        is_better = quality > other.quality + self._tuning.min_quality_gain
-        return iou > self._tuning.duplicate_iou and not is_better
+    def _is_same(self, mask: Mask, other: Mask) -> bool:
+        shared = mask.overlap(other)
+        return shared > self._tuning.duplicate_iou * (mask.area + other.area - shared)

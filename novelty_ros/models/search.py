@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from novelty_ros.detection.heat import HeatMap, mean_within
-from novelty_ros.detection.selection import is_surface, select, with_classes
+from novelty_ros.detection.selection import overlaps, select, with_classes
 from novelty_ros.detection.zoom import is_cut_off, patch_side
 from novelty_ros.learning.model import Model
 from novelty_ros.learning.patch_bank import PatchBank
@@ -62,11 +62,17 @@ class Search:
         chosen = select(self._proposals.all, self._settled, tuning)
         found = [Detection(p.mask.box, score=p.quality, mask=p.mask) for p in chosen]
         found, unused = with_classes(found, outlined, tuning)
+        untaught = [p.mask for p in chosen if not p.label]
         for detection in unused:
+            # A person is an object too, even if a taught helmet has displaced the person's mask.
             assert detection.mask
             shared = sum(map(detection.mask.overlap, _masks_of_objects([*settled, *found])))
-            is_hidden = detection.in_background or shared > detection.mask.area / 2
-            found.append(replace(detection, in_background=is_hidden))
+            is_object = (
+                detection.mask in self._proposals
+                and shared < detection.mask.area / 2
+                and not overlaps(detection.mask, untaught, tuning)
+            )
+            found.append(replace(detection, in_background=not is_object))
         return settled + found
 
     def cutout(self, mask: Mask) -> Cutout:
@@ -88,11 +94,10 @@ class Search:
         tuning = self._tuning
         priority = heat.label_priority() * self._open_patches(window)
         for box in heat.hot_boxes(priority > 0):
-            corner, far = window.to_pixels(*box[:2]), window.to_pixels(box.right, box.bottom)
-            self._prompt(window, heat, Box(*corner, far.x - corner.x, far.y - corner.y))
+            self._prompt(window, heat, window.box_in_pixels(box))
         priority *= self._open_patches(window)
         for row, column in _highest(priority, tuning.max_label_prompts):
-            point = window.to_pixels(*heat.points[row, column])
+            point = window.to_pixels(*heat.spots.points[row, column])
             for mask, quality in self._prompt(window, heat, point):
                 coverage = window.coverage(mask)
                 covered = coverage > tuning.covered_share
@@ -105,13 +110,18 @@ class Search:
     def _find_unknown(self, heat: HeatMap) -> None:
         """Prompt at the patches that stand out, and that no object covers yet."""
         frame, tuning = self._frame, self._tuning
-        priority, points = heat.unknown_priority(), heat.points
-        objects = [p.mask for p in self._proposals.all if p.label or p.stands_alone]
-        priority *= self._open_patches(frame, objects)
+        chosen = select(self._proposals.all, self._settled, tuning.selection)
+        priority = heat.unknown_priority() * self._open_patches(frame, [p.mask for p in chosen])
         for row, column in _highest(priority, tuning.max_unknown_prompts):
-            for mask, quality in self._prompt(frame, heat, frame.to_pixels(*points[row, column])):
-                if quality > tuning.covering_quality and not is_surface(mask, tuning.selection):
-                    priority[frame.coverage(mask) > tuning.covered_share] = 0
+            near = slice(max(row - 1, 0), row + 2), slice(max(column - 1, 0), column + 2)
+            priority[near] *= tuning.tried_neighbour_factor
+            for mask, quality in self._prompt(frame, heat, _prompt_at(frame, heat, row, column)):
+                if quality > tuning.covering_quality:
+                    coverage = frame.coverage(mask)
+                    covered = coverage > tuning.covered_share * coverage.max()
+                    if mask not in self._proposals:  # Objects may lie on a surface.
+                        covered &= heat.spots.contrast == 0
+                    priority[covered] = 0
 
     def _refine(self, heat: HeatMap) -> None:
         """Prompt with the boxes of doubtful objects, alone and in pairs that may be one object.
@@ -135,24 +145,21 @@ class Search:
                 self._prompt(self._frame, heat, box)
 
     def _outline(self, named: Detection, heat: HeatMap) -> Detection:
-        """Return a detector's box with a mask, and say whether it is background."""
-        frame, tuning = self._frame, self._tuning.selection
-        mask = frame.mask_in(named.box)
-        is_table = is_surface(mask, tuning) and mask.box.count_edges_touching(frame.frame) > 2
-        hidden = is_table or heat.is_familiar(frame.coverage(mask))
-        self._proposals.add(mask, tuning.min_unknown_quality, frame, heat, is_named=not hidden)
-        return replace(named, box=mask.box, mask=mask, in_background=hidden)
+        """Prompt with a detector's box, and return that detection with its mask."""
+        masks = self._prompt(self._frame, heat, named.box, is_named=True)
+        mask = self._frame.best_in_box(masks, named.box)
+        return replace(named, box=mask.box, mask=mask)
 
     def _prompt(
-        self, window: Window, heat: HeatMap, prompt: Point | Box
+        self, window: Window, heat: HeatMap, prompt: Point | Box, *, is_named: bool = False
     ) -> list[tuple[Mask, float]]:
         """Propose a prompt's masks. Return them with their qualities, even if they are not new."""
-        outlines = sorted(window.outlines(prompt), key=lambda outline: -outline.quality)
-        good = (o for o in outlines if o.quality >= self._tuning.selection.min_quality)
-        masks = [(window.mask(outline), outline.quality) for outline in good]
+        tuning = self._tuning
+        masks = window.masks(prompt, tuning.selection.min_quality)
         for mask, quality in masks:
             if not is_cut_off(mask.box, window.box, window.frame):
-                self._proposals.add(mask, quality, window, heat)
+                fits = is_named and mask.box.iou(Box(*prompt)) > tuning.min_named_iou
+                self._proposals.add(mask, quality, window, heat, is_named=fits)
         return masks
 
     def _open_patches(self, window: Window, found: Sequence[Mask] = ()) -> Flags:
@@ -166,6 +173,14 @@ class Search:
             coverage = window.coverage(mask)
             is_open &= coverage <= self._tuning.covered_share * coverage.max()
         return is_open
+
+
+def _prompt_at(window: Window, heat: HeatMap, row: int, column: int) -> Point | Box:
+    """Return the box around the small spot in a patch, if it has one, or else its best point."""
+    box = Box(*heat.spots.boxes[row, column])
+    return (
+        window.box_in_pixels(box) if box.area else window.to_pixels(*heat.spots.points[row, column])
+    )
 
 
 def _highest(priority: Floats, limit: int) -> Iterator[tuple[int, int]]:

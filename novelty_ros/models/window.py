@@ -1,6 +1,7 @@
 """One window of a frame, with the networks' results for it. Each is computed when first needed."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -74,14 +75,18 @@ class Window:
         boxes = closer_windows(self.box, self.frame, object_side, self.networks.tuning)
         return [self._parts.setdefault(b, Window(self.networks, self.image, b)) for b in boxes]
 
-    def outlines(self, prompt: Point | Box) -> list[Outline]:
-        """Return the segmenter's masks for a point or a box, without the empty ones."""
+    def masks(self, prompt: Point | Box, min_quality: float = 0) -> list[tuple[Mask, float]]:
+        """Return the masks for a point or a box, each with its quality, and the best first."""
         x, y = prompt[0] - self.box.left, prompt[1] - self.box.top
         moved = Box(x, y, *prompt[2:]) if isinstance(prompt, Box) else Point(x, y)
         outlines = self.networks.segmenter.outlines(self._encoding, moved)
-        return [outline for outline in outlines if outline.logits.max() > 0]
+        return [
+            (self._mask(outline), outline.quality)
+            for outline in sorted(outlines, key=lambda outline: -outline.quality)
+            if outline.quality >= min_quality and outline.logits.max() > 0
+        ]
 
-    def mask(self, outline: Outline) -> Mask:
+    def _mask(self, outline: Outline) -> Mask:
         """Return an outline at the frame's resolution, without small fragments and tiny holes."""
         tuning, logits = self.networks.tuning, outline.logits
         pieces, areas = _connected_areas(logits > 0)
@@ -109,10 +114,9 @@ class Window:
         left, top = (start + self.box[:2]).astype(int).tolist()
         return Mask.trimmed(enlarged >= min(0, enlarged.max()), left, top, self.image.shape)
 
-    def mask_in(self, box: Box) -> Mask:
-        """Return the mask that best fills a box. If the segmenter finds none, it is all the box."""
+    def best_in_box(self, masks: Sequence[tuple[Mask, float]], box: Box) -> Mask:
+        """Return the mask that best fills a box. If none of them does, it is all the box."""
         tuning = self.networks.tuning
-        masks = [(self.mask(outline), outline.quality) for outline in self.outlines(box)]
         fits = [m.box.iou(box) + tuning.box_quality_weight * quality for m, quality in masks]
         if (
             masks
@@ -142,6 +146,11 @@ class Window:
         return Point(
             self.box.left + x * self.box.width / columns, self.box.top + y * self.box.height / rows
         )
+
+    def box_in_pixels(self, box: Box) -> Box:
+        """Convert a box in the patch map to one in the frame."""
+        near, far = self.to_pixels(box.left, box.top), self.to_pixels(box.right, box.bottom)
+        return Box(*near, far.x - near.x, far.y - near.y)
 
     def size_of(self, mask: Mask) -> float:
         """Return a mask's `Cutout.size`."""

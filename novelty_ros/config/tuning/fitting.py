@@ -163,6 +163,8 @@ class RecognitionTuning:
     """A label's OOD score rises by this times the shortfall of its patches, when labels compete."""
     clear_patch_margin: float = 0.07
     """Margin by which an object's patches should resemble its label more than the background."""
+    chance_similarity: float = 0.6
+    """The background counts as at least this similar, since unrelated patches often are."""
     patch_margin_weight: float = 4
     """The logarithm of its novelty score rises by this times whatever it lacks of that margin."""
 
@@ -187,7 +189,7 @@ class FitTuning:
 class CutoutFitTuning:
     """How the model of the cutouts differs from the model of the crops."""
 
-    radius_share: float = 0.9
+    radius_share: float = 0.8
     """The cutouts' radius, as a fraction of the backbone's."""
     fit: FitTuning = FitTuning(
         covariance=CovarianceTuning(

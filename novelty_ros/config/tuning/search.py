@@ -89,6 +89,36 @@ class ZoomTuning:
 
 
 @dataclass(frozen=True)
+class SpotTuning:
+    """What counts as a spot of another colour."""
+
+    samples_per_patch: int = 4
+    """Number of points along each side of a patch at which the colour is compared."""
+    surround_patches: int = 6
+    """Side of the square whose median colour a point is compared with."""
+    min_contrast: float = 25
+    """Grey levels by which a spot differs from that median."""
+    max_side_patches: float = 4
+    """The box around a spot is used as a prompt if it is no longer than this."""
+
+
+@dataclass(frozen=True)
+class LightingTuning:
+    """When a mask may be a shadow or a patch of light. A gain is its brightness over the surround's."""
+
+    band_share: float = 0.08
+    """Width of the band along the outline that is ignored, as a fraction of the mask's side."""
+    min_gain: float = 0.35
+    """A darker mask is an object."""
+    max_gain: float = 1.8
+    """So is a lighter one."""
+    max_tint: float = 1.15
+    """Ratio of the largest to the smallest gain of the three channels."""
+    max_unevenness: float = 1.25
+    """Ratio of the mask's bright pixels to its dark ones."""
+
+
+@dataclass(frozen=True)
 class HeatTuning:
     """Which patches are worth a prompt. Heat is the similarity to a label less that to the rest."""
 
@@ -100,16 +130,22 @@ class HeatTuning:
     """A patch is a surface if it resembles this fraction of the patches on the window's border."""
     surface_similarity: float = 0.5
     """Similarity to the border below which a patch stands out."""
+    sure_surface_similarity: float = 0.7
+    """Similarity to the border above which a patch adds almost nothing to a mask's salience."""
     familiar_similarity: float = 0.69
     """Similarity to the taught background above which a patch is a part of that background."""
-    min_spot_contrast: float = 25
-    """Grey levels by which a small spot must differ from the median colour around it."""
-    spot_surround_patches: int = 6
-    """Side of the square in which that median is taken."""
+    min_contrast: float = 0.2
+    """Cosine distance from the patches around it that an untaught object needs."""
+    min_lighting_contrast: float = 0.45
+    """The same for one that has the colours of a shadow or of a patch of light."""
+    max_surface_over_contrast: float = 0.22
+    """Its similarity to the border may exceed that distance by this much."""
     min_blob_patches: int = 4
     """Number of connected patches of one label whose bounding box is used as a prompt."""
     min_blob_heat: float = 0.05
     """Heat that the hottest of those patches needs."""
+    spots: SpotTuning = SpotTuning()
+    lighting: LightingTuning = LightingTuning()
 
 
 @dataclass(frozen=True)
@@ -144,17 +180,15 @@ class SelectionTuning:
     """Two masks are one object if they share more than this fraction of the smaller one."""
     max_nested_ios: float = 0.8
     """A poor untaught mask is a part of another object if this much of its box is in that one's."""
-    unknown_quality_power: float = 2
-    """Untaught masks are ranked by their area times their quality to this power."""
+    named_factor: float = 2.5
+    """Factor on the salience of a clear mask inside the frame that the detector has named."""
     same_box_iou: float = 0.5
     """IoU above which two boxes show the same object."""
     min_unknown_quality: float = 0.8
     """Quality that a mask needs if neither a lesson nor the detector supports it."""
-    min_unfamiliar_quality: float = 0.55
-    """The same in a place whose background was taught, where anything else is worth reporting."""
-    min_unknown_contrast: float = 0.22
-    """Cosine distance that it needs from its surroundings. Shadows and light patches have less."""
-    min_unknown_patches: float = 0.5
+    min_supported_quality: float = 0.55
+    """The same if the detector has named it, or in a place whose background was taught."""
+    min_unknown_patches: float = 0.4
     """Area, in patches, that it needs."""
     max_unknown_area: float = 0.5
     """Fraction of the frame above which an untaught mask is a surface."""
@@ -166,12 +200,16 @@ class SearchTuning:
 
     max_label_prompts: int = 48
     """Number of hot patches in one window at which the segmenter is prompted."""
-    max_unknown_prompts: int = 24
+    max_unknown_prompts: int = 40
     """The same for patches that stand out, but resemble no label."""
     max_refining_prompts: int = 16
     """Number of boxes of doubtful objects with which it is prompted again."""
     min_pair_ios: float = 0.05
     """IoS of two doubtful objects' boxes above which they may be parts of one object."""
+    tried_neighbour_factor: float = 0.5
+    """Factor on the priority of the patches next to an untaught prompt, which spreads the prompts."""
+    min_named_iou: float = 0.7
+    """IoU with a detector's box above which a mask is the object that the detector has named."""
     max_hole_share: float = 0.02
     """A hole in a mask is filled if it is smaller than this fraction of the mask."""
     duplicate_iou: float = 0.85
