@@ -33,6 +33,10 @@ class NotSeenYetError(NoveltyError):
     """
 
 
+class StillExaminingError(NotSeenYetError):
+    """Perception has received the frame, so its views will come once the networks have run."""
+
+
 @dataclass(frozen=True)
 class _Entry:
     """One buffered sighting."""
@@ -157,13 +161,14 @@ class RecentViews:
         """Return the latest sighting of each of these cameras that is still sending."""
         newest, in_view_ns = [self._newest[camera] for camera in cameras], self._tuning.in_view_ns
         live = [e.sighting for e in newest if self._elapsed - e.arrival_ns <= in_view_ns]
+        awaited = live or [entry.sighting for entry in newest]
+        if any(sighting.number < not_before.get(sighting.run, 0) for sighting in awaited):
+            raise StillExaminingError("perception is still examining the latest frame; call again")
         if not live:
             raise NotSeenYetError(
                 f"perception has examined no frame in the last {in_view_ns / SECOND:g} s; "
                 "see /diagnostics for why, or give the id of an object seen earlier"
             )
-        if any(sighting.number < not_before.get(sighting.run, 0) for sighting in live):
-            raise NotSeenYetError("perception is still examining the latest frame; call again")
         return live
 
     def _at_stamp(self, stamp: int, object_id: int | None, cameras: list[str]) -> list[Sighting]:

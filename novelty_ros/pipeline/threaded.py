@@ -127,7 +127,7 @@ class ThreadedRunner:
         self._worker.start(partial(self._engine.committee, *candidate.views.values()), deliver)
 
     def close(self) -> None:
-        """Release the engine and the frames, so that they are freed without a garbage collection."""
+        """Release the engine and the frames, which frees them without a garbage collection."""
         del self._engine
         self._queries.clear()
         self._cameras.clear()

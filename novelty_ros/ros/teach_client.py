@@ -6,7 +6,7 @@ import rclpy
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.signals import SignalHandlerOptions
 
-from novelty_ros.config.tuning.ros import QueryTuning
+from novelty_ros.config.tuning.ros import QueryTuning, TeachServiceTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.target import Target
 from novelty_ros.ros import topics
@@ -36,8 +36,8 @@ def teach_request(label: str, target: Target, force: bool = False) -> Teach.Requ
 def call_teach(label: str, target: Target, force: bool, namespace: str, timeout: float) -> str:
     """Call the service, and return the learner's message. A refusal raises NoveltyError.
 
-    `timeout` is in seconds, and applies once to finding the service and once to its reply. A lesson
-    that needs perception's networks has as much longer as the learner may wait for those.
+    `timeout` is in seconds, and applies once to finding the service and once to its reply. The reply
+    has as much longer as the learner itself may wait for perception.
     """
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
@@ -50,6 +50,7 @@ def call_teach(label: str, target: Target, force: bool, namespace: str, timeout:
                 f"nobody serves {node.resolve_service_name(topics.TEACH.name)}; start the learner, "
                 "or check --namespace and ROS_DOMAIN_ID"
             )
+        timeout += TeachServiceTuning().max_examination_wait_s
         if target.place or target.seconds:
             timeout += (target.seconds or 0) + QueryTuning().max_wait_s
         reply = client.call_async(teach_request(label, target, force))

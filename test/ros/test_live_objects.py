@@ -46,7 +46,8 @@ def test_cameras_share_what_is_taught_and_nothing_else(rig, tmp_path, cup):
     assert "2 objects" in rig.teach("flask").message
     assert rig.teach("flask", id=front["cup"].id).success
     assert "can only be background" in rig.teach("hand", everything=True).message
-    assert rig.teach("background", id=front["person"].id).success
+    (hand,) = (found for detected, found in front.items() if detected != "cup")
+    assert rig.teach("background", id=hand.id).success
     rig.until(lambda: [v for m in verdicts for v in m.verdicts if v.camera == "rear"], "no_data")
     rig.spin(0.5)
 

@@ -25,6 +25,8 @@ class TeachServiceTuning:
 
     max_wait_s: float = 3.0
     """Time for which a call waits for views that may still be on their way."""
+    max_examination_wait_s: float = 15.0
+    """The same once their frame has been announced. It must allow for two searches on a CPU."""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from sensor_msgs.msg import CompressedImage
 from novelty_ros.config.tuning.ros import TeachServiceTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.messages.images import thumbnail_fields
-from novelty_ros.learning.recent_views import NotSeenYetError
+from novelty_ros.learning.recent_views import NotSeenYetError, StillExaminingError
 from novelty_ros.learning.target import Target, checked_place
 from novelty_ros.pipeline.queries import Answer
 from novelty_ros.pipeline.teaching import TeachingService, TimedQuery
@@ -83,12 +83,14 @@ class TeachService:
             await self._next_wake()
 
     async def _when_seen(self, attempt: Callable[[], Result]) -> Result:
-        deadline = time.monotonic() + self._tuning.max_wait_s
+        start, tuning = time.monotonic(), self._tuning
         while True:
             try:
                 return attempt()
-            except NotSeenYetError:
-                if time.monotonic() > deadline:
+            except NotSeenYetError as refusal:
+                is_announced = isinstance(refusal, StillExaminingError)
+                limit = tuning.max_examination_wait_s if is_announced else tuning.max_wait_s
+                if time.monotonic() > start + limit:
                     raise
             await self._next_wake()
 
