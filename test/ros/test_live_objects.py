@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import pytest
 import world
@@ -39,24 +38,21 @@ def test_cameras_share_what_is_taught_and_nothing_else(rig, tmp_path, cup):
     rig.until(lambda: all(c.get_subscription_count() for c in cameras.values()), "perception")
     rig.spin(1)
 
-    def with_disc(image):
-        return cv2.circle(image.copy(), (130, 240), 50, (200, 30, 30), -1)
-
     def look(name, image):
-        cameras[name].publish(image_message(with_disc(image), sent := rig.header()))
-        return {found.id: found for found in scene_of(rig, scenes[name], sent).objects}
+        cameras[name].publish(image_message(image, sent := rig.header()))
+        return {found.detected: found for found in scene_of(rig, scenes[name], sent).objects}
 
     front = look("front", cup[0])
-    assert f"{len(front)} objects" in rig.teach("flask").message
-    cup_id = min(front, key=lambda number: abs(front[number].box.left - 307))
-    assert rig.teach("flask", id=cup_id).success
+    assert "2 objects" in rig.teach("flask").message
+    assert rig.teach("flask", id=front["cup"].id).success
     assert "can only be background" in rig.teach("hand", everything=True).message
-    assert all(rig.teach("background", id=other).success for other in front.keys() - {cup_id})
+    (hand,) = (found for detected, found in front.items() if detected != "cup")
+    assert rig.teach("background", id=hand.id).success
     rig.until(lambda: [v for m in verdicts for v in m.verdicts if v.camera == "rear"], "no_data")
     rig.spin(0.5)
 
     (flask,) = look("rear", cup[3]).values()
-    assert (flask.label, flask.id in front) == ("flask", False)
+    assert (flask.label, flask.id in {found.id for found in front.values()}) == ("flask", False)
     assert [scene.camera for scene in scenes["front"]] == ["front"]
     rig.until(
         lambda: [v for m in verdicts for v in m.verdicts if (v.camera, v.state) == ("rear", "ok")],
