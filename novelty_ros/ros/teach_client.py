@@ -36,8 +36,8 @@ def teach_request(label: str, target: Target, force: bool = False) -> Teach.Requ
 def call_teach(label: str, target: Target, force: bool, namespace: str, timeout: float) -> str:
     """Call the service, and return the learner's message. A refusal raises NoveltyError.
 
-    `timeout` is in seconds, and applies once to finding the service and once to its reply. The reply
-    has as much longer as the learner itself may wait for perception.
+    `timeout` is in seconds, and applies once to finding the service and once to its reply.
+    The time for which the learner itself may wait for perception is added for the reply.
     """
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
