@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import logsumexp, ndtri
 
-from novelty_ros.config.tuning.fitting import CalibrationTuning
+from novelty_ros.config.tuning.fitting import CalibrationTuning, LookAlikeTuning
 from novelty_ros.learning.cross_validation import HeldOutScores
 from novelty_ros.learning.slda import StreamingLDA
 from novelty_ros.types.arrays import Doubles
@@ -36,7 +36,9 @@ def fit_thresholds(
 
     Each is a weighted geometric mean of the label's prior and a quantile of the held-out scores.
     """
-    prior = _prior_thresholds(lda, radius, false_alarm_rate, tuning)
+    lessons_per_label = np.array([held_out.lessons[label] for label in lda.labels])
+    support = np.minimum(lessons_per_label / tuning.lessons_to_lower, 1)
+    prior = _prior_thresholds(lda, support, radius, false_alarm_rate, tuning)
     lessons = held_out.lessons.total()
     if (lessons + 1) * false_alarm_rate < 1:
         return Thresholds(prior, np.zeros_like(prior))
@@ -52,8 +54,6 @@ def fit_thresholds(
         1 / (1 + (midpoint / expected_alarms) ** 2)
         for midpoint in (tuning.alarms_to_raise, tuning.alarms_to_lower)
     )
-    lessons_per_label = np.array([held_out.lessons[label] for label in lda.labels])
-    support = np.minimum(lessons_per_label / tuning.lessons_to_lower, 1)
     weights = np.where(distance > prior, weight_to_raise, weight_to_lower * support)
     return Thresholds(prior ** (1 - weights) * ood_score**weights, weights)
 
@@ -77,21 +77,48 @@ def fit_temperature(
 
 
 def _prior_thresholds(
-    lda: StreamingLDA, radius: float, false_alarm_rate: float, tuning: CalibrationTuning
+    lda: StreamingLDA,
+    support: Doubles,
+    radius: float,
+    false_alarm_rate: float,
+    tuning: CalibrationTuning,
 ) -> Doubles:
-    """Return each label's threshold on d² before any lesson is held out, (labels,).
+    """Return each label's threshold on d² before the held-out scores count, (labels,).
 
     The mean of varied views lies nearer to an object's other views than a single view does, so the
     threshold falls with their spread. Near duplicates have no spread, and do not lower it. Nor do
     examples that differ so much that the next one is expected far from their mean.
+
+    If the other labels lie close to a label, then strangers probably do too. Its threshold then
+    moves towards the d² that its own examples lead one to expect. The views of one lesson vary too
+    little for that, so it needs `support`, which rises from 0 to 1 with the label's lessons.
     """
     deviations = ndtri(tuning.prior_false_alarm_rate) - ndtri(false_alarm_rate)
     single_view = radius**2 * np.exp(tuning.prior_log_std * deviations)
     spread = 1 - np.sum(lda.means**2, axis=1)
     counts = np.array([lda.counts[label] for label in lda.labels])
-    next_example = tuning.next_example_margin * spread * (counts + 1) / np.maximum(counts - 1, 1)
+    growth = (counts + 1) / np.maximum(counts - 1, 1)
+    next_example = tuning.next_example_margin * spread * growth
     lowered = np.maximum(single_view - tuning.spread_weight * spread, next_example)
-    return np.asarray(np.clip(lowered, tuning.min_prior_share * single_view, single_view))
+    wide = np.clip(lowered, tuning.min_prior_share * single_view, single_view)
+
+    alike = tuning.look_alikes
+    expected = alike.prior_share + alike.next_example_share * spread * growth / radius**2
+    narrow = np.maximum(expected * single_view, single_view - alike.spread_weight * spread)
+    share = support * _likeness(lda, radius, alike)
+    return np.asarray(wide - share * np.maximum(wide - narrow, 0))
+
+
+def _likeness(lda: StreamingLDA, radius: float, tuning: LookAlikeTuning) -> Doubles:
+    """Return how closely the other labels lie around each label, from 0 to 1, (labels,)."""
+    means = lda.means
+    if len(means) == 1:
+        return np.zeros(1)
+    others = (means.sum(axis=0) - means) / (len(means) - 1)
+    # Examples have unit length, so this is the mean squared distance of the other labels' examples.
+    distances = 1 + np.sum(means * (means - 2 * others), axis=1)
+    ramp = tuning.near_distance, tuning.far_distance
+    return np.asarray(np.interp(distances / radius**2, ramp, (tuning.weight, 0)))
 
 
 def _weighted_quantile(scores: Doubles, weights: Doubles, level: float) -> float:

@@ -98,6 +98,27 @@ def test_a_new_label_is_not_held_to_what_the_old_ones_have_shown(as_one_lesson):
     )
 
 
+def test_varied_lessons_of_look_alikes_narrow_the_prior_so_that_another_look_alike_is_unknown():
+    world = World(variety=0.45)
+    world.things[:, :16] *= 1.3
+    model = learned(world.lessons(things=3, each=5))
+    assert not model.classifier.calibration_weights.any()
+    assert unknown_rate(world.results(model, range(3))) < 0.15
+    assert unknown_rate(world.results(model, range(3, 23))) > 0.7
+
+
+@pytest.mark.parametrize("case", ["other kinds", "one lesson each", "near duplicates"])
+def test_nothing_else_narrows_the_prior(case):
+    world = World(variety=0.05 if case == "near duplicates" else 0.45)
+    if case == "other kinds":
+        world.things = np.eye(64)
+    lessons = world.lessons(things=3, each=5)
+    if case == "one lesson each":
+        lessons = [(str(thing), *world.views(thing, 5)) for thing in range(3)]
+    alone = learned([lesson for lesson in lessons if lesson[0] == "0"]).classifier
+    assert learned(lessons).classifier.thresholds[0] == pytest.approx(alone.thresholds[0])
+
+
 def test_the_views_of_a_lesson_are_held_out_together():
     world = World()
     lessons = [(str(thing), *world.views(thing, 16)) for thing in range(40)]

@@ -50,6 +50,27 @@ class CrossValidationTuning:
 
 
 @dataclass(frozen=True)
+class LookAlikeTuning:
+    """How the prior threshold narrows for a label that the other labels resemble.
+
+    The distances are mean squared distances from its mean to their examples, in squared radii.
+    """
+
+    weight: float = 1
+    """The share of the way to the narrow threshold that a prior may move. With 0 it never does."""
+    near_distance: float = 1.1
+    """The distance below which the narrow threshold fully applies."""
+    far_distance: float = 1.25
+    """The distance above which the labels are of different kinds, and the prior does not narrow."""
+    next_example_share: float = 0.7
+    """The narrow threshold is this share of the d² expected of the next example, plus the next."""
+    prior_share: float = 0.15
+    """The share of the threshold for a single view that is added, since few examples say little."""
+    spread_weight: float = 6
+    """The threshold falls by at most this times the spread, so near duplicates do not narrow it."""
+
+
+@dataclass(frozen=True)
 class CalibrationTuning:
     """The priors for thresholds and temperature, and how fast held-out lessons replace them."""
 
@@ -63,6 +84,8 @@ class CalibrationTuning:
     """The lowest prior threshold, as a share of the prior threshold for a single view."""
     next_example_margin: float = 1.15
     """A prior threshold stays above this multiple of the d² expected of the next example."""
+    look_alikes: LookAlikeTuning = LookAlikeTuning()
+    """How a prior threshold narrows among labels that resemble each other."""
     max_threshold: float = 1.5
     """The highest measured threshold, in squared radii. Above it, unrelated objects are known."""
     alarms_to_raise: float = 1.5
@@ -175,7 +198,10 @@ class CutoutFitTuning:
     """The cutouts' radius, as a fraction of the backbone's."""
     fit: FitTuning = FitTuning(
         calibration=CalibrationTuning(
-            min_prior_share=0.3, next_example_margin=1.5, alarms_to_lower=1.5
+            min_prior_share=0.3,
+            next_example_margin=1.5,
+            look_alikes=LookAlikeTuning(weight=0),
+            alarms_to_lower=1.5,
         ),
         recognition=RecognitionTuning(colour_dimensions=CutoutTuning().colour_dimensions),
         cutouts=None,
