@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from benchmarks.datasets import eth80
-from benchmarks.datasets.trays import paste, surface
-from novelty_ros.models.backbone import Backbone
+from benchmarks.datasets.pasting import paste, surface
+from novelty_ros.models.engine import InferenceEngine
 from novelty_ros.store.lessons import Store
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
@@ -70,13 +70,16 @@ class BenchTop:
 
 
 def teach_alone(
-    backbone: Backbone, store: Store, pictures: Iterable[Path], random: Generator
+    engine: InferenceEngine, store: Store, pictures: Iterable[Path], random: Generator
 ) -> None:
     """Teach each picture under its object's name, as it looks by itself on a bench top."""
+    assert engine.lessons
     for picture in pictures:
         top = BenchTop(random, (320, 240), grid=(1, 1))
         box = top.put(0, picture)
-        store.add(eth80.name_of(picture), backbone.views(top.frame(), [box]), backbone.space, 0)
+        pointed = engine.lessons.pointed(top.frame(), box)
+        assert pointed
+        store.add(eth80.name_of(picture), [pointed[1]], engine.backbone.space, 0)
 
 
 def object_at(scene: Scene, box: Box, pan: int = 0) -> SceneObject | None:

@@ -1,14 +1,19 @@
 """Tiny drawn stand-ins for the data sets and the clips, in the same layout, for smoke runs."""
 
 from collections.abc import Callable, Iterable
+from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
+from benchmarks.datasets import scenes
 from benchmarks.datasets.images import save_image
+from benchmarks.datasets.pasting import paste
+from novelty_ros.io.annotations import LabelledBox, LabelledPicture
 from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.box import Box
 
 SIDE = 64
 CLIP_SIZE, CLIP_FPS, CLIP_FRAMES = (320, 240), 3, 24
@@ -111,6 +116,19 @@ def _coco128(data: Path, random: Generator) -> None:
         (data / f"coco128/labels/{number}.txt").write_text(labels)
 
 
+def _scenes(data: Path, random: Generator) -> None:
+    boxes = [LabelledBox(f"part {n}", Box(40 + 2 * SIDE * n, 60, SIDE, SIDE)) for n in range(2)]
+    for name, (split, count) in product(scenes.SETS, {"teach": 2, "test": 1}.items()):
+        folder, pictures = data / scenes.FOLDER / name, []
+        for number in range(count):
+            image = random.integers(110, 130, (*CLIP_SIZE[::-1], 3), np.uint8)
+            for identity, labelled in enumerate(boxes):
+                paste(image, np.dstack(_view(identity, random)), labelled.box)
+            save_image(path := folder / f"images/{split}{number}.png", image)
+            pictures.append(LabelledPicture(path, tuple(boxes)))
+        scenes.write_coco(folder / f"{split}.json", pictures)
+
+
 def _pets09(data: Path, _: Generator) -> None:
     (folder := data / "pets09").mkdir()
     rows = [
@@ -147,4 +165,5 @@ _DRAWERS: dict[str, Callable[[Path, Generator], None]] = {
     "mnist.npz": _mnist,
     "office10": _office10,
     "pets09": _pets09,
+    "scenes": _scenes,
 }

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.datasets.trays import paste, surface
+from benchmarks.datasets.pasting import paste, surface
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 

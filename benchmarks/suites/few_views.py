@@ -1,13 +1,14 @@
-"""ETH-80's objects from a few views: their other views, other kinds, look-alikes and colours."""
+"""Objects from a few views: ETH-80's kinds, look-alikes and colours, and crops of real scenes."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from benchmarks.arrays import Array, auroc, generators, pick, shuffled, with_labels
-from benchmarks.datasets import eth80
+from benchmarks.datasets import eth80, scenes
 from benchmarks.embedding import Embedder
 from benchmarks.lessons import LEARNER_TUNING, fit, predict
 from benchmarks.suite import Run, Suite
@@ -18,6 +19,8 @@ from novelty_ros.learning.model import Model
 LIGHTS = decode_file, eth80.dimmer, eth80.brighter, eth80.warmer, eth80.cooler
 RELIT = slice(None, None, 4)
 """The views that are also shown in the other lights."""
+MAX_TEACH_CROPS, MAX_TEST_CROPS = 10, 20
+"""The number of boxes of one label that are embedded."""
 
 FIGURES = Table(
     "figures",
@@ -38,10 +41,25 @@ FIGURES = Table(
     Column("The same with 40 of all 80", "{accuracy_of_80:.3f}, {auroc_of_80:.3f}"),
     transposed=True,
 )
+CROPS = Table(
+    "crops",
+    Column("crops of", "{set}"),
+    Column("backbone", "{backbone}"),
+    Column("lost", "{lost:.1%}"),
+    Column("caught: the set's other labels", "{caught:.1%}"),
+    Column("the other sets' labels", "{caught_of_others:.1%}"),
+)
+
+
+class LabelCrops(NamedTuple):
+    """The embedded boxes of one label, in the teaching pictures and in the tested ones."""
+
+    teach: Array
+    test: Array
 
 
 class Trials:
-    """The three experiments, for one backbone. Each method is one trial with one seed."""
+    """The experiments, for one backbone. Each method is one trial with one seed."""
 
     def __init__(self, embedder: Embedder, taught_views: int) -> None:
         self._embedder, self._taught_views = embedder, taught_views
@@ -79,6 +97,17 @@ class Trials:
         known, unknown = predict(model, views), predict(model, np.concatenate(objects[half:]))
         return [known.accuracy(truth), auroc(known.novelty, unknown.novelty)]
 
+    def scene_crops(
+        self, labels: list[LabelCrops], foreign: list[LabelCrops], random: Generator
+    ) -> list[float]:
+        """Teach half of a set's labels, at most 4. Return lost, and caught of each other group."""
+        labels, count = shuffled(labels, random), min(4, len(labels) // 2)
+        model, _ = self._teach([one.teach for one in labels[:count]], self._taught_views, random)
+        return [
+            np.mean([predict(model, one.test).is_unknown.mean() for one in group])
+            for group in (labels[:count], labels[count:], foreign)
+        ]
+
     def _teach(
         self, objects: Sequence[Array], views: int, random: Generator
     ) -> tuple[Model, list[Array]]:
@@ -97,9 +126,11 @@ def measure(run: Run) -> Measurements:
     kinds, tuning = eth80.load(run.data, tuning=run.tuning_data), eth80.load(run.data, tuning=True)
     coloured = list(filter(eth80.is_coloured, eth80.objects_of(kinds)))
     views = run.size(5, 2)
+    splits = {name: scenes.load(run.data, name, tuning=run.tuning_data) for name in scenes.SETS}
     rows: list[Row] = []
+    crop_rows: list[Row] = []
     for name, backbone in run.backbones.items():
-        trials = Trials(Embedder(run, backbone), views)
+        trials = Trials(embedder := Embedder(run, backbone), views)
         figures = mean(partial(trials.four_kinds, kinds, 1))[:2]
         figures += mean(partial(trials.four_kinds, kinds, views))
         figures += mean(partial(trials.twins, coloured))
@@ -109,7 +140,22 @@ def measure(run: Run) -> Measurements:
         else:
             figures += mean(partial(trials.look_alikes, {k: tuning[k] + kinds[k] for k in kinds}))
         rows.append((name, *figures))
-    return {FIGURES: rows}
+        crops = {key: _embed_crops(embedder, split) for key, split in splits.items()}
+        for key, labels in crops.items():
+            if len(labels) > 1:
+                foreign = [label for other in crops if other != key for label in crops[other]]
+                crop_rows.append((key, name, *mean(partial(trials.scene_crops, labels, foreign))))
+    return {FIGURES: rows, CROPS: crop_rows}
+
+
+def _embed_crops(embedder: Embedder, split: scenes.Split) -> list[LabelCrops]:
+    teach = scenes.crops_by_label(split.teach, MAX_TEACH_CROPS)
+    test = scenes.crops_by_label(split.test, MAX_TEST_CROPS)
+    return [
+        LabelCrops(*(embedder.embed(crops[label], scenes.read_crop) for crops in (teach, test)))
+        for label in teach
+        if label in test
+    ]
 
 
 def _select(objects: Sequence[Array], masks: Sequence[Array]) -> tuple[Array, Array]:
@@ -117,5 +163,10 @@ def _select(objects: Sequence[Array], masks: Sequence[Array]) -> tuple[Array, Ar
 
 
 SUITE = Suite(
-    measure, (FIGURES,), datasets=eth80.FOLDERS, tuned=LEARNER_TUNING, has_tuning_split=True
+    measure,
+    (FIGURES, CROPS),
+    datasets=(*eth80.FOLDERS, scenes.FOLDER),
+    tuned=f"{LEARNER_TUNING} The narrower prior among look-alikes was chosen on the scenes' "
+    "`teach.json` and `dev.json`, and on ETH-80's tuning objects.",
+    has_tuning_split=True,
 )

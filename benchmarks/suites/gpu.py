@@ -84,17 +84,21 @@ def measure(run: Run) -> Measurements:
         weights["backbone"] = save_random_backbone(run.scratch / "backbone")
         weights["detector"] = save_random_detector(run.scratch / "detector")
     settings = PerceptionSettings.checked(weights | {"device": run.options.device})
-    engine = InferenceEngine.load(settings)
+    engine = InferenceEngine(
+        Backbone(settings.backbone, settings.device), Detector(settings.detector, settings.device)
+    )
     if engine.backbone.device.type == "cuda":
         run.processor = f"{torch.cuda.get_device_name(engine.backbone.device)}, with {processor()}"
     run.precision = str(engine.backbone.precision).removeprefix("torch.")
 
     model, agreement = _agreement(run, engine.backbone, settings)
+    # The search's work depends on what its networks see, so random weights cannot time it.
+    node_counts = () if run.options.random_weights else run.size((1, 2, 4), (1,))
     return {
         AGREEMENT: [agreement],
         PASSES: _passes(run, engine, settings),
         REPLAY: [_replay(run, engine.backbone, settings, model)],
-        LIVE: [_live(run, settings, model, nodes) for nodes in run.size((1, 2, 4), (1,))],
+        LIVE: [_live(run, settings, model, nodes) for nodes in node_counts],
     }
 
 

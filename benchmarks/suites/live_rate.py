@@ -9,12 +9,13 @@ import numpy as np
 
 from benchmarks.datasets import eth80
 from benchmarks.datasets.bench_top import FPS, BenchTop, object_at, teach_alone
-from benchmarks.embedding import load_backbone
 from benchmarks.resources import processor_seconds
 from benchmarks.suite import Run, Suite
 from benchmarks.tables import Column, Measurements, Row, Table
 from demo.rig import Rig
+from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.io.messages.scenes import read_scene
+from novelty_ros.models.engine import InferenceEngine
 from novelty_ros.ros import topics
 from novelty_ros.store.lessons import Store
 from novelty_ros.types.box import Box
@@ -94,7 +95,8 @@ def measure(run: Run) -> Measurements:
     pictures = [eth80.side_view(kind[rank]) for rank in range(2) for kind in kinds][:13]
     with closing(Rig(run.new_folder())) as rig:
         with closing(Store(rig.folder / "store.db")) as store:
-            teach_alone(load_backbone(run.backbone), store, pictures, random)
+            engine = InferenceEngine.load(PerceptionSettings(backbone=run.backbone))
+            teach_alone(engine, store, pictures, random)
         (rig.folder / "rules.yaml").write_text(RULES)
         rig.start("perception", backbone=run.backbone)
         rig.start("learner", store=str(rig.folder / "store.db"))

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from benchmarks.arrays import auroc, pick, shuffled
 from benchmarks.datasets import coco128, eth80
 from benchmarks.datasets.images import save_image
+from benchmarks.datasets.pasting import paste
 from benchmarks.datasets.signs import VARIANTS, draw_sign
-from benchmarks.datasets.trays import paste
 from benchmarks.replaying import UNRELATED_FPS, learn_folder, replay_images
 from benchmarks.suite import Run, Suite
 from benchmarks.tables import Column, Measurements, Row, Table

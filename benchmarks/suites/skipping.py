@@ -102,7 +102,7 @@ class Filming:
 
 
 def measure(run: Run) -> Measurements:
-    """Measure the delays and the worst case, with given boxes and with the detector."""
+    """Measure the delays and the worst case, with given boxes and with the search."""
     random = np.random.default_rng(0)
     detecting = InferenceEngine.load(PerceptionSettings(backbone=run.backbone))
     kinds = eth80.load(run.data, tuning=run.tuning_data).values()
@@ -111,7 +111,7 @@ def measure(run: Run) -> Measurements:
     delays: dict[str, list[list[float]]] = defaultdict(list)
     worst_cases: list[Row] = []
     with temporary_store() as store:
-        teach_alone(detecting.backbone, store, pictures, random)
+        teach_alone(detecting, store, pictures, random)
         for boxes, engine in [("Given", InferenceEngine(detecting.backbone)), ("Found", detecting)]:
             for camera in ("still", "panning"):
                 top = BenchTop(random, grid=(2, 2), margin=MARGIN_PX)

@@ -65,9 +65,7 @@ def measure(run: Run) -> Measurements:
     flask = in_new_process(learn_folder, run, clips.flask_photos(run), Regions.OBJECTS)
     people = in_new_process(_teach_people, run)
     for clip in (clips.PEOPLE, clips.FLASK, clips.BOX):
-        store, boxes = (
-            (people, "labelled boxes") if clip == clips.PEOPLE else (flask, "the detector")
-        )
+        store, boxes = (people, "labelled boxes") if clip == clips.PEOPLE else (flask, "the search")
         both = ours, plain = [in_new_process(play, run, clip, store) for play in (_ours, _plain)]
         fps, plain_fps = (1 / np.mean(playback.seconds) for playback in both)
         times_ms = 1000 * np.ravel([np.percentile(playback.seconds, [50, 99]) for playback in both])

@@ -5,26 +5,34 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pytest
 
+from benchmarks.baselines.sam_grid import Match
 from benchmarks.cli import main
+from benchmarks.datasets import scenes
+from benchmarks.jobs import Job, run_jobs
 from benchmarks.page import PAGE
 from benchmarks.result import RESULTS, Result
 from benchmarks.runner import command_line, option_parser, run_suite, should_save
 from benchmarks.suite import ROOT, Suite
 from benchmarks.suites import load_suite
+from benchmarks.suites.sam_grid import best_f1
 from benchmarks.tables import Column, Table
 from novelty_ros.errors import NoveltyError
+from novelty_ros.io.annotations import LabelledBox, LabelledPicture
+from novelty_ros.types.box import Box
 
 STORED = sorted(path.stem for path in RESULTS.glob("*.json"))
 QUICK = {
     "committees",
     "few_views",
     "fine_tuning",
-    "kits",
     "pedestrians",
     "scorers",
     "self_training",
@@ -103,7 +111,7 @@ def test_a_smoke_run_gives_rows_that_the_stored_result_has(name):
 
 @pytest.mark.parametrize("option", ["--smoke", "--no-save", "--tuning-data"])
 def test_only_a_full_run_on_the_reported_data_is_saved(option):
-    parser = option_parser("kits", load_suite("kits"))
+    parser = option_parser("few_views", load_suite("few_views"))
     assert should_save(parser.parse_args([]))
     assert not should_save(parser.parse_args([option]))
 
@@ -167,6 +175,56 @@ def test_a_row_or_a_result_of_another_shape_is_refused():
 def test_missing_data_and_a_result_with_no_place_on_the_page_are_named(results, page, capsys):
     assert main(["run", "pedestrians"], results) == 1
     assert "needs --data, a folder with pets09" in capsys.readouterr().err
-    page.write_text(page.read_text().replace("<!-- results: kits -->", ""))
+    page.write_text(page.read_text().replace("<!-- results: kills -->", ""))
     assert main(["docs"], results, page) == 1
-    assert "check kits" in capsys.readouterr().err
+    assert "check kills" in capsys.readouterr().err
+
+
+def picture_of(*labels):
+    boxes = (LabelledBox(label, Box(20 * n, 0, 10, 10)) for n, label in enumerate(labels))
+    return LabelledPicture(Path("picture.png"), tuple(boxes))
+
+
+def examples_in(pictures):
+    return ["".join(b.label for b in picture.boxes if not b.crowd) for picture in pictures]
+
+
+def test_boxes_that_a_protocol_does_not_teach_become_crowds_and_so_are_not_background():
+    pictures = [picture_of(*"bba"), picture_of(*"ab"), picture_of(*"cad")]
+    halved, once = scenes.without_every_second_label(pictures), scenes.one_picture_a_label(pictures)
+    assert examples_in(halved) == ["a", "a", "ca"]
+    assert examples_in(once) == ["bba", "cd"]
+    assert [len(picture.boxes) for picture in halved + once] == [3, 2, 3, 3, 3]
+
+
+def test_the_baseline_is_scored_at_its_best_threshold():
+    picture = picture_of(*"abc")
+    a, b, c = (labelled.box for labelled in picture.boxes)
+    matches = [Match(a, "a", 0.9), Match(c, "a", 0.8), Match(b, "b", 0.7), Match(c, "b", 0.6)]
+    split = scenes.Split([picture], [picture])
+    assert best_f1(split, [matches]) == pytest.approx(2 / 3)
+    assert best_f1(split, [[]]) == 0
+
+
+def test_two_runs_share_their_jobs_and_a_stopped_job_is_repeated(tmp_path):
+    started, done, calls = Event(), Event(), []
+
+    def slow():
+        calls.append("slow")
+        started.set()
+        assert done.wait(10), "the other run waited, and did not take the next job"
+        return [1]
+
+    def quick():
+        calls.append("quick")
+        done.set()
+        return [2]
+
+    with pytest.raises(ZeroDivisionError):
+        run_jobs(tmp_path, [Job("slow", lambda: [1 / 0])])
+    jobs = [Job("slow", slow), Job("quick", quick)]
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(run_jobs, tmp_path, jobs)
+        assert started.wait(10)
+        assert run_jobs(tmp_path, jobs) == first.result() == [[1], [2]]
+    assert calls == ["slow", "quick"]
