@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.arrays import generators, shuffled
+from benchmarks.arrays import Array, generators, shuffled
 from benchmarks.datasets import eth80
 from benchmarks.jobs import Job, run_jobs
 from benchmarks.replaying import learn_folder
@@ -54,7 +54,7 @@ def measure(run: Run) -> Measurements:
         chosen = shuffled(coloured, random)[: run.size(4, 1)]
         jobs.append(Job((processor(), seed, chosen), partial(_trial, run, chosen, random)))
     rows = []
-    by_case = np.concatenate(run_jobs(run.cache, jobs)).T
+    by_case: Array = np.concatenate(run_jobs(run.cache, jobs)).T
     for case, outcomes in zip(CASES, by_case, strict=True):
         rows.append((case, len(outcomes), *(np.mean(outcomes == key) for key in OUTCOMES)))
     return {VIEWS: rows}

@@ -8,8 +8,6 @@ from benchmarks.jobs import Job, run_jobs
 from benchmarks.suite import Run, Suite
 from benchmarks.tables import Column, Measurements, Row, Table
 
-LESSONS = {"5": list, "1": scenes.one_picture_a_label}
-"""What is kept of the teaching pictures, by the number of pictures that a label is taught from."""
 STRANGER_SETS = "snacks", "desk"
 
 ACCURACY = Table(
@@ -39,8 +37,8 @@ def measure(run: Run) -> Measurements:
     run.processor, splits = processor_and_threads(), chosen_splits(run)
     accuracy, strangers = [], []
     for name, (teach, test) in splits.items():
-        for count, select in LESSONS.items():
-            split = scenes.Split(select(teach), test)
+        for count, taught in ("5", teach), ("1", scenes.one_picture_a_label(teach)):
+            split = scenes.Split(taught, test)
             accuracy.append(
                 Job((run.processor, count, split), partial(_accuracy, run, name, count, split))
             )
