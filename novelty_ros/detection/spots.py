@@ -18,7 +18,7 @@ class Spots(NamedTuple):
     points: Floats
     """Its x and y in patches, (rows, columns, 2). A plain patch has its centre."""
     boxes: NDArray[np.float64]
-    """The box of the spot at that point in patches, (rows, columns, 4). Zeros unless it is small."""
+    """The box of the spot at that point in patches, (rows, columns, 4). Zeros if it is large."""
 
 
 def find_spots(pixels: Pixels, shape: tuple[int, ...], tuning: SpotTuning) -> Spots:

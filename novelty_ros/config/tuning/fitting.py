@@ -57,6 +57,27 @@ class CrossValidationTuning:
 
 
 @dataclass(frozen=True)
+class LookAlikeTuning:
+    """How the prior threshold narrows for a label that the other labels resemble.
+
+    The distances are mean squared distances from its mean to their examples, in squared radii.
+    """
+
+    weight: float = 1
+    """The share of the way to the narrow threshold that a prior may move. With 0 it never does."""
+    near_distance: float = 1.1
+    """The distance below which the narrow threshold fully applies."""
+    far_distance: float = 1.25
+    """The distance above which the labels are of different kinds, and the prior does not narrow."""
+    next_example_share: float = 0.7
+    """The narrow threshold is this share of the d² expected of the next example, plus the next."""
+    prior_share: float = 0.15
+    """The share of the threshold for a single view that is added, since few examples say little."""
+    spread_weight: float = 6
+    """The threshold falls by at most this times the spread, so near duplicates do not narrow it."""
+
+
+@dataclass(frozen=True)
 class CalibrationTuning:
     """The priors for thresholds and temperature, and how fast held-out lessons replace them."""
 
@@ -70,6 +91,8 @@ class CalibrationTuning:
     """The lowest prior threshold, as a share of the prior threshold for a single view."""
     next_example_margin: float = 1.15
     """A prior threshold stays above this multiple of the d² expected of the next example."""
+    look_alikes: LookAlikeTuning = LookAlikeTuning()
+    """How a prior threshold narrows among labels that resemble each other."""
     max_threshold: float = 1.5
     """The highest measured threshold, in squared radii. Above it, unrelated objects are known."""
     max_deviations: float = math.inf
@@ -199,7 +222,11 @@ class CutoutFitTuning:
         ),
         cross_validation=CrossValidationTuning(duplicate_distance=0.12),
         calibration=CalibrationTuning(
-            min_prior_share=0.3, next_example_margin=2, max_deviations=2.2, alarms_to_lower=0.5
+            min_prior_share=0.3,
+            next_example_margin=2,
+            look_alikes=LookAlikeTuning(weight=0),
+            max_deviations=2.2,
+            alarms_to_lower=0.5,
         ),
         recognition=RecognitionTuning(colour_dimensions=CutoutTuning().colour_dimensions),
         cutouts=None,

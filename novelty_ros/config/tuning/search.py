@@ -104,7 +104,7 @@ class SpotTuning:
 
 @dataclass(frozen=True)
 class LightingTuning:
-    """When a mask may be a shadow or a patch of light. A gain is its brightness over the surround's."""
+    """When a mask may be a shadow or a light patch. A gain is its brightness over that around."""
 
     band_share: float = 0.08
     """Width of the band along the outline that is ignored, as a fraction of the mask's side."""
@@ -207,7 +207,7 @@ class SearchTuning:
     min_pair_ios: float = 0.05
     """IoS of two doubtful objects' boxes above which they may be parts of one object."""
     tried_neighbour_factor: float = 0.5
-    """Factor on the priority of the patches next to an untaught prompt, which spreads the prompts."""
+    """Factor on the priority of the patches next to an untaught prompt, to spread the prompts."""
     min_named_iou: float = 0.7
     """IoU with a detector's box above which a mask is the object that the detector has named."""
     max_hole_share: float = 0.02
