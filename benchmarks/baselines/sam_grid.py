@@ -60,7 +60,8 @@ class SamGrid:
         """Outline each labelled box, and keep it as a template."""
         frame = Window(self._networks, image)
         self._labels += [labelled.label for labelled in boxes]
-        self._templates += [self._embed(image, frame.mask_in(labelled.box)) for labelled in boxes]
+        masks = [frame.best_in_box(frame.masks(one.box), one.box) for one in boxes]
+        self._templates += [self._embed(image, mask) for mask in masks]
 
     def find(self, image: Pixels) -> tuple[list[Match], list[Match]]:
         """Return the matches by the class token and those by the patches, however weak they are."""

@@ -41,8 +41,8 @@ def measure(run: Run) -> Measurements:
 def _compare(run: Run, name: str, split: scenes.Split) -> Row:
     metrics, seconds = evaluate(run, split)
     grid = SamGrid(points_per_side=run.size(16, 4))
-    for path, boxes in split.teach:
-        grid.teach(decode_file(path), boxes)
+    for picture in split.teach:
+        grid.teach(decode_file(picture.path), picture.boxes)
     began = time.perf_counter()
     found = [grid.find(decode_file(picture.path)) for picture in split.test]
     grid_seconds = (time.perf_counter() - began) / len(found)

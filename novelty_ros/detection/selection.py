@@ -22,6 +22,8 @@ class Proposal:
     """How well it matches that label as a whole object."""
     salience: float = 0.0
     """How well it would do as an untaught object, if it would at all. A whole beats its parts."""
+    ruled_out: frozenset[str] = frozenset()
+    """The labels that a counterexample denies it."""
 
 
 def select(
@@ -32,7 +34,20 @@ def select(
     This is non-maximum suppression on masks. Taught objects come first, with the best match first.
     The others follow in the order of their salience.
     """
-    taught = sorted((p for p in proposals if p.label), key=lambda p: -p.rank)
+    denied = [p for p in proposals if p.ruled_out]
+    # A poorer mask must not bring back a label that was denied to the same object.
+    allowed = (
+        p
+        for p in proposals
+        if p.label
+        and not any(
+            p.label in other.ruled_out
+            and other.quality >= p.quality
+            and other.mask.box.iou(p.mask.box) > tuning.same_box_iou
+            for other in denied
+        )
+    )
+    taught = sorted(allowed, key=lambda p: -p.rank)
     others = [p for p in proposals if p.salience and not p.label]
     kept: list[Proposal] = []
     for proposal in taught + sorted(others, key=lambda p: -p.salience):

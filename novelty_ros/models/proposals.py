@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 from novelty_ros.config.tuning.search import SearchTuning
 from novelty_ros.detection.heat import HeatMap, mean_within
@@ -83,13 +84,15 @@ class Proposals:
     def _matched(self, proposal: Proposal, heat: HeatMap, coverage: Floats) -> Proposal:
         """Return the proposal with its label and its rank, if it matches a label."""
         model, tuning, mask = self._model, self._tuning.selection, proposal.mask
-        if not (model and model.cutouts and model.cutouts.labels):
+        if not (model and model.cutouts and (classifier := model.cutouts.classifier)):
             return proposal
         cutout = self.cutout(mask, self._windows[mask])
+        denied = compress(classifier.labels, classifier.ruled_out(cutout.embedding[None])[0])
+        proposal = replace(proposal, ruled_out=frozenset(denied))
         recognition = model.recognise_cutouts([cutout])
-        if recognition.label not in model.cutouts.labels or recognition.novelty is None:
+        if recognition.label not in classifier.labels or recognition.novelty is None:
             return proposal
-        label, novelty = model.cutouts.labels.index(recognition.label), recognition.novelty + 1e-9
+        label, novelty = classifier.labels.index(recognition.label), recognition.novelty + 1e-9
         # Heat spreads beyond a small object, which makes its completeness seem low.
         measurable = min(coverage.sum() / tuning.completeness_patches, 1)
         completeness = (

@@ -75,18 +75,19 @@ class Window:
         boxes = closer_windows(self.box, self.frame, object_side, self.networks.tuning)
         return [self._parts.setdefault(b, Window(self.networks, self.image, b)) for b in boxes]
 
-    def masks(self, prompt: Point | Box, min_quality: float = 0) -> list[tuple[Mask, float]]:
-        """Return the masks for a point or a box, each with its quality, and the best first."""
+    def outlines(self, prompt: Point | Box) -> list[Outline]:
+        """Return the segmenter's coarse masks for a point or a box, without the empty ones."""
         x, y = prompt[0] - self.box.left, prompt[1] - self.box.top
         moved = Box(x, y, *prompt[2:]) if isinstance(prompt, Box) else Point(x, y)
         outlines = self.networks.segmenter.outlines(self._encoding, moved)
-        return [
-            (self._mask(outline), outline.quality)
-            for outline in sorted(outlines, key=lambda outline: -outline.quality)
-            if outline.quality >= min_quality and outline.logits.max() > 0
-        ]
+        return [outline for outline in outlines if outline.logits.max() > 0]
 
-    def _mask(self, outline: Outline) -> Mask:
+    def masks(self, prompt: Point | Box, min_quality: float = 0) -> list[tuple[Mask, float]]:
+        """Return the masks for a point or a box, each with its quality, and the best first."""
+        outlines = sorted(self.outlines(prompt), key=lambda outline: -outline.quality)
+        return [(self.mask(o), o.quality) for o in outlines if o.quality >= min_quality]
+
+    def mask(self, outline: Outline) -> Mask:
         """Return an outline at the frame's resolution, without small fragments and tiny holes."""
         tuning, logits = self.networks.tuning, outline.logits
         pieces, areas = _connected_areas(logits > 0)
@@ -118,11 +119,8 @@ class Window:
         """Return the mask that best fills a box. If none of them does, it is all the box."""
         tuning = self.networks.tuning
         fits = [m.box.iou(box) + tuning.box_quality_weight * quality for m, quality in masks]
-        if (
-            masks
-            and (best := masks[int(np.argmax(fits))][0].clipped_to(box)).box.iou(box)
-            >= tuning.min_box_fill
-        ):
+        best = masks[int(np.argmax(fits))][0].clipped_to(box) if masks else None
+        if best and best.box.iou(box) >= tuning.min_box_fill:
             return best
         return Mask.filling(box, self.image.shape)
 

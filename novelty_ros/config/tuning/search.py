@@ -180,7 +180,7 @@ class SelectionTuning:
     """Two masks are one object if they share more than this fraction of the smaller one."""
     max_nested_ios: float = 0.8
     """A poor untaught mask is a part of another object if this much of its box is in that one's."""
-    named_factor: float = 2.5
+    named_factor: float = 4
     """Factor on the salience of a clear mask inside the frame that the detector has named."""
     same_box_iou: float = 0.5
     """IoU above which two boxes show the same object."""
