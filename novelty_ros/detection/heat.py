@@ -114,9 +114,15 @@ class HeatMap:
         return is_distinct or not looks_like_lighting(image, mask, tuning.lighting)
 
     def salience(self, coverage: Floats) -> float:
-        """Return a mask's area in patches, without plain surface, times its squared contrast."""
+        """Return how much of an object a mask shows, in patches.
+
+        Where no background was taught, a mask may include some of the wall or table. So patches
+        like the border's hardly count there, and the area is multiplied by the squared contrast.
+        """
+        if self.is_known_place:
+            return float(coverage.sum())
         limits = self._tuning.surface_similarity, self._tuning.sure_surface_similarity
-        weights = 1 if self.is_known_place else np.interp(self.surface, limits, (1, 0.05))
+        weights = np.interp(self.surface, limits, (1, 0.05))
         return float((weights * coverage).sum()) * self._contrast(coverage) ** 2
 
     def _contrast(self, coverage: Floats) -> float:

@@ -22,6 +22,8 @@ class Proposal:
     """How well it matches that label as a whole object."""
     salience: float = 0.0
     """How well it would do as an untaught object, if it would at all. A whole beats its parts."""
+    is_clear: bool = False
+    """Whether it is a good mask inside the frame that the detector has named."""
     ruled_out: frozenset[str] = frozenset()
     """The labels that a counterexample denies it."""
 
@@ -48,7 +50,8 @@ def select(
         )
     )
     taught = sorted(allowed, key=lambda p: -p.rank)
-    others = [p for p in proposals if p.salience and not p.label]
+    clear = [p.mask for p in proposals if p.is_clear and p.salience]
+    others = [p for p in proposals if p.salience and not (p.label or _holds(p.mask, clear, tuning))]
     kept: list[Proposal] = []
     for proposal in taught + sorted(others, key=lambda p: -p.salience):
         repeats = any(
@@ -64,6 +67,17 @@ def select(
         ):
             kept.append(proposal)
     return kept
+
+
+def _holds(mask: Mask, objects: Iterable[Mask], tuning: SelectionTuning) -> bool:
+    """Return whether a mask reaches in from the frame's edge and covers one of these objects.
+
+    That is a hand or a gripper together with what it holds.
+    """
+    height, width = mask.image_shape
+    return bool(mask.box.count_edges_touching(Box(0, 0, width, height))) and any(
+        mask.overlap(other) > (1 - tuning.max_overlap) * other.area for other in objects
+    )
 
 
 def _is_fragment(proposal: Proposal, others: Iterable[Mask], tuning: SelectionTuning) -> bool:

@@ -88,9 +88,10 @@ class PatchBank:
         margin = similarity - max(
             self.background_similarity(patches).mean(), tuning.chance_similarity
         )
+        shortfall = (similarity.max() - similarity) * in_scenes
         lack = np.maximum(tuning.clear_patch_margin - margin, 0) * in_scenes
         return PatchEvidence(
-            tuning.patch_weight * (similarity.max() - similarity) * in_scenes,
+            tuning.patch_weight * np.maximum(shortfall - tuning.patch_tolerance, 0),
             np.exp(tuning.patch_margin_weight * lack),
         )
 

@@ -1,7 +1,8 @@
-"""Embeds an object inside its mask, in a way that does not depend on its rotation.
+"""Embeds an object inside its mask, in a way that hardly depends on its rotation.
 
 The object is turned so that its long side is level, and put on plain grey. The network's features
 are averaged over four quarter turns of that square, and joined with a histogram of its colours.
+A faint upright thumbnail decides between labels that differ only by a rotation.
 """
 
 import math
@@ -29,7 +30,9 @@ class CutoutEmbedder:
     ) -> None:
         self._features, self._side_px, self._tuning = features, side_px, tuning
         blank = np.zeros((1, side_px, side_px, 3), np.uint8)
-        self.dimensions = features(blank).shape[1] + tuning.colour_dimensions
+        self.dimensions = (
+            features(blank).shape[1] + tuning.layout_side**2 + tuning.colour_dimensions
+        )
 
     def embed(self, image: Pixels, mask: Mask) -> Floats:
         """Return the embedding of the object in a mask, with unit length."""
@@ -38,8 +41,22 @@ class CutoutEmbedder:
         turns = np.stack([np.rot90(on_grey, turn) for turn in range(4)])
         features = unit_length(self._features(turns).mean(axis=0))
         colours = masked_histogram(square, alpha, self._tuning)
-        share = self._tuning.colour_share
-        return np.concatenate([math.sqrt(1 - share) * features, math.sqrt(share) * colours])
+        shares = self._tuning.layout_share, self._tuning.colour_share
+        parts = features, _layout(image, mask, self._tuning), colours
+        weights = np.sqrt([1 - sum(shares), *shares])
+        return unit_length(
+            np.concatenate([w * part for w, part in zip(weights, parts, strict=True)])
+        )
+
+
+def _layout(image: Pixels, mask: Mask, tuning: CutoutTuning) -> Floats:
+    """Return where the upright object is lighter or darker than its mean, with a length under 1."""
+    rows, columns = mask.bitmap.shape
+    pixels = image[mask.top : mask.top + rows, mask.left : mask.left + columns]
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    deviations, side = (grey - grey[mask.bitmap].mean()) * mask.bitmap, tuning.layout_side
+    cells = cv2.resize(deviations, (side, side), interpolation=cv2.INTER_AREA).ravel()
+    return np.asarray(cells / (np.linalg.norm(cells) + tuning.layout_floor * side), np.float32)
 
 
 def levelled(image: Pixels, mask: Mask, side_px: int, margin: float) -> tuple[Pixels, Floats]:

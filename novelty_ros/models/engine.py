@@ -102,15 +102,19 @@ class InferenceEngine:
         """Return the embeddings of a view's augmented copies, (members, dimensions)."""
         return self.backbone.committee(decode_compressed(view.jpeg))
 
+    def start_search(self, request: InferenceRequest) -> Search | None:
+        """Return the search of a request's frame, which has run no network yet, if there is one."""
+        if not self.networks:
+            return None
+        settled = [tracked.detection for tracked in request.tracked if tracked.is_settled]
+        frame = Window(self.networks, request.frame.image)
+        return Search(frame, request.model, Scope(request.changed, settled))
+
     def _plan(
         self, request: InferenceRequest, proposals: list[Detection]
     ) -> tuple[list[PlannedBox], Search | None]:
         """Return the frame's boxes, and the search that describes their masks."""
-        search, tracked = None, request.tracked
-        if self.networks:
-            settled = [one.detection for one in tracked if one.is_settled]
-            frame = Window(self.networks, request.frame.image)
-            search = Search(frame, request.model, Scope(request.changed, settled))
+        search, tracked = self.start_search(request), request.tracked
         if not (search and request.searches):
             return [PlannedBox(one.detection, one.view) for one in tracked], search
         found = search.run([box for box in proposals if not box.low_confidence])

@@ -56,15 +56,17 @@ class Proposals:
             and not is_surface(mask, tuning, is_named=is_named)
             and heat.stands_out(window.image, mask, coverage)
         )
-        salience = heat.salience(coverage) * quality**2 * window.box.area if stands_alone else 0
-        # This keeps a hand apart from what it holds. At the edge, a detector's boxes are guesses.
-        if (
-            is_named
-            and quality >= tuning.decisive_quality
-            and not mask.box.count_edges_touching(window.frame)
-        ):
-            salience *= tuning.named_factor
-        proposal = Proposal(mask, quality, salience=salience)
+        salience = (
+            heat.salience(coverage) * quality**tuning.salience_quality_power * window.box.area
+            if stands_alone
+            else 0
+        )
+        # At the frame's edge, a detector's box is a guess at what lies outside.
+        is_inside = not mask.box.count_edges_touching(window.frame)
+        is_clear = is_named and is_inside and quality >= tuning.decisive_quality
+        is_clear &= not heat.is_known_place  # There, all that is unfamiliar is one new thing.
+        salience *= tuning.named_factor if is_clear else 1
+        proposal = Proposal(mask, quality, salience=salience, is_clear=is_clear)
         # A label that was taught from crops is often not hot, so any clear object is compared too.
         if stands_alone or mean_within(heat.heat, coverage) >= tuning.min_mean_heat:
             proposal = self._matched(proposal, heat, coverage)

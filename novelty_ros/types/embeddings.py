@@ -60,7 +60,7 @@ class Cutout:
     """What an object looks like inside its mask. The search recognises objects by this."""
 
     embedding: Floats
-    """The embedding of the masked object. It has unit length, and is the same at any rotation."""
+    """The embedding of the masked object. It has unit length, and hardly depends on rotation."""
     patches: Floats
     """Typical features of its patches in the frame, (patches, PATCH_DIMENSIONS)."""
     mask: bytes = b""

@@ -62,8 +62,8 @@ def test_background_is_left_out_and_hides_nothing_else():
     parts = [Part(50), Part(150, 1), Part(250, 2), Part(350, view=view(0, 0.8))]
     objects = camera.process(0, *parts)
     assert [(o.box.left, o.recognition.state) for o in objects] == [
-        (250, State.UNTRAINED),
-        (350, State.UNTRAINED),
+        (250, State.UNKNOWN),
+        (350, State.UNKNOWN),
     ]
     assert camera.pipeline.scene().taught == ()
 

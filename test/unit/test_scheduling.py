@@ -1,6 +1,7 @@
 """Tests that the scheduler skips work and hides no change. Fake networks count their calls."""
 
 from collections import Counter
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,12 +11,37 @@ from samples import SPACE, learned, ns, view
 
 from novelty_ros.detection.zones import Zone
 from novelty_ros.io.frame import RecordedFrame
+from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.models.engine import InferenceEngine
 from novelty_ros.pipeline.inline import InlineRunner
+from novelty_ros.tracking.scheduling.changes import cells_of
 from novelty_ros.types.box import Box, Detection
+from novelty_ros.types.embeddings import PATCH_DIMENSIONS
 
 FPS = 30
 NOISE = np.random.default_rng(0).integers(0, 5, (7, 200, 640, 3), np.uint8)
+
+
+class ChangedPartsSearch:
+    """A search that keeps the settled objects, and takes the detector's boxes in changed cells."""
+
+    def __init__(self, request):
+        self.request = request
+
+    def run(self, named):
+        changed, image = self.request.changed, Box.around(self.request.frame.image)
+        settled = [tracked.detection for tracked in self.request.tracked if tracked.is_settled]
+        return settled + [
+            found
+            for found in named
+            if (changed is None or changed[cells_of(found.box, image, changed)].any())
+            and all(found.box.iou(other.box) < 0.5 for other in settled)
+        ]
+
+
+class FakeEngine(InferenceEngine):
+    def start_search(self, request):
+        return ChangedPartsSearch(request) if self.detector else None
 
 
 class CountingCamera:
@@ -31,8 +57,9 @@ class CountingCamera:
         self.work, self.frames, self.fps = Counter(), 0, fps
         pipeline = DrawnCamera(regions=regions).pipeline
         pipeline.model = learned([(name, view(n)) for n, name in enumerate(["red", "blue"])])
+        self.pipeline = pipeline
         self.runner = InlineRunner(
-            pipeline, InferenceEngine(self, self if regions == "objects" else None)
+            pipeline, FakeEngine(self, self if regions == "objects" else None)
         )
 
     def detect_batch(self, pictures):
@@ -65,7 +92,17 @@ def test_a_still_scene_costs_almost_nothing(regions):
     camera = CountingCamera(regions)
     assert all(camera.labels(Part(50), Part(300, 1)) == ["red", "blue"] for _ in range(120))
     assert camera.work["embeddings"] == 2
-    assert camera.work["detections"] <= 3
+    assert camera.work["detections"] == (regions == "objects")
+
+
+def test_only_what_has_changed_is_searched():
+    camera = CountingCamera("objects")
+    camera.labels(Part(50), Part(300, 1))
+    camera.pipeline.step(frame(1, [Part(50), Part(300, 1), Part(500)]))
+    request = camera.pipeline.request()
+    assert [tracked.is_settled for tracked in request.tracked] == [True, True]
+    columns = np.flatnonzero(request.changed.any(axis=0)) * 640 / request.changed.shape[1]
+    assert 480 <= columns.min() <= 500 < 520 <= columns.max() <= 545
 
 
 @pytest.mark.parametrize("regions", ["objects", "detections"])
@@ -111,8 +148,10 @@ def test_a_still_object_that_was_found_in_part_is_embedded_again_once_found_whol
     for _ in range(FPS):
         camera.labels(Part(50), striped=True)
     del camera.detect_batch
-    while not camera.work["detections"]:
-        labels = camera.labels(Part(50), striped=True)
+    # The pixels are the same, so it takes a lesson to have the frame searched again.
+    patches = PatchBank(background=np.eye(1, PATCH_DIMENSIONS, dtype=np.float32))
+    camera.pipeline.model = replace(camera.pipeline.model, patches=patches)
+    labels = camera.labels(Part(50), striped=True)
     assert (camera.work["embeddings"], labels) == (2, ["unknown"])
 
 

@@ -184,6 +184,8 @@ class RecognitionTuning:
     """The number of values at the end of an embedding that are its colour histogram."""
     patch_weight: float = 0.5
     """A label's OOD score rises by this times the shortfall of its patches, when labels compete."""
+    patch_tolerance: float = 0.01
+    """A shortfall up to this is ignored, since patches also vary with their place in the frame."""
     clear_patch_margin: float = 0.07
     """Margin by which an object's patches should resemble its label more than the background."""
     chance_similarity: float = 0.6
@@ -216,7 +218,7 @@ class CutoutFitTuning:
     """The cutouts' radius, as a fraction of the backbone's."""
     fit: FitTuning = FitTuning(
         covariance=CovarianceTuning(
-            scatter_weight=3,
+            scatter_weight=2,
             steady_colour_variance=0.025,
             colour_dimensions=CutoutTuning().colour_dimensions,
         ),
@@ -226,7 +228,7 @@ class CutoutFitTuning:
             next_example_margin=2,
             look_alikes=LookAlikeTuning(weight=0),
             max_deviations=2.2,
-            alarms_to_lower=0.5,
+            alarms_to_lower=0.7,
         ),
         recognition=RecognitionTuning(colour_dimensions=CutoutTuning().colour_dimensions),
         cutouts=None,

@@ -25,6 +25,12 @@ class CutoutTuning:
     """Margin on each side of the object, as a fraction of its length."""
     colour_share: float = 0.5
     """Fraction of the embedding's squared length that is colour."""
+    layout_share: float = 0.025
+    """Fraction that is an upright thumbnail. It is enough to tell 6 from 9, but not to reject."""
+    layout_side: int = 8
+    """Number of cells along each side of that thumbnail."""
+    layout_floor: float = 5
+    """Grey levels added to its contrast, so that the noise on a plain object counts for little."""
     hue_bins: int = 32
     """Number of hues. Each has a pale and a vivid bin, and there are two more bins for greys."""
     grey_saturation: float = 0.1
@@ -180,7 +186,9 @@ class SelectionTuning:
     """Two masks are one object if they share more than this fraction of the smaller one."""
     max_nested_ios: float = 0.8
     """A poor untaught mask is a part of another object if this much of its box is in that one's."""
-    named_factor: float = 4
+    salience_quality_power: float = 3
+    """An untaught mask's salience is multiplied by its quality to this power."""
+    named_factor: float = 1.5
     """Factor on the salience of a clear mask inside the frame that the detector has named."""
     same_box_iou: float = 0.5
     """IoU above which two boxes show the same object."""
