@@ -40,3 +40,11 @@ def save_random_detector(folder: Path) -> str:
     inputs = {f"image_{name}": values for name, values in IMAGENET.items()}
     (folder / "preprocessor_config.json").write_text(json.dumps(inputs))
     return str(folder)
+
+
+def save_random_segmenter(folder: Path) -> str:
+    """Write a SAM 2.1 tiny with random weights, and return the value for `segmenter`."""
+    torch.manual_seed(0)
+    transformers.logging.disable_progress_bar()
+    transformers.Sam2Model(transformers.Sam2Config()).save_pretrained(folder)
+    return str(folder)

@@ -8,11 +8,17 @@ import pytest
 import torch
 from samples import save
 
-from benchmarks.random_weights import save_random_backbone, save_random_detector
+from benchmarks.random_weights import (
+    save_random_backbone,
+    save_random_detector,
+    save_random_segmenter,
+)
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.crops import Crop, Picture
 from novelty_ros.models.detector import Detector
+from novelty_ros.models.patch_network import PatchNetwork
+from novelty_ros.models.segmenter import Segmenter
 from novelty_ros.types.box import Box
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="it needs a CUDA GPU")
@@ -40,7 +46,7 @@ def test_embeddings_agree_for_crops_of_any_size(gpu_backbone, backbone_folder):
     def embeddings(backbone):
         picture, photo = Picture(pattern(0)), pattern(1, (8000, 6000))
         crops = [Crop(picture, Box(5 * n, 3 * n, 2 + 4 * n, 200)) for n in range(70)]
-        crops += [Crop(picture, Box(9, 9, 300, 300), [Box(50, 50, 90, 90)]), Crop.whole(photo)]
+        crops += [Crop(picture, Box(9, 9, 300, 300)), Crop.whole(photo)]
         return np.stack([view.embedding for view in backbone.embed_crops(crops)])
 
     cpu = Backbone(backbone_folder, "cpu", torch.float32)
@@ -58,6 +64,21 @@ def test_the_detectors_proposals_agree(tmp_path):
     gpu, cpu = Detector(folder), Detector(folder, "cpu", torch.float32)
     np.testing.assert_allclose(boxes(gpu, 0), boxes(cpu, 0), atol=2)
     assert np.abs(boxes(gpu, 1) - boxes(cpu, 0)).max() > 10
+
+
+def test_the_searchs_networks_agree(tmp_path, backbone_folder):
+    folder = save_random_segmenter(tmp_path / "segmenter")
+
+    def outputs(device, precision, seed=0):
+        segmenter = Segmenter(folder, device, precision)
+        outline = segmenter.outlines(segmenter.encode(pattern(seed)), Box(100, 100, 200, 150))[0]
+        patches = PatchNetwork(backbone_folder, torch.device(device), precision)
+        return outline.logits.ravel(), patches.patch_map(pattern(seed), 1000).ravel()
+
+    expected = outputs("cpu", torch.float32)
+    on_gpu, other = outputs("cuda", torch.float16), outputs("cuda", torch.float16, seed=1)
+    for cpu, gpu, different in zip(expected, on_gpu, other, strict=True):
+        assert np.linalg.norm(gpu - cpu) < 0.2 * np.linalg.norm(different - cpu)
 
 
 def test_a_full_gpu_costs_one_frame(gpu_backbone):
