@@ -2,19 +2,19 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch.nn.functional import interpolate
 
-from novelty_ros.config.documents import expand_path
 from novelty_ros.config.tuning.models import DetectorTuning
 from novelty_ros.detection.postprocess import postprocess
-from novelty_ros.errors import BrokenFrameError, NoveltyError
+from novelty_ros.errors import BrokenFrameError
 from novelty_ros.models.crops import Picture
 from novelty_ros.models.device import choose_device, choose_precision
-from novelty_ros.models.hub import check_files, fetch_model_files
+from novelty_ros.models.pretrained import load_pretrained
 from novelty_ros.models.transformers_internals import fold_batch_norms
 from novelty_ros.models.weight_packing import pack_linear_weights
 from novelty_ros.types.arrays import Pixels
@@ -41,7 +41,7 @@ class Detector:
         self._tuning = tuning
         self._device = choose_device(device)
         self._precision = precision or choose_precision(self._device)
-        module, self._preprocessing = _load(name)
+        module, self._preprocessing = load_pretrained("detector", name, FILES, _load)
         fold_batch_norms(module.eval())
         self._module = module.to(self._device, self._precision, memory_format=torch.channels_last)
         pack_linear_weights(self._module)
@@ -113,23 +113,9 @@ class Detector:
         return pixels.to(self._precision, memory_format=torch.channels_last)
 
 
-def _load(name: str) -> tuple[Any, dict[str, Any]]:
+def _load(transformers: Any, folder: Path) -> tuple[Any, dict[str, Any]]:
     """Return the network and its preprocessing settings. No pickle or remote code is loaded."""
-    import transformers  # This takes seconds, and is not needed when another node gives the boxes.
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    folder, description = expand_path(name), f"the detector {name}"
-    folder = (
-        check_files(folder, FILES, description)
-        if folder.is_dir()
-        else fetch_model_files(name, FILES, description)
+    module = transformers.AutoModelForObjectDetection.from_pretrained(
+        folder, use_safetensors=True, trust_remote_code=False
     )
-    try:
-        module = transformers.AutoModelForObjectDetection.from_pretrained(
-            folder, use_safetensors=True, trust_remote_code=False
-        )
-        return module, json.loads((folder / "preprocessor_config.json").read_bytes())
-    except Exception as error:  # Each architecture has errors of its own.
-        cause = str(error).strip().partition("\n")[0]
-        raise NoveltyError(f"cannot load {description}: {cause}") from error
+    return module, json.loads((folder / "preprocessor_config.json").read_bytes())

@@ -48,28 +48,10 @@ class Proposals:
             return
         self._windows[mask] = window
         coverage = window.coverage(mask)
-        is_supported = is_named or heat.is_known_place
-        stands_alone = (
-            quality
-            >= (tuning.min_supported_quality if is_supported else tuning.min_unknown_quality)
-            and coverage.sum() >= tuning.min_unknown_patches
-            and not is_surface(mask, tuning, is_named=is_named)
-            and heat.stands_out(window.image, mask, coverage)
-        )
-        salience = (
-            heat.salience(coverage) * quality**tuning.salience_quality_power * window.box.area
-            if stands_alone
-            else 0
-        )
-        # At the frame's edge, a detector's box is a guess at what lies outside.
-        is_inside = not mask.box.count_edges_touching(window.frame)
-        is_clear = is_named and is_inside and quality >= tuning.decisive_quality
-        is_clear &= not heat.is_known_place  # There, all that is unfamiliar is one new thing.
-        salience *= tuning.named_factor if is_clear else 1
-        proposal = Proposal(mask, quality, salience=salience, is_clear=is_clear)
+        proposal = self._as_untaught(Proposal(mask, quality), heat, coverage, is_named=is_named)
         # A label that was taught from crops is often not hot, so any clear object is compared too.
-        if stands_alone or mean_within(heat.heat, coverage) >= tuning.min_mean_heat:
-            proposal = self._matched(proposal, heat, coverage)
+        if proposal.salience or mean_within(heat.heat, coverage) >= tuning.min_mean_heat:
+            proposal = self._as_taught(proposal, heat, coverage)
         self.all.append(proposal)
 
     def cutout(self, mask: Mask, frame: Window) -> Cutout:
@@ -83,7 +65,34 @@ class Proposals:
             )
         return self._cutouts[mask]
 
-    def _matched(self, proposal: Proposal, heat: HeatMap, coverage: Floats) -> Proposal:
+    def _as_untaught(
+        self, proposal: Proposal, heat: HeatMap, coverage: Floats, *, is_named: bool
+    ) -> Proposal:
+        """Return the proposal with its salience, if it is an object even without a label."""
+        tuning, mask, quality = self._tuning.selection, proposal.mask, proposal.quality
+        window, is_supported = self._windows[mask], is_named or heat.is_known_place
+        min_quality = tuning.min_supported_quality if is_supported else tuning.min_unknown_quality
+        if (
+            quality < min_quality
+            or coverage.sum() < tuning.min_unknown_patches
+            or is_surface(mask, tuning, is_named=is_named)
+            or not heat.stands_out(window.image, mask, coverage)
+        ):
+            return proposal
+        # The detector helps to divide a scene, unless the background already does. At the frame's
+        # edge, its box is only a guess at what lies outside.
+        is_clear = (
+            is_named
+            and quality >= tuning.decisive_quality
+            and not (heat.is_known_place or mask.box.count_edges_touching(window.frame))
+        )
+        salience = (
+            heat.salience(coverage) * quality**tuning.salience_quality_power * window.box.area
+        )
+        factor = tuning.named_factor if is_clear else 1
+        return replace(proposal, salience=salience * factor, is_clear=is_clear)
+
+    def _as_taught(self, proposal: Proposal, heat: HeatMap, coverage: Floats) -> Proposal:
         """Return the proposal with its label and its rank, if it matches a label."""
         model, tuning, mask = self._model, self._tuning.selection, proposal.mask
         if not (model and model.cutouts and (classifier := model.cutouts.classifier)):

@@ -7,7 +7,7 @@ lessons, and one mask is chosen for each object. docs/methods.md has the details
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import cv2
@@ -96,23 +96,35 @@ class Search:
         for box in heat.hot_boxes(priority > 0):
             self._prompt(window, heat, window.box_in_pixels(box))
         priority *= self._open_patches(window)
-        for row, column in _highest(priority, tuning.max_label_prompts):
+        spent = 0
+        for row, column in _highest(priority):
             point = window.to_pixels(*heat.spots.points[row, column])
+            label, is_new_object = heat.best_label[row, column], False
             for mask, quality in self._prompt(window, heat, point):
                 coverage = window.coverage(mask)
                 covered = coverage > tuning.covered_share
-                if quality < tuning.covering_quality or mean_within(heat.heat, coverage) <= 0:
-                    continue
-                if quality < tuning.selection.decisive_quality:  # It may hold a second object.
-                    covered &= heat.best_label == heat.best_label[row, column]
-                priority[covered] = 0
+                is_group = (
+                    0 < tuning.max_size_ratio * self._bank.sizes[label] < window.size_of(mask)
+                )
+                is_good = (
+                    quality >= tuning.covering_quality and mean_within(heat.heat, coverage) > 0
+                )
+                if is_good and (not is_group or mask in self._proposals.decisive):
+                    if quality < tuning.selection.decisive_quality:  # It may hold a second object.
+                        covered &= heat.best_label == label
+                    else:
+                        is_new_object = True
+                    priority[covered] = 0
+            # A prompt that finds an object is free, or a full tray would be counted too low.
+            if (spent := spent + (not is_new_object)) == tuning.max_label_prompts:
+                break
 
     def _find_unknown(self, heat: HeatMap) -> None:
         """Prompt at the patches that stand out, and that no object covers yet."""
         frame, tuning = self._frame, self._tuning
         chosen = select(self._proposals.all, self._settled, tuning.selection)
         priority = heat.unknown_priority() * self._open_patches(frame, [p.mask for p in chosen])
-        for row, column in _highest(priority, tuning.max_unknown_prompts):
+        for row, column in islice(_highest(priority), tuning.max_unknown_prompts):
             near = slice(max(row - 1, 0), row + 2), slice(max(column - 1, 0), column + 2)
             priority[near] *= tuning.tried_neighbour_factor
             for mask, quality in self._prompt(frame, heat, _prompt_at(frame, heat, row, column)):
@@ -138,10 +150,9 @@ class Search:
             and one.mask.box.ios(other.mask.box) > tuning.min_pair_ios
         ]
         boxes += [p.mask.box for p in doubtful if p.quality < tuning.selection.decisive_quality]
+        resolved = tuning.zoom.min_object_patches * patch_side(self._frame.box, tuning)
         for box in boxes[: tuning.max_refining_prompts]:
-            if math.sqrt(box.area) > tuning.zoom.min_object_patches * patch_side(
-                self._frame.box, tuning
-            ):
+            if box.area > resolved**2:
                 self._prompt(self._frame, heat, box)
 
     def _outline(self, named: Detection, heat: HeatMap) -> Detection:
@@ -183,12 +194,12 @@ def _prompt_at(window: Window, heat: HeatMap, row: int, column: int) -> Point | 
     )
 
 
-def _highest(priority: Floats, limit: int) -> Iterator[tuple[int, int]]:
+def _highest(priority: Floats) -> Iterator[tuple[int, int]]:
     """Yield the row and column of the highest value, and set it to 0, until none is positive.
 
     The caller may set other values to 0 in between.
     """
-    for _ in range(limit):
+    while True:
         row, column = divmod(int(priority.argmax()), priority.shape[1])
         if priority[row, column] <= 0:
             return

@@ -1,16 +1,17 @@
 """The segmenter, SAM 2.1 (Ravi et al. 2024), which finds the outline at a point or in a box."""
 
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
-from novelty_ros.config.documents import expand_path
 from novelty_ros.config.tuning.models import SegmenterTuning
-from novelty_ros.errors import BrokenFrameError, NoveltyError
+from novelty_ros.errors import BrokenFrameError
 from novelty_ros.models.device import choose_device, choose_precision
-from novelty_ros.models.hub import check_files, fetch_model_files
 from novelty_ros.models.inputs import imagenet_input, resized
+from novelty_ros.models.pretrained import load_pretrained
 from novelty_ros.models.weight_packing import pack_linear_weights
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.box import Box, Point
@@ -51,7 +52,8 @@ class Segmenter:
         self._side = tuning.input_side_px
         self._device = choose_device(device)
         self._precision = precision or choose_precision(self._device)
-        self._module = _load(name, self._side).eval().to(self._device, self._precision)
+        module = load_pretrained("segmenter", name, FILES, partial(_load, self._side))
+        self._module = module.eval().to(self._device, self._precision)
         pack_linear_weights(self._module)
 
     @torch.inference_mode()
@@ -86,24 +88,10 @@ class Segmenter:
         return list(map(Outline, logits.numpy(), qualities))
 
 
-def _load(name: str, side: int) -> Any:
+def _load(side: int, transformers: Any, folder: Path) -> Any:
     """Return the network, set up for inputs of this side. No pickle or remote code is loaded."""
-    import transformers  # This takes seconds, and is not needed when another node gives the boxes.
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    folder, description = expand_path(name), f"the segmenter {name}"
-    folder = (
-        check_files(folder, FILES, description)
-        if folder.is_dir()
-        else fetch_model_files(name, FILES, description)
-    )
-    try:
-        config: Any = transformers.Sam2Config.from_pretrained(folder)
-        config.prompt_encoder_config.image_size = side
-        config.vision_config.backbone_config.image_size = [side, side]
-        config.vision_config.backbone_feature_sizes = [[side // s] * 2 for s in FEATURE_STRIDES]
-        return transformers.Sam2Model.from_pretrained(folder, config=config, use_safetensors=True)
-    except Exception as error:  # A folder with another architecture fails in many ways.
-        cause = str(error).strip().partition("\n")[0]
-        raise NoveltyError(f"cannot load {description}: {cause}") from error
+    config = transformers.Sam2Config.from_pretrained(folder)
+    config.prompt_encoder_config.image_size = side
+    config.vision_config.backbone_config.image_size = [side, side]
+    config.vision_config.backbone_feature_sizes = [[side // s] * 2 for s in FEATURE_STRIDES]
+    return transformers.Sam2Model.from_pretrained(folder, config=config, use_safetensors=True)

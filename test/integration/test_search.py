@@ -127,6 +127,19 @@ def test_parts_under_a_patch_wide_are_found_from_one_of_them(find, taught):
     assert boxes_on(parts, [found for found in objects if found.recognition.label]) == [1] * 6
 
 
+def test_a_tray_with_more_parts_than_prompts_is_counted_in_full(find, taught):
+    tray = cv2.resize(table(), (800, 600))
+    parts = [Box(40 + 74 * x, 60 + 70 * y, 49, 49) for x in range(10) for y in range(7)]
+    for part in parts:
+        centre = tuple(map(int, part.centre))
+        cv2.circle(tray, centre, 24, (200, 30, 30), cv2.FILLED)
+        cv2.circle(tray, centre, 8, (250, 220, 220), cv2.FILLED)
+    objects = [
+        found for found in find(tray, taught(cap=(tray, parts[34]))) if found.recognition.label
+    ]
+    assert (boxes_on(parts, objects), len(objects)) == ([1] * 70, 70)
+
+
 def test_an_object_that_the_search_misses_stays_while_it_looks_the_same(engine, cup):
     class Blinks(InferenceEngine):
         def start_search(self, request):

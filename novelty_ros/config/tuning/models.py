@@ -12,6 +12,11 @@ are combined which changes an embedding while `EmbeddingTuning` stays the same.
 """
 
 
+def versioned_checksum(version: int, values: tuple[float, ...]) -> str:
+    """Return a version and a CRC-32 of some values, such as "v1-1a2b3c4d"."""
+    return f"v{version}-{zlib.crc32(struct.pack(f'<{len(values)}d', *values)):08x}"
+
+
 @dataclass(frozen=True)
 class EmbeddingTuning:
     """Every value that shapes an embedding, apart from the network's weights and input size.
@@ -56,9 +61,7 @@ class EmbeddingTuning:
         It is `EMBEDDING_VERSION` and a CRC-32 of the values, so renaming a field does not change
         it. Stores and messages hold it as `crop_rule`.
         """
-        values = astuple(self)
-        checksum = zlib.crc32(struct.pack(f"<{len(values)}d", *values))
-        return f"v{EMBEDDING_VERSION}-{checksum:08x}"
+        return versioned_checksum(EMBEDDING_VERSION, astuple(self))
 
 
 @dataclass(frozen=True)

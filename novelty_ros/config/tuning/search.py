@@ -4,9 +4,9 @@ A patch is one cell of DINOv2's feature map. Similarities are cosines between pa
 docs/methods.md explains the search, and says on which pictures the values were chosen.
 """
 
-import struct
-import zlib
 from dataclasses import astuple, dataclass
+
+from novelty_ros.config.tuning.models import versioned_checksum
 
 CUTOUT_VERSION = 1
 """The version of the code that computes cutouts and patches. Raise it if their values change."""
@@ -58,8 +58,7 @@ class CutoutTuning:
     @property
     def identifier(self) -> str:
         """The compatibility key of these values and `CUTOUT_VERSION`, such as "v1-1a2b3c4d"."""
-        values = astuple(self)
-        return f"v{CUTOUT_VERSION}-{zlib.crc32(struct.pack(f'<{len(values)}d', *values)):08x}"
+        return versioned_checksum(CUTOUT_VERSION, astuple(self))
 
 
 @dataclass(frozen=True)
@@ -207,9 +206,9 @@ class SearchTuning:
     """All tuning values of the search."""
 
     max_label_prompts: int = 48
-    """Number of hot patches in one window at which the segmenter is prompted."""
+    """Number of prompts at hot patches of one window, besides those that find a clear object."""
     max_unknown_prompts: int = 40
-    """The same for patches that stand out, but resemble no label."""
+    """Number of prompts at patches that stand out, but resemble no label."""
     max_refining_prompts: int = 16
     """Number of boxes of doubtful objects with which it is prompted again."""
     min_pair_ios: float = 0.05
@@ -226,6 +225,8 @@ class SearchTuning:
     """Such a mask is still judged if its quality is higher by this."""
     covering_quality: float = 0.6
     """Quality above which a mask is good enough to spare its patches a prompt."""
+    max_size_ratio: float = 2
+    """A mask that is this many times its label's typical size may be a group, and spares none."""
     box_quality_weight: float = 0.5
     """Weight of a mask's quality when it is chosen for a box. Its IoU with the box has weight 1."""
     min_box_fill: float = 0.25
