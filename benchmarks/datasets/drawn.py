@@ -117,9 +117,10 @@ def _coco128(data: Path, random: Generator) -> None:
 
 
 def _scenes(data: Path, random: Generator) -> None:
-    boxes = [LabelledBox(f"part {n}", Box(40 + 2 * SIDE * n, 60, SIDE, SIDE)) for n in range(2)]
+    parts = [LabelledBox(f"part {n}", Box(40 + 2 * SIDE * n, 60, SIDE, SIDE)) for n in range(2)]
     for name, (split, count) in product(scenes.SETS, {"teach": 2, "test": 1}.items()):
         folder, pictures = data / scenes.FOLDER / name, []
+        boxes = parts[:1] if name == "screws" else parts  # The real set has one label too.
         for number in range(count):
             image = random.integers(110, 130, (*CLIP_SIZE[::-1], 3), np.uint8)
             for identity, labelled in enumerate(boxes):

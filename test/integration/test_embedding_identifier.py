@@ -46,7 +46,9 @@ def image():
 
 def reference_values():
     """Return what the code around the network computes for `BOX`, with made-up features."""
-    crop = Crop(Picture(image()), BOX, without=[Box(60.5, 40, 12, 9.5)])
+    pixels = image()
+    pixels[40:50, 60:72] = pixels[9:71, 13:98].mean(axis=(0, 1))  # A plain area.
+    crop = Crop(Picture(pixels), BOX)
     network = Network(
         torch.nn.Identity(), "", 24, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225), 0, {}
     )

@@ -146,7 +146,7 @@ def test_the_learners_tuning_changes_the_model_that_perception_gets(scorer, tuni
         settings = LearnerSettings(scorer=scorer)
         default = Learner(store, settings).model
         tuned = Learner(store, settings, LearningTuning(fit=tuning)).model
-    received = read_model(model_message(tuned), tuning.recognition)
+    received = read_model(model_message(tuned), tuning)
     probe = view(0, 0.8, seed=99).embedding
     assert received.recognise(probe).novelty == pytest.approx(tuned.recognise(probe).novelty)
     assert received.recognise(probe).novelty != pytest.approx(default.recognise(probe).novelty)

@@ -19,6 +19,7 @@ from samples import SPACE, assert_same_model, view
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.learner import Learner
 from novelty_ros.store import exclusions, transfer, underived, unknown_groups
+from novelty_ros.store.cutouts import METHOD
 from novelty_ros.store.lessons import Store
 from novelty_ros.store.schema import FORMAT_VERSION
 
@@ -60,8 +61,11 @@ def format_4(tmp_path):
 def test_a_store_of_each_format_opens_whole(tmp_path, version):
     path = shutil.copy(STORES / f"{version}.db", tmp_path / "store.db")
     assert format_and_crop_rule(path)[0] == version
+    if has_scenes := version >= 4:  # Its made-up cutouts stand for those of today's method.
+        with closing(sqlite3.connect(path)) as db, db:
+            for table in ("cutouts", "scenes"):
+                db.execute(f"UPDATE {table} SET method = ?", (METHOD,))
     with closing(Store(path)) as store:
-        has_scenes = version >= 4
         assert store.labels() == LABELS | {"background": 1 + has_scenes}
         model = Learner(store).model
         if has_scenes:

@@ -60,7 +60,12 @@ def test_too_many_boxes_are_marked_whether_given_or_found():
 
     camera = DrawnCamera(regions="objects")
     camera.step(0)
-    engine = InferenceEngine(
+
+    class Crowded(InferenceEngine):
+        def start_search(self, _):
+            return SimpleNamespace(run=list)
+
+    engine = Crowded(
         SimpleNamespace(embed_crops=list), SimpleNamespace(detect_batch=lambda _: [boxes])
     )
     shown, _ = camera.pipeline.apply(request := camera.pipeline.request(), *engine.run([request]))

@@ -5,10 +5,10 @@ import pytest
 
 from novelty_ros.config.tuning.detection import ExternalSourceTuning, OcclusionTuning
 from novelty_ros.detection.cropping import crop_window
-from novelty_ros.detection.cutout import find_occluders
 from novelty_ros.detection.sources import find_duplicates
 from novelty_ros.geometry.overlap import pairwise_overlap
 from novelty_ros.tracking.frame_record import find_crowded
+from novelty_ros.tracking.scheduling.occlusion import find_occluders
 from novelty_ros.types.box import Box, Detection
 
 IMAGE = np.zeros((200, 300, 3), np.uint8)
