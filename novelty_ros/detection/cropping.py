@@ -54,6 +54,12 @@ def crop_window(
     return span(box.top, box.height, image.shape[0]), span(box.left, box.width, image.shape[1])
 
 
+def crop_box(box: Box, image: Pixels, margin: float) -> Box:
+    """Return the same area as `crop_window`, as a box of whole pixels."""
+    rows, columns = crop_window(box, image, margin)
+    return Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
+
+
 def crop_jpeg(crop: Pixels, short_side: int) -> bytes:
     """Encode a crop for the store, with its own aspect ratio and large enough to embed again."""
     scale = short_side / min(crop.shape[:2])

@@ -7,7 +7,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from novelty_ros.detection.cropping import crop_window
+from novelty_ros.detection.cropping import crop_box
 from novelty_ros.detection.selection import is_surface
 from novelty_ros.detection.zoom import is_cut_off
 from novelty_ros.learning.patch_bank import NO_PATCHES, prototypes
@@ -65,8 +65,7 @@ def cutout_in_scene(frame: Window, mask: Mask) -> Cutout:
 
 def cutout_of_photo(photo: Window, mask: Mask, margin: float) -> Cutout:
     """Return the cutout of an object in a close-up, which says nothing about its size in scenes."""
-    rows, columns = crop_window(mask.box, photo.image, margin)
-    box = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
+    box = crop_box(mask.box, photo.image, margin)
     networks, tuning = photo.networks, photo.networks.tuning.cutout
     crop = Window(networks, photo.image, box, tuning.crop_patches)
     patches = prototypes(crop.patches_in(mask), tuning.object_prototypes)
@@ -89,8 +88,7 @@ def background_patches(frame: Window, boxes: Sequence[Box], object_side: float) 
 
 def with_stored_mask(cutout: Cutout, mask: Mask, image: Pixels, box: Box, margin: float) -> Cutout:
     """Return the cutout with its mask as a PNG that covers the crop of a box."""
-    rows, columns = crop_window(box, image, margin)
-    crop = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
+    crop = crop_box(box, image, margin)
     small = shrink_to_fit(255 * mask.within(crop).astype(np.uint8), MAX_STORED_MASK_PX)
     png = cv2.imencode(".png", (small > 127).astype(np.uint8), [cv2.IMWRITE_PNG_BILEVEL, 1])[1]
     return replace(cutout, mask=png.tobytes())

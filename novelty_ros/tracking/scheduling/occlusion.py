@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from novelty_ros.config.tuning.detection import OcclusionTuning
-from novelty_ros.detection.cropping import crop_window
+from novelty_ros.detection.cropping import crop_box
 from novelty_ros.geometry.overlap import pairwise_overlap, select_per_row
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
@@ -25,14 +25,9 @@ def find_occluders(
     if len(boxes) < 2:
         return [[] for _ in boxes]
     image_box = Box.around(image)
-    crops = [_crop_box(box, image, margin) for box in boxes]
+    crops = [crop_box(box, image, margin) for box in boxes]
     reaches_crop = pairwise_overlap(crops, boxes).intersection > 0
     clipped = np.array([box.count_edges_touching(image_box) > 0 for box in boxes])
     overlap = pairwise_overlap(boxes, boxes)
     areas = np.where(np.outer(clipped, ~clipped), overlap.intersection, overlap.other_areas)
     return select_per_row(boxes, reaches_crop & (areas < tuning.max_area_ratio * overlap.areas))
-
-
-def _crop_box(box: Box, image: Pixels, margin: float) -> Box:
-    rows, columns = crop_window(box, image, margin)
-    return Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
