@@ -4,6 +4,7 @@ import sys
 from argparse import REMAINDER, ArgumentParser
 from pathlib import Path
 
+from benchmarks.instruction_set import restart_with_avx2_only
 from benchmarks.page import PAGE, with_current_tables
 from benchmarks.result import RESULTS
 from benchmarks.runner import option_parser, run_suite, should_save
@@ -44,6 +45,8 @@ def main(arguments: list[str] | None = None, results: Path = RESULTS, page: Path
 def _run(name: str, arguments: list[str], results: Path) -> None:
     suite = load_suite(name)
     options = option_parser(name, suite).parse_args(arguments)
+    if options.avx2:
+        restart_with_avx2_only()
     result = run_suite(name, suite, options)
     print(result.markdown(suite))
     if should_save(options):

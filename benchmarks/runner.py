@@ -22,6 +22,7 @@ def option_parser(name: str, suite: Suite) -> ArgumentParser:
     parser.add_argument("--data", type=Path, metavar="DIR", help="the folder with the data sets")
     parser.add_argument("--smoke", action="store_true", help="use tiny drawn data; saves nothing")
     parser.add_argument("--no-save", action="store_true", help="only print the result")
+    parser.add_argument("--avx2", action="store_true", help="use no AVX-512, and so no bfloat16")
     if suite.has_tuning_split:
         parser.add_argument(
             "--tuning-data", action="store_true", help="use the tuning split; saves nothing"

@@ -38,7 +38,8 @@ def choose_precision(device: torch.device) -> torch.dtype:
     # bfloat16 is faster than float32 where the processor has it, and far slower where it has not.
     cpu_info = Path("/proc/cpuinfo")
     native = cpu_info.exists() and "avx512_bf16" in cpu_info.read_text()
-    return torch.bfloat16 if native else torch.float32
+    is_allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return torch.bfloat16 if native and is_allowed else torch.float32
 
 
 @cache  # All networks get the same device, and the warning is given once.
