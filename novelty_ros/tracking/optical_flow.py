@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from novelty_ros.config.tuning.tracking import OpticalFlowTuning
-from novelty_ros.types.arrays import Doubles, Floats, Pixels
+from novelty_ros.types.arrays import Doubles, Flags, Floats, Pixels
 from novelty_ros.types.box import Box
 
 
@@ -60,6 +60,22 @@ class OpticalFlow:
         small = cv2.resize(self._grey, None, None, scale, scale, cv2.INTER_AREA)
         return np.asarray(small - small.mean(), np.float32)
 
+    def _follow(
+        self, other: "OpticalFlow", points: Doubles, guess: Doubles
+    ) -> tuple[Doubles, Flags]:
+        """Return where another frame's points are in this one, and which of them were found."""
+        tuning = self._tuning
+        end, status, error = cv2.calcOpticalFlowPyrLK(
+            other._grey,
+            self._grey,
+            points.astype(np.float32),
+            (points + guess).astype(np.float32),
+            winSize=(tuning.window_side, tuning.window_side),
+            maxLevel=tuning.max_pyramid_level,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+        )
+        return end.astype(np.float64), np.ravel((status == 1) & (error < tuning.max_point_error))
+
     def _median_shifts(
         self, previous: "OpticalFlow", boxes: list[Box], side: int, extent: float, guess: Doubles
     ) -> Doubles:
@@ -74,18 +90,16 @@ class OpticalFlow:
         steps = np.linspace(-extent / 2, extent / 2, side)
         offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
         points = self._scale * np.concatenate([box.centre + offsets * box[2:] for box in boxes])
-        start = points.astype(np.float32)
-        end, status, error = cv2.calcOpticalFlowPyrLK(
-            previous._grey,
-            self._grey,
-            start,
-            (points + self._scale * guess).astype(np.float32),
-            winSize=(tuning.window_side, tuning.window_side),
-            maxLevel=tuning.max_pyramid_level,
-            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
-        )
-        motions = ((end - start) / self._scale).reshape(len(boxes), -1, 2)
-        tracked = ((status == 1) & (error < tuning.max_point_error)).reshape(len(boxes), -1)
+        end, is_tracked = self._follow(previous, points, self._scale * guess)
+        # Where an object has vanished, a point fits anywhere on the bare surface. As in Median Flow
+        # (Kalal et al. 2010), a point that has moved must lead back to where it started.
+        strayed = np.linalg.norm(end - points - self._scale * guess, axis=1)
+        if (has_moved := is_tracked & (strayed > tuning.max_return_distance)).any():
+            back, _ = previous._follow(self, end[has_moved], -self._scale * guess)
+            missed = np.linalg.norm(back - points[has_moved], axis=1)
+            is_tracked[has_moved] = missed < tuning.max_return_distance
+        motions = ((end - points) / self._scale).reshape(len(boxes), -1, 2)
+        tracked = is_tracked.reshape(len(boxes), -1)
         for index in np.flatnonzero(tracked.sum(axis=1) >= tuning.min_points):
             shifts[index] = np.median(motions[index][tracked[index]], axis=0)
         return shifts

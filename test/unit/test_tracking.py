@@ -45,6 +45,20 @@ def test_twins_on_a_plain_belt_are_not_taken_for_a_camera_that_pans(gap, step):
     assert shifts == pytest.approx([-step, step], abs=1)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_the_box_of_an_object_that_was_taken_away_stays_where_it_was(seed):
+    """Until the next search, it must not slide over the bare table into a rule's zone."""
+    random = np.random.default_rng(seed)
+    grain = cv2.resize(random.normal(150, 3, (240, 12, 1)), (640, 480))
+    table = np.dstack([grain + np.linspace(-30, 30, 640)] * 3).astype(np.uint8)
+    with_object = cv2.circle(table.copy(), (320, 360), 60, (200, 100, 40), -1)
+    with_object[330:390, 290:350] += random.integers(0, 20, (60, 60, 1), np.uint8)
+    box = Box(260, 300, 120, 120)
+    before, after = OpticalFlow(with_object), OpticalFlow(table)
+    (moved,) = after.propagate(before, [box], after.camera_shift_since(before))
+    assert moved == pytest.approx(box, abs=3)
+
+
 @pytest.mark.parametrize("regions", ["objects", "detections", "frame"])
 @pytest.mark.parametrize(
     ("pan", "brighter", "same"), [(0, 0, True), (0, 40, True), (700, 40, False)]

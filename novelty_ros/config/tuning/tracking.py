@@ -50,6 +50,8 @@ class OpticalFlowTuning:
     """Number of pyramid levels above the shrunk frame."""
     max_point_error: float = 20
     """A point is dropped if its window differs between the frames by this many grey levels."""
+    max_return_distance: float = 1.5
+    """It is also dropped if, tracked backwards, it misses its start by this many shrunk pixels."""
     min_points: int = 4
     """Number of tracked points that a grid needs to give a motion."""
 
