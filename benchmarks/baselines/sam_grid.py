@@ -10,16 +10,17 @@ from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+import timm
 import torch
 
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.io.annotations import LabelledBox
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.cutouts import GREY
+from novelty_ros.models.dinov2 import PATCH_SIDE_PX
 from novelty_ros.models.inputs import imagenet_input, resized
-from novelty_ros.models.patch_network import PATCH_SIDE_PX
 from novelty_ros.models.weight_packing import pack_linear_weights
-from novelty_ros.models.weights import load_any_size
+from novelty_ros.models.weights import weights_file
 from novelty_ros.models.window import SearchNetworks, Window
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.box import Box, Point
@@ -49,7 +50,11 @@ class SamGrid:
         backbone = Backbone(settings.backbone, settings.device)
         self._networks = SearchNetworks.load(settings, backbone)
         self._format = backbone.device, backbone.precision
-        self._dinov2: Any = load_any_size(settings.backbone).to(*self._format)
+        source = {"file": str(weights_file(settings.backbone))}
+        network = timm.create_model(
+            settings.backbone, pretrained=True, pretrained_cfg_overlay=source, img_size=CROP_SIDE_PX
+        )
+        self._dinov2: Any = network.eval().to(*self._format)
         pack_linear_weights(self._dinov2)
         self._steps = (np.arange(points_per_side) + 0.5) / points_per_side
         self._labels: list[str] = []

@@ -22,7 +22,7 @@ class Proposal:
     label: str | None = None
     """The taught label that it matches, if any."""
     rank: float = 0.0
-    """How well it matches that label as a whole object."""
+    """How well it matches that label as a whole object, or with no label, how well it may."""
     novelty: float = 1.0
     """Its novelty for that label."""
     size_ratio: float = 1.0

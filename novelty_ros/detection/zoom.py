@@ -2,7 +2,9 @@
 
 import math
 
-from novelty_ros.config.tuning.search import SearchTuning
+import numpy as np
+
+from novelty_ros.config.tuning.search import SearchTuning, ZoomTuning
 from novelty_ros.types.box import Box
 
 
@@ -28,11 +30,20 @@ def closer_windows(window: Box, frame: Box, object_side: float, tuning: SearchTu
     ]
 
 
-def is_cut_off(box: Box, window: Box, frame: Box) -> bool:
+def is_cut_off(box: Box, window: Box, frame: Box, margin_px: float = 1) -> bool:
     """Return whether a box reaches a side of the window that is not an edge of the frame."""
     return (
-        (box.left <= window.left + 1 and window.left > 0)
-        or (box.top <= window.top + 1 and window.top > 0)
-        or (box.right >= window.right - 1 and window.right < frame.right)
-        or (box.bottom >= window.bottom - 1 and window.bottom < frame.bottom)
+        (box.left <= window.left + margin_px and window.left > 0)
+        or (box.top <= window.top + margin_px and window.top > 0)
+        or (box.right >= window.right - margin_px and window.right < frame.right)
+        or (box.bottom >= window.bottom - margin_px and window.bottom < frame.bottom)
     )
+
+
+def focus_on(changed: Box, window: Box, tuning: ZoomTuning) -> Box:
+    """Return the part of a window that the segmenter needs in order to outline a change."""
+    origin, limits = np.array(window[:2]), np.array(window[2:])
+    wanted = changed[2:] + 2 * tuning.focus_margin * limits
+    sides = np.ceil(np.clip(wanted, tuning.min_focus_side * limits, limits))
+    start = np.clip(np.round(changed.centre - sides / 2), origin, origin + limits - sides)
+    return Box(*start.tolist(), *sides.tolist())

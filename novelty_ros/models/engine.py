@@ -1,8 +1,9 @@
 """The inference engine, which runs the networks for all cameras."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 import torch
 
@@ -17,11 +18,12 @@ from novelty_ros.models.describing import with_stored_mask
 from novelty_ros.models.detector import Detector
 from novelty_ros.models.lessons import LessonMaker
 from novelty_ros.models.request import InferenceRequest, InferenceResult
-from novelty_ros.models.search import Scope, Search
+from novelty_ros.models.search import Search
 from novelty_ros.models.window import SearchNetworks, Window
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import View
+from novelty_ros.types.mask import Mask
 from novelty_ros.types.scene import Regions
 
 
@@ -59,29 +61,34 @@ class InferenceEngine:
     def run(self, requests: Sequence[InferenceRequest]) -> list[InferenceResult]:
         """Return a result for each request. The detector and the backbone run on one batch."""
         pictures = [Picture(request.frame.image) for request in requests]
-        to_detect = [p for request, p in zip(requests, pictures, strict=True) if request.searches]
+        searches = list(map(self.start_search, requests))
+        to_detect = [
+            Crop(picture, search.focus, margin=0)
+            for request, picture, search in zip(requests, pictures, searches, strict=True)
+            if search and request.searches
+        ]
         proposals = iter(
             self.detector.detect_batch(to_detect) if self.detector and to_detect else ()
         )
-        plans: list[tuple[list[PlannedBox], Search | None]] = []
+        plans: list[list[PlannedBox]] = []
         refusals: dict[int, str] = {}
-        for index, request in enumerate(requests):
+        for index, (request, search) in enumerate(zip(requests, searches, strict=True)):
             try:
-                plans.append(self._plan(request, next(proposals) if request.searches else []))
+                plans.append(self._plan(request, search, proposals))
             except TooManyBoxesError as error:
-                plans.append(([], None))
+                plans.append([])
                 refusals[index] = str(error)
             except torch.cuda.OutOfMemoryError as error:
                 raise BrokenFrameError("the GPU has no memory for the search") from error
         crops = [
             Crop(picture, planned.detection.box)
-            for picture, (plan, _) in zip(pictures, plans, strict=True)
+            for picture, plan in zip(pictures, plans, strict=True)
             for planned in plan
             if not planned.view
         ]
         new_views = iter(self.backbone.embed_crops(crops))
         results, classes = [], self.detector.classes if self.detector else ()
-        for index, (plan, search) in enumerate(plans):
+        for index, (plan, search) in enumerate(zip(plans, searches, strict=True)):
             views = [(planned, planned.view or next(new_views)) for planned in plan]
             image = pictures[index].pixels
             found = [
@@ -107,20 +114,20 @@ class InferenceEngine:
         if not self.networks:
             return None
         settled = [tracked.detection for tracked in request.tracked if tracked.is_settled]
-        frame = Window(self.networks, request.frame.image)
-        return Search(frame, request.model, Scope(request.changed, settled))
+        frame = Window(self.networks, request.frame.image, changed=_to_examine(request))
+        return Search(frame, request.model, settled)
 
     def _plan(
-        self, request: InferenceRequest, proposals: list[Detection]
-    ) -> tuple[list[PlannedBox], Search | None]:
-        """Return the frame's boxes, and the search that describes their masks."""
-        search, tracked = self.start_search(request), request.tracked
+        self, request: InferenceRequest, search: Search | None, detected: Iterator[list[Detection]]
+    ) -> list[PlannedBox]:
+        """Return the frame's boxes. A search takes the next of the detector's results."""
         if not (search and request.searches):
-            return [PlannedBox(one.detection, one.view) for one in tracked], search
+            return [PlannedBox(one.detection, one.view) for one in request.tracked]
+        proposals = next(detected)
         found = search.run([box for box in proposals if not box.low_confidence])
         found += [box for box in proposals if box.low_confidence]
         region_filter, tuning = request.region_filter, self.tuning.merge
-        return merge_tracked(found, tracked, region_filter, request.frame, tuning), search
+        return merge_tracked(found, request.tracked, region_filter, request.frame, tuning)
 
     def _with_cutout(
         self, view: View, detection: Detection, image: Pixels, search: Search | None
@@ -137,3 +144,14 @@ class InferenceEngine:
             return True
         distance = np.linalg.norm(view.embedding - planned.expected_embedding)
         return bool(distance < self.tuning.max_missed_distance * self.backbone.space.radius)
+
+
+def _to_examine(request: InferenceRequest) -> Mask | None:
+    """Return the part of a request's frame that has changed. None means all of it."""
+    if request.changed is None or not request.changed.any():
+        return None
+    shape = request.frame.image.shape
+    cells = request.changed.astype(np.uint8)
+    return Mask.trimmed(
+        cv2.resize(cells, shape[1::-1], interpolation=cv2.INTER_NEAREST) > 0, 0, 0, shape
+    )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from novelty_ros.detection.heat import HeatMap, mean_within
+from novelty_ros.detection.heat import mean_within
 from novelty_ros.detection.selection import prominence
 from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.learning.patch_bank import NO_PATCHES, PatchBank
@@ -99,7 +99,7 @@ class LessonMaker:
         width, height = (side / (1 + 2 * margin) for side in whole[2:])
         inner = Box(margin * width, margin * height, width, height)
         tuning = self.networks.tuning
-        heat = HeatMap(photo.pixels, photo.features, PatchBank(), tuning.heat)
+        heat = photo.heat(PatchBank())
         for mask, _ in photo.masks(inner, tuning.selection.min_unknown_quality):
             fills = mask.box.iou(inner) > MIN_CROP_FILL and mask.box.count_edges_touching(whole) < 2
             is_backdrop = (

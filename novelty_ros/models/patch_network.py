@@ -1,19 +1,22 @@
 """The patch network, DINOv2 (Oquab et al. 2023), which gives a feature for each image patch."""
 
-import math
-from typing import Any
-
 import numpy as np
 import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file
+from torch.nn.functional import avg_pool2d
 
+from novelty_ros.detection.patch_grid import grid_shape
 from novelty_ros.errors import BrokenFrameError
+from novelty_ros.models.dinov2 import PATCH_SIDE_PX, Dinov2
 from novelty_ros.models.inputs import imagenet_input, resized
-from novelty_ros.models.weight_packing import pack_linear_weights
-from novelty_ros.models.weights import load_any_size
-from novelty_ros.types.arrays import Floats, Pixels
+from novelty_ros.models.layers import Weights
+from novelty_ros.models.weights import weights_file
+from novelty_ros.types.arrays import Flags, Floats, Pixels
 from novelty_ros.types.embeddings import unit_length
 
-PATCH_SIDE_PX = 14
+FULL_COVERAGE = 0.5
+"""A patch counts in full if an object covers this fraction of it."""
 
 
 class PatchNetwork:
@@ -24,24 +27,41 @@ class PatchNetwork:
 
     def __init__(self, name: str, device: torch.device, precision: torch.dtype) -> None:
         self._device, self._precision = device, precision
-        self._module: Any = load_any_size(name).to(device, precision)
-        pack_linear_weights(self._module)
-
-    def patch_map(self, image: Pixels, patch_count: int) -> Floats:
-        """Return about that many features of unit length, (rows, columns, PATCH_DIMENSIONS)."""
-        scale = math.sqrt(patch_count / (image.shape[0] * image.shape[1]))
-        rows, columns = (min(max(round(side * scale), 1), patch_count) for side in image.shape[:2])
-        scaled = resized(image, columns * PATCH_SIDE_PX, rows * PATCH_SIDE_PX)
-        return self._tokens(scaled[None])[0, 1:].reshape(rows, columns, -1)
-
-    def class_tokens(self, images: Pixels) -> Floats:
-        """Return a feature of unit length for each of some images, (images, side, side, 3)."""
-        return self._tokens(images)[:, 0]
+        self._network = Dinov2(Weights(load_file(weights_file(name)), device, precision))
 
     @torch.inference_mode()
-    def _tokens(self, images: Pixels) -> Floats:
+    def patch_map(
+        self, image: Pixels, patch_count: int, stand_ins: NDArray[np.intp] | None = None
+    ) -> Floats:
+        """Return about that many features of unit length, (rows, columns, PATCH_DIMENSIONS).
+
+        `stand_ins` gives each patch the number of the patch whose feature will do for it, (rows,
+        columns). Only those are computed.
+        """
+        rows, columns = grid_shape(image, patch_count)
+        scaled = resized(image, columns * PATCH_SIDE_PX, rows * PATCH_SIDE_PX)
+        numbers = np.arange(rows * columns) if stand_ins is None else stand_ins.ravel()
+        counts = np.bincount(numbers, minlength=rows * columns)
+        pixels = imagenet_input(scaled[None], self._device, self._precision)
+        features = self._network.patch_features(pixels, torch.tensor(counts[None]))
+        places = np.cumsum(counts > 0)[numbers] - 1
+        return _to_array(features[0])[places].reshape(rows, columns, -1)
+
+    @torch.inference_mode()
+    def class_tokens(self, images: Pixels, masks: Flags) -> Floats:
+        """Return a feature of unit length for each turn of an object, (turns, side, side, 3).
+
+        Patches outside its masks are left out. Those on the outline fade out, so that a slightly
+        different mask gives only a slightly different feature.
+        """
+        coverage = avg_pool2d(torch.tensor(masks, dtype=torch.float32), PATCH_SIDE_PX).flatten(1)
+        weights = (coverage / FULL_COVERAGE).clamp(max=1)
         pixels = imagenet_input(images, self._device, self._precision)
-        tokens = self._module.forward_features(pixels).float().cpu().numpy()
-        if not np.isfinite(tokens).all():
-            raise BrokenFrameError("a patch feature is not a number")
-        return unit_length(tokens)
+        return _to_array(self._network.class_features(pixels, weights))
+
+
+def _to_array(features: torch.Tensor) -> Floats:
+    values = features.float().cpu().numpy()
+    if not np.isfinite(values).all():
+        raise BrokenFrameError("a patch feature is not a number")
+    return unit_length(values)

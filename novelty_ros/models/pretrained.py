@@ -1,8 +1,8 @@
-"""Loads a network with transformers, from a user's folder or from the hub."""
+"""Loads a network from a user's folder or from the hub."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from novelty_ros.config.documents import expand_path
 from novelty_ros.errors import NoveltyError
@@ -12,16 +12,12 @@ Loaded = TypeVar("Loaded")
 
 
 def load_pretrained(
-    role: str, name: str, files: Sequence[str], load: Callable[[Any, Path], Loaded]
+    role: str, name: str, files: Sequence[str], load: Callable[[Path], Loaded]
 ) -> Loaded:
-    """Call `load` with the transformers module and the folder that has a model's files.
+    """Call `load` with the folder that has a model's files.
 
     `role` names the model in errors, such as "detector".
     """
-    import transformers  # This takes seconds, and is not needed when another node gives the boxes.
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     folder, description = expand_path(name), f"the {role} {name}"
     folder = (
         check_files(folder, files, description)
@@ -29,7 +25,7 @@ def load_pretrained(
         else fetch_model_files(name, files, description)
     )
     try:
-        return load(transformers, folder)
+        return load(folder)
     except Exception as error:  # Each architecture has errors of its own.
         cause = str(error).strip().partition("\n")[0]
         raise NoveltyError(f"cannot load {description}: {cause}") from error

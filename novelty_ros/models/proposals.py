@@ -4,63 +4,81 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from novelty_ros.config.tuning.search import SearchTuning
 from novelty_ros.detection.heat import HeatMap, mean_within
-from novelty_ros.detection.selection import Proposal, halves, is_surface, overlaps
+from novelty_ros.detection.selection import Proposal, halves, is_surface, overlaps, select
 from novelty_ros.learning.model import Model
 from novelty_ros.learning.patch_bank import prototypes
 from novelty_ros.models.window import Window
-from novelty_ros.types.arrays import Floats
+from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import Cutout
 from novelty_ros.types.mask import Mask
 
 
+class _Place(NamedTuple):
+    """Where a mask was found."""
+
+    window: Window
+    heat: HeatMap
+    coverage: Floats
+
+
 class Proposals:
-    """The masks of one frame that may be objects. `settled` are objects that need no new mask."""
+    """The masks of one frame that may be objects. `settled` are objects that need no new mask.
+
+    Comparing a mask with the labels takes a network, and all else is nearly free. So masks wait
+    until a result is needed. The best outlines are then compared first, and those that could no
+    longer win are never compared, as in branch and bound.
+    """
 
     def __init__(self, model: Model | None, settled: Sequence[Mask], tuning: SearchTuning) -> None:
-        self.all: list[Proposal] = []
         self._model, self._settled, self._tuning = model, settled, tuning
-        self._windows: dict[Mask, Window] = {}
+        self._labels = model.cutouts.labels if model and model.cutouts else ()
+        self._judged: list[Proposal] = []
+        self._waiting: list[Proposal] = []
+        self._places: dict[Mask, _Place] = {}
         self._cutouts: dict[Mask, Cutout] = {}
 
-    @property
+    def chosen(self) -> list[Proposal]:
+        """Return one proposal for each object so far."""
+        self._judge_waiting()
+        return select(self._judged, self._settled, self._tuning.selection)
+
     def decisive(self) -> list[Mask]:
-        """The masks that match a label so well that no other mask of their object is judged."""
-        return [proposal.mask for proposal in self.all if proposal.is_decisive]
+        """Return the masks that match a label so well that no other of their object is judged."""
+        self._judge_waiting()
+        return self._decisive_so_far()
 
     def __contains__(self, mask: Mask) -> bool:
-        """Return whether a mask, or nearly the same one, was judged to be an object."""
-        return any(self._is_same(mask, p.mask) for p in self.all if p.label or p.salience)
+        """Return whether a mask, or nearly the same one, is known to be an object."""
+        known = [*self._judged, *self._waiting]
+        return any(self._is_same(mask, p.mask) for p in known if p.label or p.salience)
 
     def add(
         self, mask: Mask, quality: float, window: Window, heat: HeatMap, *, is_named: bool = False
     ) -> None:
-        """Judge a mask that was found in a window. `is_named` says that the detector saw it."""
+        """Take a mask that was found in a window. `is_named` says that the detector saw it."""
         tuning = self._tuning.selection
-        if (
+        if not (
             mask.area < tuning.min_area_px
-            or overlaps(mask, [*self._settled, *self.decisive], tuning)
+            or overlaps(mask, [*self._settled, *self._decisive_so_far()], tuning)
             or any(
                 quality <= other.quality + self._tuning.min_quality_gain
                 and self._is_same(mask, other.mask)
-                for other in self.all
+                for other in [*self._judged, *self._waiting]
             )
         ):
-            return
-        proposal = self._judge(Proposal(mask, quality), window, heat, is_named=is_named)
-        if parts := self._touching_parts(proposal, window, heat):
-            proposal = Proposal(mask, quality)  # It is no object, and is not judged again.
-        self.all += [proposal, *parts]
+            self._waiting.append(self._screen(mask, quality, window, heat, is_named=is_named))
 
     def cutout(self, mask: Mask, frame: Window) -> Cutout:
         """Return a mask's cutout. Its patches are from the window that found it, if one did."""
         if mask not in self._cutouts:
-            window = self._windows.get(mask, frame)
+            window = self._places[mask].window if mask in self._places else frame
             self._cutouts[mask] = Cutout(
                 window.networks.embedder.embed(window.image, mask),
                 prototypes(window.patches_in(mask), self._tuning.cutout.object_prototypes),
@@ -68,19 +86,51 @@ class Proposals:
             )
         return self._cutouts[mask]
 
-    def _judge(
-        self, proposal: Proposal, window: Window, heat: HeatMap, *, is_named: bool = False
-    ) -> Proposal:
-        tuning = self._tuning.selection
-        self._windows[proposal.mask] = window
-        coverage = window.coverage(proposal.mask)
-        proposal = self._as_untaught(proposal, heat, coverage, is_named=is_named)
-        # A label that was taught from crops is often not hot, so any clear object is compared too.
-        if proposal.salience or mean_within(heat.heat, coverage) >= tuning.min_mean_heat:
-            proposal = self._as_taught(proposal, heat, coverage)
-        return proposal
+    def _decisive_so_far(self) -> list[Mask]:
+        return [proposal.mask for proposal in self._judged if proposal.is_decisive]
 
-    def _touching_parts(self, whole: Proposal, window: Window, heat: HeatMap) -> list[Proposal]:
+    def _screen(
+        self, mask: Mask, quality: float, window: Window, heat: HeatMap, *, is_named: bool = False
+    ) -> Proposal:
+        """Return all that can be said of a mask without a network."""
+        self._places[mask] = _Place(window, heat, coverage := window.coverage(mask))
+        proposal = self._as_untaught(Proposal(mask, quality), is_named=is_named)
+        if not (labels := self._labels):
+            return proposal
+        heats = np.tensordot(coverage, heat.by_label, 2) / coverage.sum()
+        hottest = int(heats.argmax())
+        return replace(
+            proposal,
+            rank=float(self._promise(proposal, self._completeness(mask, hottest)).max()),
+            resembles=labels[hottest]
+            if heats.max() > self._tuning.selection.min_part_heat
+            else None,
+        )
+
+    def _judge_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for proposal in sorted(waiting, key=lambda p: -p.quality):
+            if overlaps(proposal.mask, self._decisive_so_far(), self._tuning.selection):
+                continue
+            judged = self._as_taught(proposal) if self._may_win(proposal) else proposal
+            if parts := self._touching_parts(judged):
+                judged = Proposal(judged.mask, judged.quality)  # It is not to be proposed again.
+            self._judged += [judged, *parts]
+
+    def _may_win(self, proposal: Proposal) -> bool:
+        """Return whether a mask could be the best one of a taught object."""
+        tuning, (_, heat, coverage) = self._tuning.selection, self._places[proposal.mask]
+        if not (self._model and self._labels):
+            return False
+        # A label that was taught from crops is often not hot, so any clear object is compared too.
+        is_clear = proposal.salience and not all(self._model.patches.sizes)
+        is_hot = proposal.salience or mean_within(heat.heat, coverage) >= tuning.min_mean_heat
+        best = proposal.rank + tuning.max_match_gain
+        rivals = (other.mask for other in self._judged if other.label and other.rank > best)
+        is_promising = is_clear or (is_hot and proposal.rank >= tuning.min_promise)
+        return bool(is_promising) and not overlaps(proposal.mask, rivals, tuning)
+
+    def _touching_parts(self, whole: Proposal) -> list[Proposal]:
         """Return two objects that a mask has joined, or none if it shows a single one.
 
         Two identical parts that touch look much like one large one, but each alone matches better.
@@ -88,11 +138,12 @@ class Proposals:
         tuning = self._tuning.touching_parts
         if whole.size_ratio < tuning.min_size_ratio:
             return []
+        window, heat, _ = self._places[whole.mask]
         limit = max(whole.novelty, tuning.clear_novelty)
 
         def part_in(box: Box) -> Proposal | None:
             parts = (
-                self._judge(Proposal(mask, quality), window, heat)
+                self._as_taught(self._screen(mask, quality, window, heat))
                 for mask, quality in window.masks(box, tuning.min_quality)
                 if tuning.min_share < mask.area / whole.mask.area < 1 - tuning.min_share
             )
@@ -106,12 +157,11 @@ class Proposals:
                     return [first, second]
         return []
 
-    def _as_untaught(
-        self, proposal: Proposal, heat: HeatMap, coverage: Floats, *, is_named: bool
-    ) -> Proposal:
+    def _as_untaught(self, proposal: Proposal, *, is_named: bool) -> Proposal:
         """Return the proposal with its salience, if it is an object even without a label."""
         tuning, mask, quality = self._tuning.selection, proposal.mask, proposal.quality
-        window, is_supported = self._windows[mask], is_named or heat.is_known_place
+        window, heat, coverage = self._places[mask]
+        is_supported = is_named or heat.is_known_place
         min_quality = tuning.min_supported_quality if is_supported else tuning.min_unknown_quality
         if (
             quality < min_quality
@@ -133,36 +183,22 @@ class Proposals:
         factor = tuning.named_factor if is_clear else 1
         return replace(proposal, salience=salience * factor, is_clear=is_clear)
 
-    def _as_taught(self, proposal: Proposal, heat: HeatMap, coverage: Floats) -> Proposal:
+    def _as_taught(self, proposal: Proposal) -> Proposal:
         """Return the proposal with its label and its rank, if it matches a label."""
         model, tuning, mask = self._model, self._tuning.selection, proposal.mask
         if not (model and model.cutouts and (classifier := model.cutouts.classifier)):
             return proposal
-        cutout = self.cutout(mask, self._windows[mask])
-        denied = compress(classifier.labels, classifier.ruled_out(cutout.embedding[None])[0])
+        cutout = self.cutout(mask, self._places[mask].window)
+        denied = compress(self._labels, classifier.ruled_out(cutout.embedding[None])[0])
         proposal = replace(proposal, ruled_out=frozenset(denied))
         recognition = model.recognise_cutouts([cutout])
-        if recognition.novelty is not None and recognition.novelty > tuning.decisive_novelty:
-            hottest = int(np.tensordot(coverage, heat.by_label, 2).argmax())
-            is_hot = mean_within(heat.by_label[..., hottest], coverage) > tuning.min_part_heat
-            proposal = replace(proposal, resembles=classifier.labels[hottest] if is_hot else None)
-        if recognition.label not in classifier.labels or recognition.novelty is None:
+        if recognition.novelty is None or recognition.novelty <= tuning.decisive_novelty:
+            proposal = replace(proposal, resembles=None)
+        if recognition.label not in self._labels or recognition.novelty is None:
             return proposal
-        label, novelty = classifier.labels.index(recognition.label), recognition.novelty + 1e-9
-        # Heat spreads beyond a small object, which makes its completeness seem low.
-        measurable = min(coverage.sum() / tuning.completeness_patches, 1)
-        completeness = (
-            measurable * heat.completeness(coverage, label)
-            + (1 - measurable) * tuning.typical_completeness
-        )
-        smallness = math.log(max(model.patches.sizes[label] / cutout.size, 1))
-        rank = (
-            tuning.quality_weight * proposal.quality
-            + tuning.heat_weight * mean_within(heat.by_label[..., label], coverage)
-            + tuning.completeness_weight * completeness
-            - tuning.smallness_weight * smallness * measurable**2
-            - math.log(novelty / (1 - novelty)) / model.cutouts.tuning.novelty_steepness
-        )
+        label, novelty = self._labels.index(recognition.label), recognition.novelty + 1e-9
+        completeness = self._completeness(mask, label)
+        match = -math.log(novelty / (1 - novelty)) / model.cutouts.tuning.novelty_steepness
         is_decisive = (
             proposal.quality >= tuning.decisive_quality
             and completeness > tuning.decisive_completeness
@@ -171,11 +207,36 @@ class Proposals:
         return replace(
             proposal,
             label=recognition.label,
-            rank=rank,
+            rank=float(self._promise(proposal, completeness)[label]) + match,
             novelty=novelty,
             size_ratio=cutout.size / (model.patches.sizes[label] or cutout.size),
             is_decisive=is_decisive,
         )
+
+    def _promise(self, proposal: Proposal, completeness: float) -> Doubles:
+        """Return a mask's rank for each label, apart from how well its cutout matches."""
+        assert self._model
+        tuning, (window, heat, coverage) = self._tuning.selection, self._places[proposal.mask]
+        sizes = np.array(self._model.patches.sizes) / window.size_of(proposal.mask)
+        smallness = np.log(np.maximum(sizes, 1)) * self._measurable_share(coverage) ** 2
+        return np.asarray(
+            tuning.quality_weight * proposal.quality
+            + tuning.heat_weight * np.tensordot(coverage, heat.by_label, 2) / coverage.sum()
+            + tuning.completeness_weight * completeness
+            - tuning.smallness_weight * smallness
+        )
+
+    def _completeness(self, mask: Mask, label: int) -> float:
+        _, heat, coverage = self._places[mask]
+        share, typical = (
+            self._measurable_share(coverage),
+            self._tuning.selection.typical_completeness,
+        )
+        return share * heat.completeness(coverage, label) + (1 - share) * typical
+
+    def _measurable_share(self, coverage: Floats) -> float:
+        """Heat spreads beyond a small object, which makes it seem an incomplete part."""
+        return min(float(coverage.sum()) / self._tuning.selection.completeness_patches, 1)
 
     def _is_same(self, mask: Mask, other: Mask) -> bool:
         shared = mask.overlap(other)

@@ -5,16 +5,12 @@ lessons, and one mask is chosen for each object. docs/methods.md has the details
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, islice
-from typing import NamedTuple
-
-import cv2
-import numpy as np
 
 from novelty_ros.detection.heat import HeatMap, mean_within
-from novelty_ros.detection.selection import overlaps, select, with_classes
+from novelty_ros.detection.selection import overlaps, with_classes
 from novelty_ros.detection.zoom import is_cut_off, patch_side
 from novelty_ros.learning.model import Model
 from novelty_ros.learning.patch_bank import PatchBank
@@ -26,24 +22,25 @@ from novelty_ros.types.embeddings import Cutout
 from novelty_ros.types.mask import Mask
 
 
-class Scope(NamedTuple):
-    """What is left to search of a frame that is much like an earlier one."""
-
-    changed: Flags | None = None
-    """A coarse map of the frame, which is true where it has changed. None means everywhere."""
-    settled: Sequence[Detection] = ()
-    """The objects that have not changed, with their masks. They are not searched for again."""
-
-
 class Search:
-    """One search of one frame. `frame` is the window that covers all of it."""
+    """One search of one frame. `frame` is the window that covers all of it.
 
-    def __init__(self, frame: Window, model: Model | None, scope: Scope = Scope()) -> None:
-        self._frame, self._scope, self._tuning = frame, scope, frame.networks.tuning
+    `settled` are the objects that have not changed since an earlier search, with their masks.
+    """
+
+    def __init__(
+        self, frame: Window, model: Model | None, settled: Sequence[Detection] = ()
+    ) -> None:
+        self._frame, self._unchanged, self._tuning = frame, settled, frame.networks.tuning
         self._bank = model.patches if model else PatchBank()
         self._smallest_side = self._bank.smallest_size * math.sqrt(frame.frame.area)
-        self._settled = _masks_of_objects(scope.settled)
+        self._settled = _masks_of_objects(settled)
         self._proposals = Proposals(model, self._settled, self._tuning)
+
+    @property
+    def focus(self) -> Box:
+        """The part of the frame in which objects are sought."""
+        return self._frame.focus
 
     def run(self, named: Sequence[Detection]) -> list[Detection]:
         """Return the frame's objects, each with a mask. `named` are the detector's confident boxes.
@@ -51,15 +48,16 @@ class Search:
         Each of those is in the result once: as an object's class, as an object, or as background.
         """
         frame, tuning = self._frame, self._tuning.selection
-        settled, named = with_classes(self._scope.settled, named, tuning)
-        heat = HeatMap(frame.pixels, frame.features, self._bank, self._tuning.heat)
+        settled, named = with_classes(self._unchanged, named, tuning)
+        heat = frame.heat(self._bank)
         self._find_small(frame, heat)
+        frame.expect(detection.box for detection in named)
         outlined = [self._outline(detection, heat) for detection in named]
         self._find_taught(frame, heat)
         self._find_unknown(heat)
         self._refine(heat)
 
-        chosen = select(self._proposals.all, self._settled, tuning)
+        chosen = self._proposals.chosen()
         found = [Detection(p.mask.box, score=p.quality, mask=p.mask) for p in chosen]
         found, unused = with_classes(found, outlined, tuning)
         untaught = [p.mask for p in chosen if not p.label]
@@ -85,7 +83,7 @@ class Search:
             inside = window.coverage(Mask.filling(part.box, window.image.shape)) > 0
             is_warm = heat.heat > self._tuning.heat.min_zoom_heat
             if (inside & is_warm & self._open_patches(window)).any():
-                closer_heat = HeatMap(part.pixels, part.features, self._bank, self._tuning.heat)
+                closer_heat = part.heat(self._bank)
                 self._find_small(part, closer_heat)
                 self._find_taught(part, closer_heat)
 
@@ -93,9 +91,14 @@ class Search:
         """Prompt with the box around each hot area, and then at the hottest uncovered patches."""
         tuning = self._tuning
         priority = heat.label_priority() * self._open_patches(window)
-        for box in heat.hot_boxes(priority > 0):
-            self._prompt(window, heat, window.box_in_pixels(box))
-        priority *= self._open_patches(window)
+        self._prompt_all(window, heat, map(window.box_in_pixels, heat.hot_boxes(priority > 0)))
+        well_outlined = [
+            p.mask
+            for p in self._proposals.chosen()
+            if p.label and p.quality >= tuning.selection.decisive_quality
+        ]
+        priority *= self._open_patches(window, well_outlined)
+        window.expect(window.to_pixels(*heat.spots.points[at]) for at in _highest(priority.copy()))
         spent = 0
         for row, column in _highest(priority):
             point = window.to_pixels(*heat.spots.points[row, column])
@@ -109,7 +112,7 @@ class Search:
                 is_good = (
                     quality >= tuning.covering_quality and mean_within(heat.heat, coverage) > 0
                 )
-                if is_good and (not is_group or mask in self._proposals.decisive):
+                if is_good and (not is_group or mask in self._proposals.decisive()):
                     if quality < tuning.selection.decisive_quality:  # It may hold a second object.
                         covered &= heat.best_label == label
                     else:
@@ -122,8 +125,9 @@ class Search:
     def _find_unknown(self, heat: HeatMap) -> None:
         """Prompt at the patches that stand out, and that no object covers yet."""
         frame, tuning = self._frame, self._tuning
-        chosen = select(self._proposals.all, self._settled, tuning.selection)
-        priority = heat.unknown_priority() * self._open_patches(frame, [p.mask for p in chosen])
+        found = [proposal.mask for proposal in self._proposals.chosen()]
+        priority = heat.unknown_priority() * self._open_patches(frame, found)
+        frame.expect(_prompt_at(frame, heat, *at) for at in _highest(priority.copy()))
         for row, column in islice(_highest(priority), tuning.max_unknown_prompts):
             near = slice(max(row - 1, 0), row + 2), slice(max(column - 1, 0), column + 2)
             priority[near] *= tuning.tried_neighbour_factor
@@ -141,8 +145,7 @@ class Search:
         A point often gives a ragged mask or only a part, where a box gives the whole object.
         """
         tuning = self._tuning
-        chosen = select(self._proposals.all, self._settled, tuning.selection)
-        doubtful = [p for p in chosen if p.mask not in self._proposals.decisive]
+        doubtful = [p for p in self._proposals.chosen() if not p.is_decisive]
         boxes = [
             one.mask.box.union(other.mask.box)
             for one, other in combinations(doubtful, 2)
@@ -151,15 +154,19 @@ class Search:
         ]
         boxes += [p.mask.box for p in doubtful if p.quality < tuning.selection.decisive_quality]
         resolved = tuning.zoom.min_object_patches * patch_side(self._frame.box, tuning)
-        for box in boxes[: tuning.max_refining_prompts]:
-            if box.area > resolved**2:
-                self._prompt(self._frame, heat, box)
+        large = (box for box in boxes[: tuning.max_refining_prompts] if box.area > resolved**2)
+        self._prompt_all(self._frame, heat, large)
 
     def _outline(self, named: Detection, heat: HeatMap) -> Detection:
         """Prompt with a detector's box, and return that detection with its mask."""
         masks = self._prompt(self._frame, heat, named.box, is_named=True)
         mask = self._frame.best_in_box(masks, named.box)
         return replace(named, box=mask.box, mask=mask)
+
+    def _prompt_all(self, window: Window, heat: HeatMap, boxes: Iterable[Box]) -> None:
+        window.expect(prompts := list(boxes))
+        for box in prompts:
+            self._prompt(window, heat, box)
 
     def _prompt(
         self, window: Window, heat: HeatMap, prompt: Point | Box, *, is_named: bool = False
@@ -168,19 +175,15 @@ class Search:
         tuning = self._tuning
         masks = window.masks(prompt, tuning.selection.min_quality)
         for mask, quality in masks:
-            if not is_cut_off(mask.box, window.box, window.frame):
+            if not is_cut_off(mask.box, window.focus, window.frame):
                 fits = is_named and mask.box.iou(Box(*prompt)) > tuning.min_named_iou
                 self._proposals.add(mask, quality, window, heat, is_named=fits)
         return masks
 
     def _open_patches(self, window: Window, found: Sequence[Mask] = ()) -> Flags:
         """Return which of a window's patches have changed, and lie on no object that is certain."""
-        is_open = np.ones(window.features.shape[:2], bool)
-        if (changed := self._scope.changed) is not None:
-            size = window.image.shape[1::-1]
-            enlarged = cv2.resize(changed.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST)
-            is_open = window.coverage(Mask(enlarged > 0, 0, 0, size[::-1])) > 0
-        for mask in [*self._settled, *self._proposals.decisive, *found]:
+        is_open = window.changed_patches.copy()
+        for mask in [*self._settled, *self._proposals.decisive(), *found]:
             coverage = window.coverage(mask)
             is_open &= coverage <= self._tuning.covered_share * coverage.max()
         return is_open

@@ -58,10 +58,3 @@ def use_class_token_block(network: nn.Module) -> None:
     layers = {name for name, layer in last.attn.named_children() if list(layer.parameters())}
     if layers == {"qkv", "proj"} and last.attn.qkv.bias is not None:
         network.blocks[-1] = ClassTokenBlock(last)
-
-
-def disable_fused_attention(network: nn.Module) -> None:
-    """Make timm's attention layers use plain matrix products, in this network only."""
-    for module in network.modules():
-        if hasattr(module, "fused_attn"):
-            module.fused_attn = False  # type: ignore[assignment]

@@ -1,30 +1,32 @@
-"""Packs a network's weights once into the layout that the CPU's bfloat16 matrix products need.
+"""Linear layers whose weights are packed once into the layout that the CPU's kernels need.
 
-By default torch repacks them in every pass, which takes a fifth of the time. torch.compile avoids
-that with the same operators as here, but it would need a C++ compiler on the robot.
+By default torch repacks them in every pass, which takes up to a fifth of the time. torch.compile
+avoids that with the same operators as here, but it would need a C++ compiler on the robot.
 
-The three `torch.ops.mkldnn` operators are private, and no public one has the same speed and
-results. They are used only here, and test/unit/test_dependency_internals.py fails if they change.
+The `torch.ops.mkldnn` and `torch.ops.onednn` operators are private. They are used only here, and
+only where torch has them. test/unit/test_dependency_internals.py fails if they change.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor, nn
-
-from novelty_ros.models.timm_internals import disable_fused_attention
+from torch.nn.functional import linear
 
 TYPICAL_INPUT_ROWS = 256
 """A hint for oneDNN's choice of layout: roughly the number of tokens in one image."""
+MAX_INT8_WEIGHT = 63
+"""AVX2 adds pairs of products in 16 bits, which larger weights could overflow."""
 
 
 class PackedLinear(nn.Module):
     """A frozen linear layer whose weights are packed at its first use."""
 
-    def __init__(self, layer: nn.Linear) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
         # Some networks read these two attributes directly.
-        self.weight, self.bias = layer.weight, layer.bias
+        self.weight, self.bias = weight, bias
 
     @cached_property
     def _packed(self) -> Tensor:
@@ -34,20 +36,56 @@ class PackedLinear(nn.Module):
         return packed
 
     def forward(self, x: Tensor) -> Tensor:
-        """Return the same result as the original linear layer."""
+        """Return the same result as `torch.nn.functional.linear`."""
         y: Tensor = torch.ops.mkldnn._linear_pointwise(x, self._packed, self.bias, "none", [], "")
         return y
 
 
+class Int8Linear:
+    """A frozen linear layer in 8 bits, with a scale for each output and for each token."""
+
+    def __init__(self, weight: Tensor, bias: Tensor) -> None:
+        self._scales = weight.abs().amax(1).clamp(min=1e-12) / MAX_INT8_WEIGHT
+        rounded = (weight / self._scales[:, None]).round().to(torch.int8)
+        self._packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self._zeros, self._bias = torch.zeros(len(weight), dtype=torch.int64), bias
+
+    def __call__(self, x: Tensor) -> Tensor:
+        """Return about the same result as `torch.nn.functional.linear`."""
+        step = torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)).add_(1e-12) / 127
+        levels = torch.addcmul(x.new_tensor(128.5), x, 1 / step).to(torch.uint8)
+        y = torch.ops.onednn.qlinear_pointwise(
+            levels, 1.0, 128, self._packed, self._scales, self._zeros, None,
+            1.0, 0, torch.float32, "none", [], "",
+        )  # fmt: skip
+        return torch.addcmul(self._bias, y, step, out=y)
+
+
+def fast_linear(weight: Tensor, bias: Tensor, *, allows_int8: bool) -> Callable[[Tensor], Tensor]:
+    """Return the fastest frozen linear layer for the weights' device and precision."""
+    if not _can_pack(weight):
+        return partial(linear, weight=weight, bias=bias)
+    if allows_int8 and weight.dtype is torch.float32:
+        return Int8Linear(weight, bias)
+    return PackedLinear(weight, bias).forward
+
+
 def pack_linear_weights(network: nn.Module) -> None:
-    """Speed up a frozen bfloat16 network on a CPU, in place. Leave any other network unchanged."""
+    """Speed up a frozen network on a CPU, in place."""
     first = next(network.parameters())
-    if not (first.is_cpu and first.dtype is torch.bfloat16):
-        return
-    disable_fused_attention(network)  # In bfloat16, it is slower than plain matrix products.
-    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
-        return
     for parent in list(network.modules()):
+        if first.is_cpu and first.dtype is torch.bfloat16 and hasattr(parent, "fused_attn"):
+            # In bfloat16, timm's fused attention is slower than plain matrix products.
+            parent.fused_attn = False  # type: ignore[assignment]
         for name, layer in parent.named_children():
-            if type(layer) is nn.Linear:
-                parent.register_module(name, PackedLinear(layer))
+            if type(layer) is nn.Linear and _can_pack(layer.weight):
+                parent.register_module(name, PackedLinear(layer.weight, layer.bias))
+
+
+def _can_pack(weight: Tensor) -> bool:
+    """Return whether oneDNN has x86 kernels for the weights. Otherwise torch's own are used."""
+    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    if not (weight.is_cpu and is_x86 and torch.backends.mkldnn.is_available()):
+        return False
+    is_bfloat16 = weight.dtype is torch.bfloat16 and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    return bool(is_bfloat16 or weight.dtype is torch.float32)

@@ -87,14 +87,10 @@ def load_network(
         raise NoveltyError(f"cannot load the backbone {backbone}: {cause}") from error
 
 
-def load_any_size(backbone: str) -> torch.nn.Module:
-    """Load a vision transformer so that it takes images of any size, and gives every token."""
+def weights_file(backbone: str) -> Path:
+    """Return the file with a backbone's weights, and fetch it if necessary."""
     folder = expand_path(backbone)
-    name, _, weights = _locate_in_folder(folder) if folder.is_dir() else _locate_by_name(backbone)
-    overlay = None if folder.is_dir() else {"file": str(weights)}
-    return timm.create_model(
-        name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=0, dynamic_img_size=True
-    ).eval()
+    return (_locate_in_folder(folder) if folder.is_dir() else _locate_by_name(backbone))[2]
 
 
 def revision_for(backbone: str, space: EmbeddingSpace) -> str | None:

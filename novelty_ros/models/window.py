@@ -1,9 +1,10 @@
 """One window of a frame, with the networks' results for it. Each is computed when first needed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -11,7 +12,11 @@ from numpy.typing import NDArray
 
 from novelty_ros.config.settings import DEFAULT_BACKBONE, PerceptionSettings
 from novelty_ros.config.tuning.search import SearchTuning
-from novelty_ros.detection.zoom import closer_windows
+from novelty_ros.detection.heat import HeatMap
+from novelty_ros.detection.patch_grid import grid_shape, stand_ins
+from novelty_ros.detection.spots import Spots, find_spots
+from novelty_ros.detection.zoom import closer_windows, focus_on
+from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.cutouts import CutoutEmbedder
 from novelty_ros.models.patch_network import PatchNetwork
@@ -42,45 +47,87 @@ class SearchNetworks:
         embedder = (
             CutoutEmbedder(patches.class_tokens, tuning.cutout.side_px, tuning.cutout)
             if is_dinov2
-            else CutoutEmbedder(backbone.features, backbone.space.input_size, tuning.cutout)
+            else CutoutEmbedder(
+                lambda images, _: backbone.features(images),
+                backbone.space.input_size,
+                tuning.cutout,
+            )
         )
         segmenter = Segmenter(settings.segmenter, str(backbone.device), backbone.precision)
         return cls(patches, segmenter, embedder, tuning)
 
 
 class Window:
-    """A rectangle of a frame, by default all of it. Boxes, points and masks are the frame's."""
+    """A rectangle of a frame, by default all of it. Boxes, points and masks are the frame's.
+
+    `changed` is a mask of the frame. If it is given, the networks look closely only there.
+    """
 
     def __init__(
-        self, networks: SearchNetworks, image: Pixels, box: Box | None = None, patch_count: int = 0
+        self,
+        networks: SearchNetworks,
+        image: Pixels,
+        box: Box | None = None,
+        patch_count: int = 0,
+        changed: Mask | None = None,
     ) -> None:
         self._patch_count = patch_count or networks.tuning.cutout.window_patches
         self.networks, self.image, self.frame = networks, image, Box.around(image)
-        self.box = box or self.frame
+        self.box, self._changed = box or self.frame, changed
         left, top, width, height = map(int, self.box)
-        self.pixels = image[top : top + height, left : left + width]
+        self._pixels = image[top : top + height, left : left + width]
+        self._shape = grid_shape(self._pixels, self._patch_count)
+        self.focus = self.box
+        """The part that the segmenter sees."""
+        if changed and (part := changed.clipped_to(self.box)).area:
+            self.focus = focus_on(part.box, self.box, networks.tuning.zoom)
         self._parts: dict[Box, Window] = {}
+        self._expected: Iterator[Point | Box] = iter(())
+        self._decoded: dict[Point | Box, list[Outline]] = {}
+
+    @cached_property
+    def changed_patches(self) -> Flags:
+        """Which patches have changed, (rows, columns)."""
+        return self.coverage(self._changed) > 0 if self._changed else np.ones(self._shape, bool)
 
     @cached_property
     def features(self) -> Floats:
         """The patch map, (rows, columns, PATCH_DIMENSIONS)."""
-        return self.networks.patches.patch_map(self.pixels, self._patch_count)
+        chosen = stand_ins(
+            self._spots.contrast > 0, self.changed_patches, self.networks.tuning.grid
+        )
+        return self.networks.patches.patch_map(self._pixels, self._patch_count, chosen)
+
+    @cached_property
+    def _spots(self) -> Spots:
+        return find_spots(self._pixels, self._shape, self.networks.tuning.heat.spots)
 
     @cached_property
     def _encoding(self) -> Encoding:
-        return self.networks.segmenter.encode(self.pixels)
+        return self.networks.segmenter.encode(self.image, self.focus, self.box)
+
+    def heat(self, bank: PatchBank) -> HeatMap:
+        """Compare the patches with those of the lessons."""
+        return HeatMap(self.features, self._spots, bank, self.networks.tuning.heat)
 
     def closer(self, object_side: float) -> list["Window"]:
         """Return the window's four parts if it cannot resolve an object of this side, in pixels."""
         boxes = closer_windows(self.box, self.frame, object_side, self.networks.tuning)
-        return [self._parts.setdefault(b, Window(self.networks, self.image, b)) for b in boxes]
+        for box in set(boxes) - self._parts.keys():
+            self._parts[box] = Window(self.networks, self.image, box, changed=self._changed)
+        return [self._parts[box] for box in boxes]
+
+    def expect(self, prompts: Iterable[Point | Box]) -> None:
+        """Say which prompts may come next, the likeliest first. A GPU decodes them in batches."""
+        self._expected = iter(prompts)
 
     def outlines(self, prompt: Point | Box) -> list[Outline]:
         """Return the segmenter's coarse masks for a point or a box, without the empty ones."""
-        x, y = prompt[0] - self.box.left, prompt[1] - self.box.top
-        moved = Box(x, y, *prompt[2:]) if isinstance(prompt, Box) else Point(x, y)
-        outlines = self.networks.segmenter.outlines(self._encoding, moved)
-        return [outline for outline in outlines if outline.logits.max() > 0]
+        if prompt not in self._decoded:
+            segmenter = self.networks.segmenter
+            batch = [prompt, *islice(self._expected, segmenter.batch_size - 1)]
+            self._decoded.update(segmenter.outlines(self._encoding, batch))
+        return [outline for outline in self._decoded.pop(prompt) if outline.logits.max() > 0]
 
     def masks(self, prompt: Point | Box, min_quality: float = 0) -> list[tuple[Mask, float]]:
         """Return the masks for a point or a box, each with its quality, and the best first."""
@@ -106,9 +153,9 @@ class Window:
         )
         # Only the cells around the object are enlarged, which is much faster for a small one.
         x, y, width, height = cv2.boundingRect((logits > 0).astype(np.uint8))
-        cell = np.divide(self.box[2:], logits.shape[::-1])
+        cell = np.divide(self.focus[2:], logits.shape[::-1])
         start = np.maximum(np.floor(cell * (x - 1, y - 1)), 0)
-        end = np.minimum(np.ceil(cell * (x + width + 1, y + height + 1)), self.box[2:])
+        end = np.minimum(np.ceil(cell * (x + width + 1, y + height + 1)), self.focus[2:])
         to_cells = np.column_stack([np.diag(1 / cell), (start + 0.5) / cell - 0.5])
         enlarged = cv2.warpAffine(
             logits,
@@ -117,7 +164,7 @@ class Window:
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
-        left, top = (start + self.box[:2]).astype(int).tolist()
+        left, top = (start + self.focus[:2]).astype(int).tolist()
         return Mask.trimmed(enlarged >= min(0, enlarged.max()), left, top, self.image.shape)
 
     def best_in_box(self, masks: Sequence[tuple[Mask, float]], box: Box) -> Mask:
@@ -132,7 +179,7 @@ class Window:
     def coverage(self, mask: Mask) -> Floats:
         """Return the share of each patch that lies in a mask, (rows, columns)."""
         # A patch's share is its rows' weights times the bitmap times its columns' weights.
-        rows, columns = self.features.shape[:2]
+        rows, columns = self._shape
         height, width = mask.bitmap.shape
         down = _cell_weights(mask.top - self.box.top, height, self.box.height, rows)
         across = _cell_weights(mask.left - self.box.left, width, self.box.width, columns)
@@ -145,7 +192,7 @@ class Window:
 
     def to_pixels(self, x: float, y: float) -> Point:
         """Convert a position in the patch map to one in the frame."""
-        rows, columns = self.features.shape[:2]
+        rows, columns = self._shape
         return Point(
             self.box.left + x * self.box.width / columns, self.box.top + y * self.box.height / rows
         )

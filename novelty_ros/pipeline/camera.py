@@ -128,7 +128,7 @@ class CameraPipeline:
             boxes, self._unusable = [], str(error)
         self._doubtful = self._freeze_detector.update(frame) or covered
         time = self._time_of(frame, coarse)
-        self._frame, self._coarse = frame, coarse
+        self._frame = frame
         usable = None if self._unusable else coarse
         self._record = self._tracker.update(frame, usable, time, [] if self._unusable else boxes)
         self._scheduler.update(frame.image, usable, time, self._tracker.in_view)
@@ -194,8 +194,7 @@ class CameraPipeline:
         frame, record = request.frame, request.record
         if request.searches:
             self._too_many_found, self.classes = result.refusal, result.classes
-            coarse = coarse_image(frame.image, self._tuning.scheduler.coarse_image_side)
-            self._changes.record_search(coarse, request.changed)
+            self._changes.record_search(frame.image, record.camera_shift, request.changed)
         if record.observations is None:
             detections = [detection for detection, _ in result.found]
             self._tracker.set_detections(
@@ -251,7 +250,9 @@ class CameraPipeline:
 
     def _changed_cells(self) -> Flags | None:
         """Return the cells that a search has to cover, or None for the whole frame."""
-        changed = self._changes.changed(self._coarse) if self._scheduler.has_detected() else None
+        if not self._scheduler.has_detected():
+            return None
+        changed = self._changes.changed(self._frame.image, self._record.camera_shift)
         if changed is not None:
             tracks = self._tracker.in_view
             # An object is searched for as a whole. One that the last search missed has no score.
@@ -261,6 +262,7 @@ class CameraPipeline:
                 if changed[self._cells(track, changed)].any()
                 or not track.last.detection.score
                 or self._scheduler.is_uncertain(track)
+                or self._scheduler.has_changed(track)
             ]
             for track in due:
                 changed[self._cells(track, changed)] = True

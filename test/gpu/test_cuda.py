@@ -19,7 +19,7 @@ from novelty_ros.models.crops import Crop, Picture
 from novelty_ros.models.detector import Detector
 from novelty_ros.models.patch_network import PatchNetwork
 from novelty_ros.models.segmenter import Segmenter
-from novelty_ros.types.box import Box
+from novelty_ros.types.box import Box, Point
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="it needs a CUDA GPU")
 
@@ -71,9 +71,11 @@ def test_the_searchs_networks_agree(tmp_path, backbone_folder):
 
     def outputs(device, precision, seed=0):
         segmenter = Segmenter(folder, device, precision)
-        outline = segmenter.outlines(segmenter.encode(pattern(seed)), Box(100, 100, 200, 150))[0]
+        frame, prompts = Box.around(pattern(seed)), [Box(100, 100, 200, 150), Point(50, 60)]
+        outlines = segmenter.outlines(segmenter.encode(pattern(seed), frame, frame), prompts)
+        logits = np.stack([outlines[prompt][0].logits for prompt in prompts])
         patches = PatchNetwork(backbone_folder, torch.device(device), precision)
-        return outline.logits.ravel(), patches.patch_map(pattern(seed), 1000).ravel()
+        return logits.ravel(), patches.patch_map(pattern(seed), 1000).ravel()
 
     expected = outputs("cpu", torch.float32)
     on_gpu, other = outputs("cuda", torch.float16), outputs("cuda", torch.float16, seed=1)

@@ -174,7 +174,7 @@ def test_cameras_examined_together_get_what_each_would_alone(engine):
 def test_no_compiled_operator_of_torchvision_is_needed(engine):
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
         assert engine.example(table("red"))
-    built_in = {"aten", "mkldnn"}
+    built_in = {"aten", "mkldnn", "onednn"}
     assert {event.key.partition("::")[0] for event in profile.key_averages()} <= built_in
 
 

@@ -13,11 +13,10 @@ from torch import nn
 
 from novelty_ros.models.timm_internals import (
     ClassTokenBlock,
-    disable_fused_attention,
     use_class_token_block,
 )
 from novelty_ros.models.transformers_internals import fold_batch_norms
-from novelty_ros.models.weight_packing import PackedLinear, pack_linear_weights
+from novelty_ros.models.weight_packing import Int8Linear, PackedLinear, pack_linear_weights
 
 
 @contextmanager
@@ -47,20 +46,33 @@ def small_transformer():
 
 
 def test_torchs_packing_operators_compute_a_linear_layer():
-    """This uses float32, so that the operators run on a processor without bfloat16 too."""
     layer, inputs = randomised(nn.Linear(32, 16)), torch.randn(2, 5, 32)
     with relied_on_by("weight_packing", "torch.ops.mkldnn"):
-        torch.testing.assert_close(PackedLinear(layer)(inputs), layer(inputs))
-        assert isinstance(torch.ops.mkldnn._is_mkldnn_bf16_supported(), bool)
+        torch.testing.assert_close(PackedLinear(layer.weight, layer.bias)(inputs), layer(inputs))
 
 
-def test_a_bfloat16_network_is_packed_if_the_processor_supports_it():
-    network = randomised(nn.Sequential(nn.Linear(32, 16))).bfloat16()
-    inputs = torch.randn(5, 32).bfloat16()
+def test_torchs_int8_operators_are_accurate_for_small_and_large_tokens_alike():
+    layer = randomised(nn.Linear(256, 16, bias=True))
+    layer.weight.data[0], layer.bias.data[:] = 1, 0  # This row would overflow 8-bit weights.
+    inputs = torch.cat([torch.randn(3, 256), 1e-3 * torch.randn(3, 256), torch.full((1, 256), 9.0)])
+    with relied_on_by("weight_packing", "torch.ops.onednn"):
+        errors = Int8Linear(layer.weight, layer.bias)(inputs) - layer(inputs)
+        assert (errors.norm(dim=1) / layer(inputs).norm(dim=1)).max() < 0.04
+
+
+@pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("capability", ["AVX2", "DEFAULT"])
+def test_a_network_is_packed_only_where_the_processor_supports_it(
+    precision, capability, monkeypatch
+):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    network = randomised(nn.Sequential(nn.Linear(32, 16))).to(precision)
+    inputs = torch.randn(5, 32).to(precision)
     with relied_on_by("weight_packing", "torch.ops.mkldnn"):
         expected = network(inputs)
         pack_linear_weights(network)
-        assert isinstance(network[0], PackedLinear) == torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        has_kernels = precision is torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        assert isinstance(network[0], PackedLinear) == (capability == "AVX2" and has_kernels)
         torch.testing.assert_close(network(inputs), expected)
 
 
@@ -77,13 +89,13 @@ def test_the_class_token_block_matches_timms_block():
 def test_timms_fused_attention_can_be_switched_off():
     def uses_fused_attention(network):
         with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
-            network(torch.randn(1, 3, 32, 32))
+            network(torch.randn(1, 3, 32, 32).bfloat16())
         return any("scaled_dot_product_attention" in event.name for event in profile.events())
 
-    network = small_transformer()
-    with relied_on_by("timm_internals", "timm's attention layer"):
+    network = small_transformer().bfloat16()
+    with relied_on_by("weight_packing", "timm's attention layer"):
         assert uses_fused_attention(network), "it is not fused by default"
-        disable_fused_attention(network)
+        pack_linear_weights(network)
         assert not uses_fused_attention(network), "`fused_attn` has no effect"
 
 

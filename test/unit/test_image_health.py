@@ -106,7 +106,7 @@ def test_too_many_boxes_are_marked_whether_given_or_found():
 
     class Crowded(InferenceEngine):
         def start_search(self, _):
-            return SimpleNamespace(run=list)
+            return SimpleNamespace(run=list, focus=Box(0, 0, 1, 1))
 
     engine = Crowded(
         SimpleNamespace(embed_crops=list),

@@ -28,6 +28,10 @@ class ChangedPartsSearch:
     def __init__(self, request):
         self.request = request
 
+    @property
+    def focus(self):
+        return Box.around(self.request.frame.image)
+
     def run(self, named):
         changed, image = self.request.changed, Box.around(self.request.frame.image)
         settled = [tracked.detection for tracked in self.request.tracked if tracked.is_settled]
@@ -63,9 +67,9 @@ class CountingCamera:
             pipeline, FakeEngine(self, self if regions == "objects" else None)
         )
 
-    def detect_batch(self, pictures):
+    def detect_batch(self, parts):
         self.work["detections"] += 1
-        painted = (np.ptp(pictures[0].pixels, axis=2) > 150).astype(np.uint8)
+        painted = (np.ptp(parts[0].picture.pixels, axis=2) > 150).astype(np.uint8)
         stats = cv2.connectedComponentsWithStats(painted)[2][1:, :4].tolist()
         return [[Detection(Box(*box), "part", 0.9) for box in stats]]
 

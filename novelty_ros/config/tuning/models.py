@@ -116,11 +116,15 @@ class DetectorTuning:
     """Limit on the longer side. An elongated image is scaled down further to meet it."""
     min_side_px: int = 32
     """Smallest length of either side. A thinner image is stretched to it."""
+    edge_share: float = 0.01
+    """A box this near to the edge of a picture's part is cut off, as a fraction of the picture."""
 
 
 @dataclass(frozen=True)
 class SegmenterTuning:
-    """The input size of the segmenter."""
+    """The sizes of the segmenter's inputs."""
 
     input_side_px: int = 512
     """Side of the square that a window is stretched to. SAM 2.1's own 1024 is far slower."""
+    gpu_batch_size: int = 32
+    """Prompts in one pass on a GPU. A CPU takes one at a time, since a batch saves it nothing."""

@@ -45,8 +45,12 @@ class DetectionTriggerTuning:
 
 @dataclass(frozen=True)
 class ChangeTuning:
-    """Which cells of the coarse image are searched again."""
+    """Which cells of a frame are searched again."""
 
+    side_cells: int = 80
+    """Number of cells along the image's longer side."""
+    samples_per_cell: int = 4
+    """Number of points along each side of a cell that are averaged."""
     noise_level: int = DetectionTriggerTuning.noise_level
     """A cell that differs by no more than this many grey levels has not changed."""
     margin_cells: int = 1
@@ -67,6 +71,10 @@ class ReembedTriggerTuning:
     """Time between embeddings of an object whose drift is explained by its motion."""
     still_interval_ns: int = 5 * SECOND
     """Time between embeddings of an object whose pixels are the same."""
+    identical_interval_ns: int = 60 * SECOND
+    """The same if they differ only by a sensor's noise, and the search watches for changes."""
+    identical_difference: float = 0.05
+    """The difference that a sensor's noise makes."""
     noise_difference: float = 0.13
     """Difference below which nothing has changed."""
     other_object_difference: float = 0.65

@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass
 
 from novelty_ros.config.tuning.models import versioned_checksum
 
-CUTOUT_VERSION = 1
+CUTOUT_VERSION = 2
 """The version of the code that computes cutouts and patches. Raise it if their values change."""
 
 
@@ -78,6 +78,18 @@ class PatchBankTuning:
 
 
 @dataclass(frozen=True)
+class PatchGridTuning:
+    """Where one patch stands in for a square of them."""
+
+    plain_side: int = 2
+    """Side of that square, in patches, where the window has no spot of another colour."""
+    unwanted_side: int = 4
+    """The same where nothing has changed since the last search."""
+    context_patches: int = 1
+    """Number of patches around a spot or a change that need features of their own too."""
+
+
+@dataclass(frozen=True)
 class ZoomTuning:
     """How a frame is divided into windows, where the taught objects are small."""
 
@@ -89,6 +101,10 @@ class ZoomTuning:
     """Square root of a window's area below which a closer look would show nothing more."""
     max_depth: int = 2
     """Number of times that a frame may be divided."""
+    focus_margin: float = 0.06
+    """The segmenter sees this fraction of a window's sides around what has changed."""
+    min_focus_side: float = 0.5
+    """It sees at least this fraction of each side."""
     outline_factor: float = 2
     """A teacher's box is outlined from close enough to resolve an object this much smaller."""
 
@@ -175,6 +191,10 @@ class SelectionTuning:
     """Area, in patches, from which the measured completeness counts in full."""
     smallness_weight: float = 1.2
     """Weight of the logarithm of how much smaller the mask is than its label's typical size."""
+    min_promise: float = 2.3
+    """A mask is compared with the labels only if its rank without its novelty is at least this."""
+    max_match_gain: float = 0.8
+    """What a low novelty may add to that rank. A mask that is beaten even so is not compared."""
     decisive_quality: float = 0.88
     """With this quality and the next two values, no better mask of the same object is sought."""
     decisive_completeness: float = 0.7
@@ -258,6 +278,7 @@ class SearchTuning:
     covered_share: float = 0.15
     """A patch needs no prompt once a good mask covers this fraction of it."""
     cutout: CutoutTuning = CutoutTuning()
+    grid: PatchGridTuning = PatchGridTuning()
     zoom: ZoomTuning = ZoomTuning()
     heat: HeatTuning = HeatTuning()
     selection: SelectionTuning = SelectionTuning()

@@ -1,38 +1,84 @@
 """Keeps track of which parts of a camera's view have changed since they were last searched."""
 
+from typing import Any
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from novelty_ros.config.tuning.scheduling import ChangeTuning
-from novelty_ros.types.arrays import Flags, Pixels
+from novelty_ros.tracking.scheduling.thumbnail import coarse_size
+from novelty_ros.types.arrays import Doubles, Flags, Pixels
 from novelty_ros.types.box import Box
 
 
 class ChangeMap:
-    """Compares coarse images with the one whose cells were each last searched."""
+    """Compares each frame with what was last searched, in cells of a coarse image.
+
+    A `shift` is the camera's motion so far, (x, y) in pixels, as the tracker has measured it.
+    """
 
     def __init__(self, tuning: ChangeTuning = ChangeTuning()) -> None:
         self._tuning = tuning
         self._searched: Pixels | None = None
+        """A few samples for each cell, so that they can be moved by a part of a cell."""
+        self._shift: Doubles = np.zeros(2)
 
     def reset(self) -> None:
         """Have the next search cover the whole frame."""
         self._searched = None
 
-    def changed(self, coarse: Pixels) -> Flags | None:
+    def changed(self, image: Pixels, shift: Doubles) -> Flags | None:
         """Return the cells that need a search, or None if all do."""
-        if self._searched is None or self._searched.shape != coarse.shape:
+        samples = self._sample(image)
+        if self._searched is None or self._searched.shape != samples.shape:
             return None
-        differs = cv2.absdiff(self._searched, coarse).max(axis=2) > self._tuning.noise_level
+        differs, _ = self._compare(self._searched, samples, image, shift)
         kernel = np.ones((2 * self._tuning.margin_cells + 1,) * 2, np.uint8)
         return np.asarray(cv2.dilate(differs.astype(np.uint8), kernel) > 0)
 
-    def record_search(self, coarse: Pixels, changed: Flags | None) -> None:
-        """Note that these cells were searched. The others keep adding up their slow changes."""
+    def record_search(self, image: Pixels, shift: Doubles, changed: Flags | None) -> None:
+        """Note that these cells were searched.
+
+        While the camera is still, the other cells keep adding up their slow changes.
+        """
+        samples, searched = self._sample(image), self._searched
         if changed is None:
-            self._searched = coarse
-        elif self._searched is not None and self._searched.shape == coarse.shape:
-            self._searched = np.where(changed[..., None], coarse, self._searched)
+            self._searched = samples
+        elif searched is not None and searched.shape == samples.shape:
+            _, has_moved = self._compare(searched, samples, image, shift)
+            side = self._tuning.samples_per_cell
+            is_new = has_moved | changed.repeat(side, 0).repeat(side, 1)
+            self._searched = np.where(is_new[..., None], samples, searched)
+        self._shift = shift
+
+    def _compare(
+        self, searched: Pixels, samples: Pixels, image: Pixels, shift: Doubles
+    ) -> tuple[Flags, bool]:
+        """Return the cells that differ, and whether the camera's motion explains some others."""
+        in_place = self._differences(searched, samples)
+        offset = (shift - self._shift) * samples.shape[1] / image.shape[1]
+        if not (in_place.any() and offset.any()):
+            return in_place, False
+        # What has come into view is not a number, and so differs from anything.
+        moved = cv2.warpAffine(
+            searched.astype(np.float32),
+            np.column_stack([np.eye(2), offset]),
+            samples.shape[1::-1],
+            borderValue=(np.nan,) * 3,
+        )
+        after_moving = self._differences(moved, samples)
+        return (after_moving, True) if after_moving.sum() < in_place.sum() else (in_place, False)
+
+    def _differences(self, before: NDArray[Any], after: Pixels) -> Flags:
+        scale = 1 / self._tuning.samples_per_cell
+        change = np.subtract(before, after, dtype=np.float32)
+        means = cv2.resize(change, None, None, scale, scale, cv2.INTER_AREA)
+        return np.asarray(~(np.abs(means) <= self._tuning.noise_level).all(axis=2))
+
+    def _sample(self, image: Pixels) -> Pixels:
+        cells = coarse_size(image, self._tuning.side_cells)
+        return np.asarray(cv2.resize(image, [self._tuning.samples_per_cell * n for n in cells]))
 
 
 def cells_of(box: Box, image: Box, cells: Flags) -> tuple[slice, slice]:

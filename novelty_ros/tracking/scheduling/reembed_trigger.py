@@ -114,11 +114,16 @@ class ReembedTrigger:
         """Whether the object has changed suddenly, or drifted further than its motion explains."""
         return self.changed_suddenly or self._drift > self._drift_threshold
 
-    def is_due(self, now: FrameTime) -> bool:
-        """Return whether the object should be embedded again in the latest frame."""
+    def is_due(self, now: FrameTime, *, is_searched: bool) -> bool:
+        """Return whether the object should be embedded again in the latest frame.
+
+        `is_searched` says that the search found it. A given box may hold a far smaller change.
+        """
         tuning, elapsed = self._tuning, now.since(self._embedded_time)
         if self.uncertain:
             return True
+        if is_searched and self._drift < tuning.identical_difference:
+            return elapsed >= tuning.identical_interval_ns
         if self.is_still:
             return elapsed >= tuning.still_interval_ns
         if self.changed_suddenly or self._was_missed:

@@ -99,8 +99,12 @@ class InferenceScheduler:
 
     def reusable_view(self, track: Track) -> View | None:
         """Return the track's latest view, unless the track is due to be embedded again."""
-        trigger = self._triggers.get(track.id)
-        return trigger.view if trigger and not trigger.is_due(self._now) else None
+        trigger, is_searched = self._triggers.get(track.id), self._detection is not None
+        return (
+            trigger.view
+            if trigger and not trigger.is_due(self._now, is_searched=is_searched)
+            else None
+        )
 
     def embedded_box(self, track: Track) -> Box | None:
         """Return the box that was embedded, if it still shows the same pixels."""

@@ -48,7 +48,12 @@ def visible_cells(box: Box, occluders: Sequence[Box], tuning: ThumbnailTuning) -
 
 def coarse_image(image: Pixels, longer_side: int) -> Pixels:
     """Return the image, shrunk to at most `longer_side` pixels so that its noise averages out."""
+    size = coarse_size(image, longer_side)
+    fine = cv2.resize(image, [4 * side for side in size], interpolation=cv2.INTER_LINEAR)
+    return np.asarray(cv2.resize(fine, size, interpolation=cv2.INTER_AREA))
+
+
+def coarse_size(image: Pixels, longer_side: int) -> list[int]:
+    """Return the width and the height of an image's coarse image."""
     scale = min(longer_side / max(image.shape[:2]), 1)
-    size = np.maximum(np.round(np.multiply(image.shape[1::-1], scale)), 1).astype(int)
-    fine = cv2.resize(image, (4 * size).tolist(), interpolation=cv2.INTER_LINEAR)
-    return np.asarray(cv2.resize(fine, size.tolist(), interpolation=cv2.INTER_AREA))
+    return [max(round(scale * side), 1) for side in image.shape[1::-1]]
