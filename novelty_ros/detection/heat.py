@@ -19,7 +19,7 @@ from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import unit_length
 from novelty_ros.types.mask import Mask
 
-NEIGHBOURS = np.ones((3, 3), bool)
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class HeatMap:
@@ -128,8 +128,8 @@ class HeatMap:
 
         The patches next to the mask are left out, because they partly describe the object.
         """
-        near = ndimage.binary_dilation(coverage >= coverage.max() / 4, NEIGHBOURS)
-        around = ndimage.binary_dilation(near, NEIGHBOURS, iterations=2) & ~near
+        near = cv2.dilate((coverage >= coverage.max() / 4).astype(np.uint8), NEIGHBOURS)
+        around = cv2.dilate(near, NEIGHBOURS, iterations=2) > near
         inside = unit_length(np.tensordot(coverage, self._features, 2))
         return 1 - float(inside @ unit_length(self._features[around].sum(axis=0)))
 

@@ -14,7 +14,7 @@ import numpy as np
 from novelty_ros.config.tuning.search import CutoutTuning
 from novelty_ros.models.colour_histogram import masked_histogram
 from novelty_ros.models.inputs import resized
-from novelty_ros.types.arrays import Flags, Floats, Pixels
+from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.embeddings import unit_length
 from novelty_ros.types.mask import Mask
 
@@ -23,29 +23,23 @@ GREY = np.array([124, 116, 104], np.float32)
 
 
 class CutoutEmbedder:
-    """Computes `Cutout.embedding`.
-
-    `features` maps squares of `side_px`, and their masks, to features of unit length.
-    """
+    """Computes `Cutout.embedding`. `features` maps squares of `side_px` to unit-length features."""
 
     def __init__(
-        self, features: Callable[[Pixels, Flags], Floats], side_px: int, tuning: CutoutTuning
+        self, features: Callable[[Pixels], Floats], side_px: int, tuning: CutoutTuning
     ) -> None:
         self._features, self._side_px, self._tuning = features, side_px, tuning
         blank = np.zeros((1, side_px, side_px, 3), np.uint8)
         self.dimensions = (
-            features(blank, blank[..., 0] == 0).shape[1]
-            + tuning.layout_side**2
-            + tuning.colour_dimensions
+            features(blank).shape[1] + tuning.layout_side**2 + tuning.colour_dimensions
         )
 
     def embed(self, image: Pixels, mask: Mask) -> Floats:
         """Return the embedding of the object in a mask, with unit length."""
         square, alpha = levelled(image, mask, self._side_px, self._tuning.margin)
         on_grey = (GREY + alpha[..., None] * (square - GREY)).astype(np.uint8)
-        shown = alpha >= alpha.max() / 2
-        turns = (np.stack([np.rot90(part, turn) for turn in range(4)]) for part in (on_grey, shown))
-        features = unit_length(self._features(*turns).mean(axis=0))
+        turns = np.stack([np.rot90(on_grey, turn) for turn in range(4)])
+        features = unit_length(self._features(turns).mean(axis=0))
         colours = masked_histogram(square, alpha, self._tuning)
         shares = self._tuning.layout_share, self._tuning.colour_share
         parts = features, _layout(image, mask, self._tuning), colours

@@ -31,31 +31,29 @@ class Dinov2:
     def patch_features(self, pixels: Tensor, weights: Tensor) -> Tensor:
         """Return the features of the patches that have a weight, (images, patches, channels).
 
-        `weights` is (images, all patches), row by row. A patch gets that much attention, as in
-        ToMe (Bolya et al. 2023), and takes no time at 0. Each image must have as many zeros.
+        `weights` has one for each patch, row by row. A patch gets that much attention, as in ToMe
+        (Bolya et al. 2023), and at 0 it takes no time.
         """
-        tokens, bias = self._tokens(pixels, weights)
+        with_class_token = pad(weights, (1, 0), value=1).to(pixels.device)
+        kept = with_class_token.nonzero()[:, 0]
+        tokens = self._tokens(pixels)[:, kept]
+        bias = with_class_token[None, kept].log().to(tokens.dtype)
         for block in self._blocks:
             tokens = block(tokens, bias)
         return self._norm(tokens[:, 1:])
 
-    def class_features(self, pixels: Tensor, weights: Tensor | None = None) -> Tensor:
-        """Return each image's feature, (images, channels). `weights` is as above, or all 1."""
-        tokens, bias = self._tokens(pixels, weights)
+    def class_features(self, pixels: Tensor) -> Tensor:
+        """Return each image's feature, (images, channels)."""
+        tokens = self._tokens(pixels)
         for block in self._blocks[:-1]:
-            tokens = block(tokens, bias)
-        return self._norm(self._blocks[-1](tokens, bias, outputs=1)[:, 0])
+            tokens = block(tokens)
+        return self._norm(self._blocks[-1](tokens, outputs=1)[:, 0])
 
-    def _tokens(self, pixels: Tensor, weights: Tensor | None) -> tuple[Tensor, Tensor | None]:
-        """Return the class token and the patches' tokens, and the bias of attention to each."""
-        side, count, bias = PATCH_SIDE_PX, len(pixels), None
+    def _tokens(self, pixels: Tensor) -> Tensor:
+        side = PATCH_SIDE_PX
         cells = pixels.unfold(2, side, side).unfold(3, side, side).permute(0, 2, 3, 1, 4, 5)
         patches = self._embed(cells.flatten(3).flatten(1, 2)) + self._positions(*cells.shape[1:3])
-        if weights is not None:
-            kept = weights.nonzero()[:, 1].view(count, -1)
-            patches = patches.take_along_dim(kept[..., None].to(patches.device), 1)
-            bias = pad(weights.gather(1, kept).log(), (1, 0)).to(patches)[:, None, None]
-        return torch.cat([self._class_token.expand(count, -1, -1), patches], 1), bias
+        return torch.cat([self._class_token.expand(len(pixels), -1, -1), patches], 1)
 
     def _resize_positions(self, rows: int, columns: int) -> Tensor:
         learned = self._weights.exact("pos_embed")[:, 1:]
@@ -74,7 +72,9 @@ class _Block:
             weights.norm("norm2"), weights.linear("mlp.fc1"), weights.linear("mlp.fc2", "ls2.gamma")
         )
 
-    def __call__(self, tokens: Tensor, bias: Tensor | None, outputs: int | None = None) -> Tensor:
+    def __call__(
+        self, tokens: Tensor, bias: Tensor | None = None, outputs: int | None = None
+    ) -> Tensor:
         """Return the new tokens, or only the first `outputs` of them."""
         queries, keys, values = self._qkv(self._norm(tokens)).chunk(3, -1)
         heads = tokens.shape[2] // HEAD_CHANNELS

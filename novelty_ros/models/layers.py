@@ -24,8 +24,6 @@ class Weights:
     device: torch.device
     precision: torch.dtype
     prefix: str = ""
-    allows_int8: bool = False
-    """Whether linear layers may round to 8 bits, on a processor where that is faster."""
 
     def __getitem__(self, name: str) -> Tensor:
         """Return a tensor on the device, in the precision."""
@@ -55,7 +53,7 @@ class Weights:
     def linear_of(self, weight: Tensor, bias: Tensor) -> Layer:
         """Return the linear layer with these weights, (outputs, inputs)."""
         weight, bias = (part.to(self.device, self.precision) for part in (weight, bias))
-        return fast_linear(weight.contiguous(), bias, allows_int8=self.allows_int8)
+        return fast_linear(weight.contiguous(), bias)
 
     def norm(self, name: str, epsilon: float = 1e-6) -> Layer:
         """Return a layer normalisation."""

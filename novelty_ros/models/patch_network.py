@@ -4,7 +4,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file
-from torch.nn.functional import avg_pool2d
 
 from novelty_ros.detection.patch_grid import grid_shape
 from novelty_ros.errors import BrokenFrameError
@@ -12,11 +11,8 @@ from novelty_ros.models.dinov2 import PATCH_SIDE_PX, Dinov2
 from novelty_ros.models.inputs import imagenet_input, resized
 from novelty_ros.models.layers import Weights
 from novelty_ros.models.weights import weights_file
-from novelty_ros.types.arrays import Flags, Floats, Pixels
+from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.embeddings import unit_length
-
-FULL_COVERAGE = 0.5
-"""A patch counts in full if an object covers this fraction of it."""
 
 
 class PatchNetwork:
@@ -43,21 +39,15 @@ class PatchNetwork:
         numbers = np.arange(rows * columns) if stand_ins is None else stand_ins.ravel()
         counts = np.bincount(numbers, minlength=rows * columns)
         pixels = imagenet_input(scaled[None], self._device, self._precision)
-        features = self._network.patch_features(pixels, torch.tensor(counts[None]))
+        features = self._network.patch_features(pixels, torch.tensor(counts))
         places = np.cumsum(counts > 0)[numbers] - 1
         return _to_array(features[0])[places].reshape(rows, columns, -1)
 
     @torch.inference_mode()
-    def class_tokens(self, images: Pixels, masks: Flags) -> Floats:
-        """Return a feature of unit length for each turn of an object, (turns, side, side, 3).
-
-        Patches outside its masks are left out. Those on the outline fade out, so that a slightly
-        different mask gives only a slightly different feature.
-        """
-        coverage = avg_pool2d(torch.tensor(masks, dtype=torch.float32), PATCH_SIDE_PX).flatten(1)
-        weights = (coverage / FULL_COVERAGE).clamp(max=1)
+    def class_tokens(self, images: Pixels) -> Floats:
+        """Return a feature of unit length for each of some images, (images, side, side, 3)."""
         pixels = imagenet_input(images, self._device, self._precision)
-        return _to_array(self._network.class_features(pixels, weights))
+        return _to_array(self._network.class_features(pixels))
 
 
 def _to_array(features: torch.Tensor) -> Floats:

@@ -41,17 +41,28 @@ class Proposals:
         self._labels = model.cutouts.labels if model and model.cutouts else ()
         self._judged: list[Proposal] = []
         self._waiting: list[Proposal] = []
+        self._undivided: set[Proposal] = set()
+        """The proposals that were found not to be two touching parts."""
         self._places: dict[Mask, _Place] = {}
         self._cutouts: dict[Mask, Cutout] = {}
 
     def chosen(self) -> list[Proposal]:
         """Return one proposal for each object so far."""
         self._judge_waiting()
-        return select(self._judged, self._settled, self._tuning.selection)
+        chosen = select(self._judged, self._settled, self._tuning.selection)
+        for whole in chosen:
+            if whole not in self._undivided and (parts := self._touching_parts(whole)):
+                # The whole stays without a label, so that it is not proposed again.
+                self._judged[self._judged.index(whole)] = Proposal(whole.mask, whole.quality)
+                self._judged += parts
+                self._undivided.update(parts)
+                return self.chosen()
+            self._undivided.add(whole)
+        return chosen
 
     def decisive(self) -> list[Mask]:
         """Return the masks that match a label so well that no other of their object is judged."""
-        self._judge_waiting()
+        self.chosen()
         return self._decisive_so_far()
 
     def __contains__(self, mask: Mask) -> bool:
@@ -110,12 +121,10 @@ class Proposals:
     def _judge_waiting(self) -> None:
         waiting, self._waiting = self._waiting, []
         for proposal in sorted(waiting, key=lambda p: -p.quality):
-            if overlaps(proposal.mask, self._decisive_so_far(), self._tuning.selection):
-                continue
-            judged = self._as_taught(proposal) if self._may_win(proposal) else proposal
-            if parts := self._touching_parts(judged):
-                judged = Proposal(judged.mask, judged.quality)  # It is not to be proposed again.
-            self._judged += [judged, *parts]
+            if not overlaps(proposal.mask, self._decisive_so_far(), self._tuning.selection):
+                self._judged.append(
+                    self._as_taught(proposal) if self._may_win(proposal) else proposal
+                )
 
     def _may_win(self, proposal: Proposal) -> bool:
         """Return whether a mask could be the best one of a taught object."""
@@ -239,5 +248,8 @@ class Proposals:
         return min(float(coverage.sum()) / self._tuning.selection.completeness_patches, 1)
 
     def _is_same(self, mask: Mask, other: Mask) -> bool:
+        limit = self._tuning.duplicate_iou
+        if not limit * other.area < mask.area < other.area / limit:
+            return False
         shared = mask.overlap(other)
-        return shared > self._tuning.duplicate_iou * (mask.area + other.area - shared)
+        return shared > limit * (mask.area + other.area - shared)

@@ -3,8 +3,8 @@
 By default torch repacks them in every pass, which takes up to a fifth of the time. torch.compile
 avoids that with the same operators as here, but it would need a C++ compiler on the robot.
 
-The `torch.ops.mkldnn` and `torch.ops.onednn` operators are private. They are used only here, and
-only where torch has them. test/unit/test_dependency_internals.py fails if they change.
+The three `torch.ops.mkldnn` operators are private. They are used only here, and torch's public
+layer is used where they do not apply. test/unit/test_dependency_internals.py fails if they change.
 """
 
 from collections.abc import Callable
@@ -16,8 +16,6 @@ from torch.nn.functional import linear
 
 TYPICAL_INPUT_ROWS = 256
 """A hint for oneDNN's choice of layout: roughly the number of tokens in one image."""
-MAX_INT8_WEIGHT = 63
-"""AVX2 adds pairs of products in 16 bits, which larger weights could overflow."""
 
 
 class PackedLinear(nn.Module):
@@ -41,33 +39,11 @@ class PackedLinear(nn.Module):
         return y
 
 
-class Int8Linear:
-    """A frozen linear layer in 8 bits, with a scale for each output and for each token."""
-
-    def __init__(self, weight: Tensor, bias: Tensor) -> None:
-        self._scales = weight.abs().amax(1).clamp(min=1e-12) / MAX_INT8_WEIGHT
-        rounded = (weight / self._scales[:, None]).round().to(torch.int8)
-        self._packed = torch.ops.onednn.qlinear_prepack(rounded, None)
-        self._zeros, self._bias = torch.zeros(len(weight), dtype=torch.int64), bias
-
-    def __call__(self, x: Tensor) -> Tensor:
-        """Return about the same result as `torch.nn.functional.linear`."""
-        step = torch.maximum(x.amax(-1, keepdim=True), -x.amin(-1, keepdim=True)).add_(1e-12) / 127
-        levels = torch.addcmul(x.new_tensor(128.5), x, 1 / step).to(torch.uint8)
-        y = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 128, self._packed, self._scales, self._zeros, None,
-            1.0, 0, torch.float32, "none", [], "",
-        )  # fmt: skip
-        return torch.addcmul(self._bias, y, step, out=y)
-
-
-def fast_linear(weight: Tensor, bias: Tensor, *, allows_int8: bool) -> Callable[[Tensor], Tensor]:
+def fast_linear(weight: Tensor, bias: Tensor) -> Callable[[Tensor], Tensor]:
     """Return the fastest frozen linear layer for the weights' device and precision."""
-    if not _can_pack(weight):
-        return partial(linear, weight=weight, bias=bias)
-    if allows_int8 and weight.dtype is torch.float32:
-        return Int8Linear(weight, bias)
-    return PackedLinear(weight, bias).forward
+    if _can_pack(weight):
+        return PackedLinear(weight, bias).forward
+    return partial(linear, weight=weight, bias=bias)
 
 
 def pack_linear_weights(network: nn.Module) -> None:

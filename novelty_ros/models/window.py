@@ -48,7 +48,7 @@ class SearchNetworks:
             CutoutEmbedder(patches.class_tokens, tuning.cutout.side_px, tuning.cutout)
             if is_dinov2
             else CutoutEmbedder(
-                lambda images, _: backbone.features(images),
+                backbone.features,
                 backbone.space.input_size,
                 tuning.cutout,
             )

@@ -92,9 +92,14 @@ class Mask:
 
     def overlap(self, other: "Mask") -> int:
         """Return the number of pixels that are in both masks."""
-        if not (shared := self.box.intersection(other.box)).area:
+        (rows, columns), (other_rows, other_columns) = self.bitmap.shape, other.bitmap.shape
+        down, across = other.top - self.top, other.left - self.left
+        if not (-other_rows < down < rows and -other_columns < across < columns):
             return 0
-        mine, theirs = (mask.bitmap[_slices(shared, mask.box)] for mask in (self, other))
+        mine = self.bitmap[
+            max(down, 0) : down + other_rows, max(across, 0) : across + other_columns
+        ]
+        theirs = other.bitmap[max(-down, 0) : rows - down, max(-across, 0) : columns - across]
         return int(np.count_nonzero(mine & theirs))
 
     def clipped_to(self, box: Box) -> "Mask":

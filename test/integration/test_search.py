@@ -160,6 +160,33 @@ def test_an_object_that_the_search_misses_stays_while_it_looks_the_same(engine, 
     assert list(flasks(cup[0], cup[1], cup[0][::-1, ::-1].copy())) == [1, 1, 0]
 
 
+def test_a_search_of_one_corner_finds_what_a_whole_search_would(engine, find, taught):
+    def shelf(*corners):
+        image = cv2.resize(table(), (640, 480))
+        for x, y in corners:
+            image[y : y + 41, x : x + 81] = table("green")[60:101, 190:271]
+        return image
+
+    places = [(60, 60), (500, 380)]
+    pipeline = DrawnCamera(regions="objects").pipeline
+    pipeline.model = taught(bar=(shelf(places[0]), Box(60, 60, 81, 41)))
+    for shown in (1, 2):
+        pipeline.step(Frame(ns(shown * 0.2), shelf(*places[:shown])))
+        scene, _ = pipeline.apply(request := pipeline.request(), *engine.run([request]))
+    assert engine.start_search(request).focus == Box(320, 240, 320, 240)
+    assert [found.recognition.label for found in scene.objects] == ["bar", "bar"]
+    whole = find(shelf(*places), pipeline.model)
+    for found in scene.objects:
+        assert max(found.box.iou(other.box) for other in whole) > 0.9
+
+
+def test_prompts_in_batches_as_on_a_gpu_give_the_same_objects(engine, find, monkeypatch, cup):
+    expected = find(cup[0])
+    monkeypatch.setattr(engine.networks.segmenter, "batch_size", 6)
+    batched = find(cup[0])
+    assert boxes_on([found.box for found in expected], batched) == [1] * len(batched)
+
+
 def test_cameras_examined_together_get_what_each_would_alone(engine):
     requests = []
     for image in (table("red"), table("green", "blue")[:, 20:].copy()):
@@ -174,7 +201,7 @@ def test_cameras_examined_together_get_what_each_would_alone(engine):
 def test_no_compiled_operator_of_torchvision_is_needed(engine):
     with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
         assert engine.example(table("red"))
-    built_in = {"aten", "mkldnn", "onednn"}
+    built_in = {"aten", "mkldnn"}
     assert {event.key.partition("::")[0] for event in profile.key_averages()} <= built_in
 
 

@@ -16,7 +16,7 @@ from novelty_ros.models.timm_internals import (
     use_class_token_block,
 )
 from novelty_ros.models.transformers_internals import fold_batch_norms
-from novelty_ros.models.weight_packing import Int8Linear, PackedLinear, pack_linear_weights
+from novelty_ros.models.weight_packing import PackedLinear, pack_linear_weights
 
 
 @contextmanager
@@ -49,15 +49,6 @@ def test_torchs_packing_operators_compute_a_linear_layer():
     layer, inputs = randomised(nn.Linear(32, 16)), torch.randn(2, 5, 32)
     with relied_on_by("weight_packing", "torch.ops.mkldnn"):
         torch.testing.assert_close(PackedLinear(layer.weight, layer.bias)(inputs), layer(inputs))
-
-
-def test_torchs_int8_operators_are_accurate_for_small_and_large_tokens_alike():
-    layer = randomised(nn.Linear(256, 16, bias=True))
-    layer.weight.data[0], layer.bias.data[:] = 1, 0  # This row would overflow 8-bit weights.
-    inputs = torch.cat([torch.randn(3, 256), 1e-3 * torch.randn(3, 256), torch.full((1, 256), 9.0)])
-    with relied_on_by("weight_packing", "torch.ops.onednn"):
-        errors = Int8Linear(layer.weight, layer.bias)(inputs) - layer(inputs)
-        assert (errors.norm(dim=1) / layer(inputs).norm(dim=1)).max() < 0.04
 
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16])

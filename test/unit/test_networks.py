@@ -40,14 +40,14 @@ def dinov2():
 def test_dinov2_gives_timms_features(dinov2):
     (ours, reference), pixels = dinov2, torch.randn(2, 3, 42, 70)
     expected = reference.forward_features(pixels)
-    patches = ours.patch_features(pixels, torch.ones(2, 15))
+    patches = ours.patch_features(pixels, torch.ones(15))
     torch.testing.assert_close(patches, expected[:, 1:], atol=1e-3, rtol=0)
     torch.testing.assert_close(ours.class_features(pixels), expected[:, 0], atol=1e-3, rtol=0)
 
 
 def test_a_patch_with_no_weight_is_left_out_as_one_with_a_tiny_weight_is_ignored(dinov2):
     (ours, _), pixels = dinov2, torch.randn(1, 3, 28, 42)
-    weights = torch.tensor([[0, 1, 0, 0, 3, 1.0]])
+    weights = torch.tensor([0, 1, 0, 0, 3, 1.0])
     left_out, faint = (ours.patch_features(pixels, weights + floor) for floor in (0, 1e-9))
     torch.testing.assert_close(left_out, faint[:, [1, 4, 5]], atol=1e-3, rtol=0)
     assert (left_out - ours.patch_features(pixels, weights.sign())).abs().max() > 0.01

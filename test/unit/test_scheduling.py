@@ -110,6 +110,28 @@ def test_only_what_has_changed_is_searched():
     assert 480 <= columns.min() <= 500 < 520 <= columns.max() <= 545
 
 
+@pytest.mark.parametrize("step", [1, 3])
+def test_while_the_camera_pans_only_what_is_new_is_searched(step):
+    camera = CountingCamera("objects")
+    camera.labels(Part(150), Part(300, 1))
+    for number in range(1, 10):
+        pan = step * number
+        parts = [Part(150 - pan), Part(300 - pan, int(number < 9))]
+        camera.pipeline.step(frame(number / FPS, parts, pan))
+    request = camera.pipeline.request()
+    assert [tracked.is_settled for tracked in request.tracked] == [True, False]
+    assert request.changed[:, -1].all()
+    assert not request.changed[:, : request.changed.shape[1] // 3].any()
+
+
+@pytest.mark.parametrize(("regions", "again"), [("objects", 0), ("detections", 1)])
+def test_only_a_given_box_is_embedded_again_though_nothing_seems_to_change(regions, again):
+    camera = CountingCamera(regions, fps=10)
+    for _ in range(60):
+        camera.labels(Part(50))
+    assert camera.work["embeddings"] == 1 + again
+
+
 @pytest.mark.parametrize("regions", ["objects", "detections"])
 @pytest.mark.parametrize("speed", [0, 3], ids=["still", "panning"])
 @pytest.mark.parametrize("change", ["swap", "look-alike", "newcomer", "gone"])

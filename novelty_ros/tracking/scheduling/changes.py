@@ -60,21 +60,19 @@ class ChangeMap:
         offset = (shift - self._shift) * samples.shape[1] / image.shape[1]
         if not (in_place.any() and offset.any()):
             return in_place, False
-        # What has come into view is not a number, and so differs from anything.
-        moved = cv2.warpAffine(
-            searched.astype(np.float32),
-            np.column_stack([np.eye(2), offset]),
-            samples.shape[1::-1],
-            borderValue=(np.nan,) * 3,
+        motion, size = np.column_stack([np.eye(2), offset]), samples.shape[1::-1]
+        moved = cv2.warpAffine(searched, motion, size, borderMode=cv2.BORDER_REPLICATE)
+        was_seen = cv2.warpAffine(
+            np.full_like(searched, 255), motion, size, flags=cv2.INTER_NEAREST
         )
-        after_moving = self._differences(moved, samples)
+        after_moving = self._differences(moved, samples) | self._differences(was_seen, 255)
         return (after_moving, True) if after_moving.sum() < in_place.sum() else (in_place, False)
 
-    def _differences(self, before: NDArray[Any], after: Pixels) -> Flags:
+    def _differences(self, before: NDArray[Any], after: Pixels | int) -> Flags:
         scale = 1 / self._tuning.samples_per_cell
         change = np.subtract(before, after, dtype=np.float32)
         means = cv2.resize(change, None, None, scale, scale, cv2.INTER_AREA)
-        return np.asarray(~(np.abs(means) <= self._tuning.noise_level).all(axis=2))
+        return np.asarray((np.abs(means) > self._tuning.noise_level).any(axis=2))
 
     def _sample(self, image: Pixels) -> Pixels:
         cells = coarse_size(image, self._tuning.side_cells)
