@@ -194,7 +194,7 @@ class CameraPipeline:
         frame, record = request.frame, request.record
         if request.searches:
             self._too_many_found, self.classes = result.refusal, result.classes
-            self._changes.record_search(frame.image, record.camera_shift, request.changed)
+            self._changes.record_search(frame.image, request.changed)
         if record.observations is None:
             detections = [detection for detection, _ in result.found]
             self._tracker.set_detections(
@@ -252,7 +252,7 @@ class CameraPipeline:
         """Return the cells that a search has to cover, or None for the whole frame."""
         if not self._scheduler.has_detected():
             return None
-        changed = self._changes.changed(self._frame.image, self._record.camera_shift)
+        changed = self._changes.changed(self._frame.image)
         if changed is not None:
             tracks = self._tracker.in_view
             # An object is searched for as a whole. One that the last search missed has no score.

@@ -53,6 +53,8 @@ class ChangeTuning:
     """Number of points along each side of a cell that are averaged."""
     noise_level: int = DetectionTriggerTuning.noise_level
     """A cell that differs by no more than this many grey levels has not changed."""
+    max_unexplained_share: float = 0.5
+    """The picture has shifted if that leaves at most this fraction of the changed cells."""
     margin_cells: int = 1
     """Number of cells around a changed one that are searched too."""
 

@@ -191,7 +191,7 @@ class SelectionTuning:
     """Area, in patches, from which the measured completeness counts in full."""
     smallness_weight: float = 1.2
     """Weight of the logarithm of how much smaller the mask is than its label's typical size."""
-    min_promise: float = 2.3
+    min_promise: float = 2.5
     """A mask is compared with the labels only if its rank without its novelty is at least this."""
     max_match_gain: float = 0.8
     """What a low novelty may add to that rank. A mask that is beaten even so is not compared."""
@@ -243,7 +243,7 @@ class TouchingPartsTuning:
 class SearchTuning:
     """All tuning values of the search."""
 
-    max_label_prompts: int = 48
+    max_label_prompts: int = 20
     """Number of prompts at hot patches of one window, besides those that find a clear object."""
     max_unknown_prompts: int = 40
     """Number of prompts at patches that stand out, but resemble no label."""

@@ -8,36 +8,35 @@ from numpy.typing import NDArray
 
 from novelty_ros.config.tuning.scheduling import ChangeTuning
 from novelty_ros.tracking.scheduling.thumbnail import coarse_size
-from novelty_ros.types.arrays import Doubles, Flags, Pixels
+from novelty_ros.types.arrays import Flags, Pixels
 from novelty_ros.types.box import Box
 
 
 class ChangeMap:
     """Compares each frame with what was last searched, in cells of a coarse image.
 
-    A `shift` is the camera's motion so far, (x, y) in pixels, as the tracker has measured it.
+    A shift of the whole picture is no change, since the tracker moves the objects with it.
     """
 
     def __init__(self, tuning: ChangeTuning = ChangeTuning()) -> None:
         self._tuning = tuning
         self._searched: Pixels | None = None
-        """A few samples for each cell, so that they can be moved by a part of a cell."""
-        self._shift: Doubles = np.zeros(2)
+        """A few samples for each cell, so that they can be shifted by a part of a cell."""
 
     def reset(self) -> None:
         """Have the next search cover the whole frame."""
         self._searched = None
 
-    def changed(self, image: Pixels, shift: Doubles) -> Flags | None:
+    def changed(self, image: Pixels) -> Flags | None:
         """Return the cells that need a search, or None if all do."""
         samples = self._sample(image)
         if self._searched is None or self._searched.shape != samples.shape:
             return None
-        differs, _ = self._compare(self._searched, samples, image, shift)
+        differs, _ = self._compare(self._searched, samples)
         kernel = np.ones((2 * self._tuning.margin_cells + 1,) * 2, np.uint8)
         return np.asarray(cv2.dilate(differs.astype(np.uint8), kernel) > 0)
 
-    def record_search(self, image: Pixels, shift: Doubles, changed: Flags | None) -> None:
+    def record_search(self, image: Pixels, changed: Flags | None) -> None:
         """Note that these cells were searched.
 
         While the camera is still, the other cells keep adding up their slow changes.
@@ -46,27 +45,25 @@ class ChangeMap:
         if changed is None:
             self._searched = samples
         elif searched is not None and searched.shape == samples.shape:
-            _, has_moved = self._compare(searched, samples, image, shift)
+            _, has_shifted = self._compare(searched, samples)
             side = self._tuning.samples_per_cell
-            is_new = has_moved | changed.repeat(side, 0).repeat(side, 1)
+            is_new = has_shifted | changed.repeat(side, 0).repeat(side, 1)
             self._searched = np.where(is_new[..., None], samples, searched)
-        self._shift = shift
 
-    def _compare(
-        self, searched: Pixels, samples: Pixels, image: Pixels, shift: Doubles
-    ) -> tuple[Flags, bool]:
-        """Return the cells that differ, and whether the camera's motion explains some others."""
+    def _compare(self, searched: Pixels, samples: Pixels) -> tuple[Flags, bool]:
+        """Return the cells that differ, and whether a shift of the picture explains the others."""
         in_place = self._differences(searched, samples)
-        offset = (shift - self._shift) * samples.shape[1] / image.shape[1]
-        if not (in_place.any() and offset.any()):
+        if not in_place.any():
             return in_place, False
-        motion, size = np.column_stack([np.eye(2), offset]), samples.shape[1::-1]
-        moved = cv2.warpAffine(searched, motion, size, borderMode=cv2.BORDER_REPLICATE)
-        was_seen = cv2.warpAffine(
-            np.full_like(searched, 255), motion, size, flags=cv2.INTER_NEAREST
-        )
-        after_moving = self._differences(moved, samples) | self._differences(was_seen, 255)
-        return (after_moving, True) if after_moving.sum() < in_place.sum() else (in_place, False)
+        greys = [cv2.cvtColor(one, cv2.COLOR_RGB2GRAY).astype(np.float32) for one in (searched, samples)]
+        shift, _ = cv2.phaseCorrelate(greys[0], greys[1])
+        motion, size = np.column_stack([np.eye(2), shift]), samples.shape[1::-1]
+        shifted = cv2.warpAffine(searched, motion, size, borderMode=cv2.BORDER_REPLICATE)
+        differs = self._differences(shifted, samples)
+        if differs.sum() > self._tuning.max_unexplained_share * in_place.sum():
+            return in_place, False
+        seen = cv2.warpAffine(np.full_like(searched, 255), motion, size, flags=cv2.INTER_NEAREST)
+        return differs | self._differences(seen, 255), True
 
     def _differences(self, before: NDArray[Any], after: Pixels | int) -> Flags:
         scale = 1 / self._tuning.samples_per_cell
