@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from novelty_ros.config.tuning.search import HeatTuning
 from novelty_ros.detection.lighting import looks_like_lighting
-from novelty_ros.detection.spots import Spots
+from novelty_ros.detection.spots import find_spots
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.types.arrays import Flags, Floats, Pixels
 from novelty_ros.types.box import Box
@@ -25,7 +25,9 @@ NEIGHBOURS = np.ones((3, 3), np.uint8)
 class HeatMap:
     """How much each patch of a window resembles each label, the background and the border."""
 
-    def __init__(self, features: Floats, spots: Spots, bank: PatchBank, tuning: HeatTuning) -> None:
+    def __init__(
+        self, pixels: Pixels, features: Floats, bank: PatchBank, tuning: HeatTuning
+    ) -> None:
         """`features` is the window's patch map, (rows, columns, PATCH_DIMENSIONS)."""
         self._features, self._tuning = features, tuning
         shape, patches = features.shape[:2], features.reshape(-1, features.shape[2])
@@ -41,7 +43,7 @@ class HeatMap:
         """Each label's heat, (rows, columns, labels). It is positive where the label fits best."""
         self.heat = self.by_label.max(axis=2, initial=-1)
         self.best_label = self.by_label.argmax(axis=2) if bank.objects else np.zeros(shape, int)
-        self.spots = spots
+        self.spots = find_spots(pixels, shape, tuning.spots)
 
     @cached_property
     def _blobs(self) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:

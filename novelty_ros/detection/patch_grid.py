@@ -1,7 +1,7 @@
 """The grid of a window's patches, and which of them need a feature of their own.
 
-The patch network's time grows with the patches that it computes. Where a window is plain, or has
-not changed, one patch stands in for a whole square of them.
+The patch network's time grows with the patches that it computes. Where a window has not changed,
+one patch stands in for a whole square of them.
 """
 
 import math
@@ -21,13 +21,10 @@ def grid_shape(image: Pixels, patch_count: int) -> tuple[int, int]:
     return rows, columns
 
 
-def stand_ins(has_detail: Flags, is_wanted: Flags, tuning: PatchGridTuning) -> NDArray[np.intp]:
+def stand_ins(has_changed: Flags, tuning: PatchGridTuning) -> NDArray[np.intp]:
     """Return for each patch the number of the patch that stands in for it, counted row by row."""
-    chosen = numbers = np.arange(has_detail.size).reshape(has_detail.shape)
-    places, reach = np.indices(numbers.shape), 2 * tuning.context_patches + 1
+    numbers, side = np.arange(has_changed.size).reshape(has_changed.shape), tuning.unchanged_side
     last = np.reshape(numbers.shape, (2, 1, 1)) - 1
-    for side, needs_more in (tuning.plain_side, has_detail), (tuning.unwanted_side, is_wanted):
-        middles = numbers[tuple(np.minimum(places // side * side + (side - 1) // 2, last))]
-        needed = middles[ndimage.maximum_filter(needs_more, reach)]
-        chosen = np.where(np.isin(middles, needed), chosen, middles)
-    return chosen
+    middles = numbers[tuple(np.minimum(np.indices(numbers.shape) // side * side + side // 2, last))]
+    needed = middles[ndimage.maximum_filter(has_changed, 2 * tuning.context_patches + 1)]
+    return np.where(np.isin(middles, needed), numbers, middles)

@@ -14,7 +14,6 @@ from novelty_ros.config.settings import DEFAULT_BACKBONE, PerceptionSettings
 from novelty_ros.config.tuning.search import SearchTuning
 from novelty_ros.detection.heat import HeatMap
 from novelty_ros.detection.patch_grid import grid_shape, stand_ins
-from novelty_ros.detection.spots import Spots, find_spots
 from novelty_ros.detection.zoom import closer_windows, focus_on
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.models.backbone import Backbone
@@ -93,14 +92,8 @@ class Window:
     @cached_property
     def features(self) -> Floats:
         """The patch map, (rows, columns, PATCH_DIMENSIONS)."""
-        chosen = stand_ins(
-            self._spots.contrast > 0, self.changed_patches, self.networks.tuning.grid
-        )
+        chosen = stand_ins(self.changed_patches, self.networks.tuning.grid)
         return self.networks.patches.patch_map(self._pixels, self._patch_count, chosen)
-
-    @cached_property
-    def _spots(self) -> Spots:
-        return find_spots(self._pixels, self._shape, self.networks.tuning.heat.spots)
 
     @cached_property
     def _encoding(self) -> Encoding:
@@ -108,7 +101,7 @@ class Window:
 
     def heat(self, bank: PatchBank) -> HeatMap:
         """Compare the patches with those of the lessons."""
-        return HeatMap(self.features, self._spots, bank, self.networks.tuning.heat)
+        return HeatMap(self._pixels, self.features, bank, self.networks.tuning.heat)
 
     def closer(self, object_side: float) -> list["Window"]:
         """Return the window's four parts if it cannot resolve an object of this side, in pixels."""

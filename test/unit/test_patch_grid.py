@@ -13,21 +13,18 @@ NUMBERS = np.arange(27 * 37).reshape(SHAPE)
 ALL, NONE = np.ones(SHAPE, bool), np.zeros(SHAPE, bool)
 
 
-@pytest.mark.parametrize(
-    ("has_detail", "is_wanted", "computed"),
-    [(ALL, ALL, 27 * 37), (NONE, ALL, 14 * 19), (ALL, NONE, 7 * 10)],
-)
-def test_a_plain_or_unchanged_window_needs_fewer_patches(has_detail, is_wanted, computed):
-    chosen = stand_ins(has_detail, is_wanted, PatchGridTuning())
+@pytest.mark.parametrize(("has_changed", "computed"), [(ALL, 27 * 37), (NONE, 7 * 10)])
+def test_an_unchanged_window_needs_fewer_patches(has_changed, computed):
+    chosen = stand_ins(has_changed, PatchGridTuning())
     assert len(np.unique(chosen)) == computed
     assert np.abs(np.divmod(chosen, SHAPE[1]) - np.indices(SHAPE)).max() <= 2
 
 
-def test_a_changed_detail_and_its_neighbours_stand_for_themselves():
+def test_a_changed_patch_and_its_neighbours_stand_for_themselves():
     spot = NONE.copy()
     spot[12, 15] = True
     around = np.s_[11:14, 14:17]
-    assert (stand_ins(spot, spot, PatchGridTuning())[around] == NUMBERS[around]).all()
+    assert (stand_ins(spot, PatchGridTuning())[around] == NUMBERS[around]).all()
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass
 
 from novelty_ros.config.tuning.models import versioned_checksum
 
-CUTOUT_VERSION = 2
+CUTOUT_VERSION = 1
 """The version of the code that computes cutouts and patches. Raise it if their values change."""
 
 
@@ -81,12 +81,10 @@ class PatchBankTuning:
 class PatchGridTuning:
     """Where one patch stands in for a square of them."""
 
-    plain_side: int = 2
-    """Side of that square, in patches, where the window has no spot of another colour."""
-    unwanted_side: int = 4
-    """The same where nothing has changed since the last search."""
+    unchanged_side: int = 4
+    """Side of that square, in patches, where nothing has changed since the last search."""
     context_patches: int = 1
-    """Number of patches around a spot or a change that need features of their own too."""
+    """Number of patches around a change that need features of their own too."""
 
 
 @dataclass(frozen=True)
