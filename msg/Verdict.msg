@@ -12,6 +12,8 @@ string camera
 string state
 # The probability that this scene breaks the rule. NaN if it cannot be judged.
 float64 score
+# The number that the rule measured, such as a count or a speed. NaN if there is none.
+float64 value
 # The ids of the objects that the verdict is about.
 uint64[] objects
 # A sentence that explains the state.

@@ -35,7 +35,9 @@ def judge(rule: Rule, context: SceneContext) -> Look:
         state = RuleState.VIOLATED
     else:
         state, why = RuleState.NO_DATA, f"{why}; but {_most_doubtful(finding, context)} is doubtful"
-    verdict = Verdict(rule.name, camera, state, why, score, finding.objects, rule.boxes)
+    verdict = Verdict(
+        rule.name, camera, state, why, score, finding.objects, rule.boxes, finding.value
+    )
     return Look(verdict, state is not RuleState.NO_DATA)
 
 

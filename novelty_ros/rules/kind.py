@@ -35,6 +35,8 @@ class Finding(NamedTuple):
     """The ids of the objects concerned."""
     deciding: Sequence[Belief] = ()
     """The objects whose misreading could explain a broken rule. By default, those of `objects`."""
+    value: float | None = None
+    """The number that was measured, if the kind measures one."""
 
 
 class Kind(DocumentModel):

@@ -30,3 +30,5 @@ class Verdict:
     """The ids of the objects that the verdict is about."""
     zones: tuple[Box, ...] = ()
     """The zones that the rule and its `when` give in pixels, which the overlay draws."""
+    value: float | None = None
+    """The number that the rule measured, such as a count or a speed. None if there is none."""

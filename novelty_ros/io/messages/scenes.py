@@ -82,6 +82,7 @@ def verdict_fields(verdict: Verdict, stamp: int) -> Fields:
         "camera": verdict.camera,
         "state": verdict.state.value,
         "score": _or_nan(verdict.score),
+        "value": _or_nan(verdict.value),
         "objects": verdict.objects,
         "why": verdict.why,
         "zones": [_box_fields(zone) for zone in verdict.zones],
@@ -105,6 +106,7 @@ def read_verdicts(message: Any) -> list[Verdict]:
             _or_none(v.score),
             tuple(v.objects),
             tuple(map(_read_box, v.zones)),
+            _or_none(v.value),
         )
         for v in message.verdicts
     ]
@@ -208,7 +210,7 @@ def _read_pair(values: Any) -> tuple[float, float] | None:
 
 
 def _or_nan(value: float | None) -> float:
-    return math.nan if value is None else value
+    return math.nan if value is None else float(value)
 
 
 def _or_none(value: float) -> float | None:

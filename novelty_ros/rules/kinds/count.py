@@ -41,10 +41,10 @@ class Count(Kind, Selector, Bounds):
         if self.detected and not context.has_seen_class(self.detected):
             why += "; the detector has given other classes, but never this one"
         if len(counted) >= low:
-            return Finding(outcomes.pop(), score, why, ids(counted))
+            return Finding(outcomes.pop(), score, why, ids(counted), value=len(counted))
         why += note_on_unknowns(context.unknown) if self.label else ""
         uncounted = [belief for belief in selection.chances if belief not in counted]
-        return Finding(outcomes.pop(), score, why, ids(counted), uncounted)
+        return Finding(outcomes.pop(), score, why, ids(counted), uncounted, len(counted))
 
     def depends_on_inference(self, scene: Scene) -> bool:
         """Return whether the count needs the classifier or the built-in detector."""

@@ -40,7 +40,7 @@ class Sum(Kind, Bounds):
         why += note_on_unknowns(context.unknown)
         objects = ids(counted + context.unknown)
         deciding = [b for b in context.objects if not values.keys().isdisjoint(b.probabilities)]
-        return Finding(self.allows(total), float(score), why, objects, deciding)
+        return Finding(self.allows(total), float(score), why, objects, deciding, total)
 
     @cached_property
     def _values_by_key(self) -> dict[str, float]:

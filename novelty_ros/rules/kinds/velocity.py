@@ -59,10 +59,13 @@ class Velocity(Kind, Selector):
         limit_text = f"the limit is {limit:g} {unit}"
         tuning = context.tuning.speed_limit
         measured = [belief for belief in selection.likely if belief in speeds]
+        fastest = max(measured, key=speeds.__getitem__, default=None)
+        top_speed = speeds[fastest].value if fastest else None
         if fast := [b for b in measured if speeds[b].lower_bound(tuning.confidence_sigmas) > limit]:
             moving = join_truncated([self._describe_motion(b, speeds[b]) for b in fast])
-            return Finding(False, 1 - p_holds, f"{moving}; {limit_text}", ids(fast))
-        fastest = max(measured, key=speeds.__getitem__, default=None)
+            return Finding(
+                False, 1 - p_holds, f"{moving}; {limit_text}", ids(fast), value=top_speed
+            )
         if fastest and speeds[fastest].value > limit:
             raise CannotJudgeError(self._why_undecided(fastest, speeds[fastest], context.scene))
         if fast := [b for b in selection.pending if b in speeds and speeds[b].value > limit]:
@@ -80,9 +83,9 @@ class Velocity(Kind, Selector):
                 )
         if not fastest:
             return Finding(True, 1 - p_holds, f"no {self.subject} in view; {limit_text}")
-        why = f"the fastest is {fastest.name} at {speeds[fastest].value:.1f} {unit}; {limit_text}"
+        why = f"the fastest is {fastest.name} at {top_speed:.1f} {unit}; {limit_text}"
         why += f"; too new to judge: {names(undecided)}" if undecided else ""
-        return Finding(True, 1 - p_holds, why, ids([fastest]))
+        return Finding(True, 1 - p_holds, why, ids([fastest]), value=top_speed)
 
     def depends_on_inference(self, scene: Scene) -> bool:
         """Return False, because the tracker measures speeds again in every frame."""
