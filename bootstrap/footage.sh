@@ -18,7 +18,6 @@ mkdir -p lists/partial cache
 # Package lists of our own, since a fresh machine has none and only root may renew the system's.
 apt=(apt-get -qq -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch/cache"
   -o "APT::Sandbox::User=$(id -un)")
-echo "Fetching the sample clips and fonts (110 MB)."
 "${apt[@]}" update || echo "Some package lists could not be read; trying with the others." >&2
 "${apt[@]}" download opencv-doc fonts-noto-core fonts-droid-fallback
 for package in *.deb; do dpkg -x "$package" .; done
