@@ -21,6 +21,7 @@ setup(
         "mcap>=1.2.1",
         "numpy>=1.26",
         "opencv-python-headless>=4.9",
+        "paho-mqtt>=2.1",
         "pi-heif>=1",
         "pillow>=10.1",
         "pydantic>=2.9",

@@ -68,6 +68,14 @@
     cameras: ""
     # Seconds without a scene after which a camera's rules are no_data.
     timeout: 2.0
+    # The MQTT broker: HOST[:PORT], or mqtts://HOST[:PORT] for TLS. Empty is none.
+    mqtt_broker: ""
+    # The start of every MQTT topic. Empty means NAMESPACE/novelty.
+    mqtt_topic: ""
+    # The user's name at the broker. The password is in $NOVELTY_MQTT_PASSWORD.
+    mqtt_user: ""
+    # The certificate of the broker's authority. Empty means the system's.
+    mqtt_ca_file: ""
 
 /**/novelty_panel:
   ros__parameters:

@@ -6,7 +6,9 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+MQTT = "mqtt_broker", "mqtt_topic", "mqtt_user", "mqtt_ca_file"
 PARAMETERS = {"detections": str, "rules": str, "timeout": float, "use_sim_time": bool}
+PARAMETERS |= dict.fromkeys(MQTT, str)
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -28,6 +30,10 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument(
                 "use_sim_time", default_value="false", description="Set to true to follow /clock."
             ),
+            *[
+                DeclareLaunchArgument(name, default_value="", description="See docs/outputs.md.")
+                for name in MQTT
+            ],
             Node(
                 package="novelty_ros",
                 executable="monitor",

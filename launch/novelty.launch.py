@@ -21,6 +21,12 @@ TOPICS = {
     "camera_info": "The camera's calibration. By default, camera_info beside the image.",
     "detections": "A vision_msgs/Detection2DArray topic, in place of the built-in detector.",
 }
+MQTT = {
+    "mqtt_broker": "The MQTT broker: HOST[:PORT], or mqtts://HOST[:PORT] for TLS. By default none.",
+    "mqtt_topic": "The start of every MQTT topic. By default NAMESPACE/novelty.",
+    "mqtt_user": "The user's name at the broker. The password is in $NOVELTY_MQTT_PASSWORD.",
+    "mqtt_ca_file": "The certificate of the broker's authority. By default the system's.",
+}
 NODES = {"perception", "learner", "monitor"}
 ARGUMENTS = TOPICS | {
     "cameras": "The cameras' names, with commas between. By default camera1, camera2 and so on.",
@@ -38,6 +44,7 @@ ARGUMENTS = TOPICS | {
     "panel_host": "The panel's address, such as 0.0.0.0 for a tablet. By default 127.0.0.1.",
     "panel_port": "The panel's port. By default 8642.",
     "rviz": "Set to true to open RViz on the overlay, the markers and the contact sheet.",
+    **MQTT,
 }
 
 
@@ -111,7 +118,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             fixed_frame=given["fixed_frame"],
         ),
         node("learner", store=given["store"], false_alarm_rate=given["false_alarm_rate"]),
-        node("monitor", rules=given["rules"], cameras=cameras),
+        node("monitor", rules=given["rules"], cameras=cameras, **{n: given[n] for n in MQTT}),
         node("panel", panel_host=given["panel_host"], panel_port=given["panel_port"]),
     ]
     return list(filter(None, actions))

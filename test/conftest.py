@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from mosquitto import Mosquitto
 from samples import save
 
 from demo.story_bag import write_story_bag
@@ -67,6 +68,14 @@ def debian():
         return found
 
     return require
+
+
+@pytest.fixture
+def broker(debian, tmp_path_factory):
+    """A Mosquitto on a free port of this machine, which is not yet started."""
+    program = debian("../sbin/mosquitto", "mosquitto")
+    with closing(Mosquitto(program, tmp_path_factory.mktemp("broker"))) as broker:
+        yield broker
 
 
 @pytest.fixture(scope="session")

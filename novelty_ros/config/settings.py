@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import Enum
 from typing import Annotated, Any, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -25,6 +26,13 @@ DEFAULT_DETECTOR = "facebook/detr-resnet-50"
 DEFAULT_SEGMENTER = "facebook/sam2.1-hiera-tiny"
 DEFAULT_FIXED_FRAME = "odom"
 DEFAULT_FALSE_ALARM_RATE = 0.05
+MQTT_PASSWORD_VARIABLE = "NOVELTY_MQTT_PASSWORD"
+
+_BROKER = re.compile(
+    r"((?P<scheme>mqtts?)://)?"
+    r"(?P<place>(([\w-]{1,63}\.)*[\w-]{1,63}|\[[\w:.%]+\])(:\d+)?)/?",
+    re.ASCII,
+)
 
 C = TypeVar("C", bound="ValidatedModel")
 S = TypeVar("S", bound="Settings")
@@ -45,6 +53,30 @@ def _check_camera_names(names: tuple[str, ...]) -> tuple[str, ...]:
     if not all(re.fullmatch("[A-Za-z](_?[A-Za-z0-9])*", name) for name in names):
         raise ValueError("a name must be valid as part of a topic name, such as front_left")
     return names
+
+
+def _check_broker(address: str) -> str:
+    """Return a broker's address with its scheme, which is optional for plain MQTT."""
+    if not address:
+        return ""
+    if "@" in address:
+        raise ValueError(
+            f"give the user as mqtt_user, and the password in {MQTT_PASSWORD_VARIABLE}"
+        )
+    if not (match := _BROKER.fullmatch(address)):
+        raise ValueError("it is no broker's address")
+    address = f"{match['scheme'] or 'mqtt'}://{match['place']}"
+    if urlsplit(address).port == 0:  # This raises ValueError for a port or an IPv6 address.
+        raise ValueError("the port is 0")
+    return address
+
+
+def _check_mqtt_topic(topic: str) -> str:
+    if topic.startswith("$") or {"+", "#"} & set(topic) or not topic.isprintable():
+        raise ValueError("it may not start with $, nor have +, # or a control character")
+    if topic and "" in topic.split("/"):
+        raise ValueError("it may have a slash only between two names")
+    return topic
 
 
 Names = Annotated[
@@ -90,9 +122,14 @@ class ValidatedModel(BaseModel):
             error = invalid.errors()[0]
             name, problem = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
             raise NoveltyError(
-                f"the parameter {name} cannot be {error['input']!r}: {problem}. "
+                f"the parameter {name} cannot be {cls.without_secrets(name, error['input'])!r}: {problem}. "
                 f"{cls.model_fields[name].description}"
             ) from invalid
+
+    @classmethod
+    def without_secrets(cls, name: str, value: Any) -> Any:
+        """Return a setting's value as it may be shown. A bad value stays bad."""
+        return value
 
 
 class Settings(ValidatedModel):
@@ -109,6 +146,13 @@ class Settings(ValidatedModel):
         near = sorted(name for name in unset if abs(len(name) - len(given)) <= 1)
         if meant := get_close_matches(given, near, n=1, cutoff=0.8):
             raise NoveltyError(f"there is no parameter {given!r}; did you mean {meant[0]!r}?")
+
+    def overridden(self: S, **values: Any) -> S:
+        """Return a copy with those of the values that are not None. Raises NoveltyError."""
+        given = {name: value for name, value in values.items() if value is not None}
+        settings = self.checked(self.model_dump() | given)
+        settings.check_together()
+        return settings
 
     def check_together(self) -> None:
         """Raise NoveltyError if the values contradict each other.
@@ -278,3 +322,33 @@ class MonitorSettings(Settings):
         le=3600,
         description="Seconds without a scene after which a camera's rules are no_data.",
     )
+    mqtt_broker: Annotated[str, AfterValidator(_check_broker)] = Field(
+        default="",
+        description="The MQTT broker: HOST[:PORT], or mqtts://HOST[:PORT] for TLS. Empty is none.",
+    )
+    mqtt_topic: Annotated[str, AfterValidator(_check_mqtt_topic)] = Field(
+        default="",
+        max_length=200,
+        description="The start of every MQTT topic. Empty means NAMESPACE/novelty.",
+    )
+    mqtt_user: str = Field(
+        default="",
+        max_length=1000,
+        description=f"The user's name at the broker. The password is in ${MQTT_PASSWORD_VARIABLE}.",
+    )
+    mqtt_ca_file: str = Field(
+        default="",
+        description="The certificate of the broker's authority. Empty means the system's.",
+    )
+
+    @classmethod
+    def without_secrets(cls, name: str, value: Any) -> Any:
+        """Hide a user and a password that were written into the broker's address."""
+        if name == "mqtt_broker" and "@" in str(value):
+            return f"***@{str(value).rpartition('@')[2]}"
+        return value
+
+    def check_together(self) -> None:
+        """Raise NoveltyError if a certificate is given for a connection that would not use it."""
+        if self.mqtt_ca_file and self.mqtt_broker.startswith("mqtt://"):
+            raise NoveltyError("mqtt_ca_file is for TLS, so mqtt_broker must start with mqtts://")

@@ -1,4 +1,4 @@
-"""The latest scenes, verdicts and reports, and what they add up to: the lamp and the health."""
+"""The latest scenes, verdicts and reports, as the panel shows them."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -156,11 +156,3 @@ class Feed:
 
     def _is_silent(self, heard: float, now: float) -> bool:
         return now - heard > self._tuning.silent_after_s
-
-
-def lamp(verdicts: Sequence[Verdict]) -> RuleState:
-    """Return the state of all rules together. It is `ok` only if there are some, and all are."""
-    states = {verdict.state for verdict in verdicts}
-    if RuleState.VIOLATED in states:
-        return RuleState.VIOLATED
-    return RuleState.OK if states == {RuleState.OK} else RuleState.NO_DATA

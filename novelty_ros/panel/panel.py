@@ -13,8 +13,9 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from novelty_ros.config.tuning.panel import PanelTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.target import Target
+from novelty_ros.outputs.status import combined_state
 from novelty_ros.panel.downloads import running_downloads
-from novelty_ros.panel.feed import Feed, lamp
+from novelty_ros.panel.feed import Feed
 from novelty_ros.panel.library import Library
 from novelty_ros.panel.recorder import Recorder
 from novelty_ros.panel.rule_file import RuleFile
@@ -171,7 +172,7 @@ class Panel:
         }
         own = Report.of(self._recorder.problem or self._store_problem, None, figures)
         return self._overview | {
-            "lamp": lamp(verdicts).value,
+            "lamp": combined_state(verdicts).value,
             "verdicts": [asdict(verdict) for verdict in verdicts],
             "cameras": self.feed.camera_names(),
             "silent": self.feed.silent_cameras(now),

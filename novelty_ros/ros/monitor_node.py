@@ -1,21 +1,28 @@
-"""The monitor node: scenes or detections in; verdicts and events out."""
+"""The monitor node: scenes or detections in; verdicts, events and the outputs for a PLC out."""
 
 import time
+from contextlib import closing
 
 from rclpy.exceptions import NameValidationException
+from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 
 import novelty_ros.msg as msg
 from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import MonitorSettings
+from novelty_ros.config.tuning.outputs import OutputsTuning
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
 from novelty_ros.io.messages.scenes import read_scene, verdict_fields, verdicts_fields
 from novelty_ros.io.messages.vision import read_external_detections
-from novelty_ros.pipeline.health import Level, monitor_report
+from novelty_ros.outputs.heartbeat import Heartbeat
+from novelty_ros.outputs.mqtt import MqttOutput
+from novelty_ros.outputs.status import Status, combined_state, explain
+from novelty_ros.pipeline.health import Level, Report, monitor_report
 from novelty_ros.pipeline.monitoring import Judgement, MonitoringService
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.adaptive_subscription import AdaptiveSubscription
 from novelty_ros.ros.support.check_service import CheckService
+from novelty_ros.ros.support.flag_publisher import FlagPublisher
 from novelty_ros.ros.support.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.ros.support.messages import build, send
 from novelty_ros.rules.external_scenes import ExternalScenes
@@ -28,6 +35,7 @@ from novelty_ros.types.time import read_stamp
 from novelty_ros.types.verdict import RuleState, Verdict
 
 NO_CLOCK = "use_sim_time is true, but no time has arrived on /clock"
+STILL_CLOCK = "/clock stands still, and so do the verdicts"
 
 
 class MonitorNode(NoveltyNode[MonitorSettings]):
@@ -40,6 +48,10 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         super().__init__()
         self.parameters.live_setters["rules"] = self._load_rule_file
         self.serve(topics.CHECK, self._check)
+        self.serve(topics.CHECK_TRIGGER, self._check_trigger)
+        # A monitor that cannot start must still take back the true flags of its predecessor.
+        self._flags = FlagPublisher(self)
+        self.create_timer(OutputsTuning().heartbeat_s, self._on_idle, clock=self.steady_clock)
 
     def configure(self, settings: MonitorSettings) -> None:
         """Create the publishers, and load the rules."""
@@ -60,6 +72,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             self.subscribe(topics.SCENE, self._on_scene)
         self._monitoring = MonitoringService(self._rules, settings)
         self._check_service = CheckService(self._monitoring.monitor)
+        self._start_outputs(settings)
         self.every(0.25, self._on_tick)
         self.while_active.callback(self._check_service.complete_calls, even_unsatisfied=True)
         self.while_active.callback(lambda: self._publish_events(self._monitoring.stop()))
@@ -72,15 +85,37 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             [self._bad_file, None if self.now() else NO_CLOCK],
             self._bad_detections or (self._detector.problem if self._detector else None),
         )
-        if not self.now():
-            self.warnings.log_lasting([NO_CLOCK])
-        if report.level is Level.ERROR:
-            return ERROR, report.message, report.figures
-        warning = report.message if report.level is Level.WARN else self._bad_detections
-        if time.monotonic() - self._last_clock_change[1] > self._configured.timeout:
-            warning = "/clock stands still, and so do the verdicts"
-        self.warnings.log_lasting(filter(None, [warning]))
-        return WARN if warning else OK, warning or "running", report.figures
+        problem = None if self.now() else NO_CLOCK
+        if report.level is not Level.ERROR:
+            warning = report.message if report.level is Level.WARN else self._bad_detections
+            problem = self._clock_problem() or warning
+            report = Report.of(None, problem, report.figures)
+        self.warnings.log_lasting(filter(None, [problem, self._mqtt and self._mqtt.problem]))
+        level, message, figures = self._mqtt.add_to(report) if self._mqtt else report
+        return (OK, WARN, ERROR)[level], message, figures
+
+    def _start_outputs(self, settings: MonitorSettings) -> None:
+        self.while_active.callback(self._flags.flush)
+        self._mqtt = MqttOutput(settings, self.get_namespace()) if settings.mqtt_broker else None
+        outputs = [self._flags.publish]
+        if self._mqtt:
+            outputs.append(self.while_active.enter_context(closing(self._mqtt)).publish)
+        self._heartbeat = self.while_active.enter_context(closing(Heartbeat(outputs)))
+
+    def _update_outputs(self) -> None:
+        status = Status.of(self._monitoring, self.running_time())
+        problem = self._bad_file or self._clock_problem()
+        self._heartbeat.update(status.distrusted(problem) if problem else status)
+
+    def _on_idle(self) -> None:
+        if not self.active:
+            self._flags.publish(Status())
+
+    def _clock_problem(self) -> str | None:
+        """While simulated time is paused, the monitor cannot notice that a camera is silent."""
+        stamp, since = self._last_clock_change
+        is_still = stamp == self.now() and time.monotonic() - since > self._configured.timeout
+        return STILL_CLOCK if is_still else None
 
     def _subscribe_to_detector(self, topic: str) -> str:
         """Return the topic's full name, which serves as the camera's name."""
@@ -116,6 +151,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         self.get_logger().info(f"rules to check: {len(rules)}")
         if self.active:
             self._publish_events(self._monitoring.switch_rules(rules))
+            self._update_outputs()
 
     def _on_scene(self, message: msg.Scene) -> None:
         self._judge(read_scene(message), message.header.frame_id, message.age)
@@ -138,16 +174,20 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
                 self.get_logger().error(self._bad_file)
         if (silence := self._monitoring.judge_silence(self.running_time())).verdicts:
             self._publish(silence, self.now())
+        self._update_outputs()
         self._check_service.complete_calls()
 
     def _publish(self, judgement: Judgement, stamp: int, frame_id: str = "") -> None:
         send(self._verdicts, verdicts_fields(judgement.verdicts, stamp, frame_id))
         self._publish_events(judgement.events, stamp)
+        self._update_outputs()
 
     def _publish_events(self, events: list[Verdict], stamp: int | None = None) -> None:
         for event in events:
             send(self._events, verdict_fields(event, stamp or self.now()))
             self.get_logger().info(printable(describe_event(event)))
+        if self._mqtt:
+            self._mqtt.add_events(events, stamp or self.now())
         if events:  # Otherwise a short violation could fall between two regular reports.
             self.publish_diagnostics()
 
@@ -156,8 +196,14 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             request.camera, request.timeout, self.executor
         )
         monitor = self._monitoring.monitor
-        verdicts = [(v, scene.stamp) for scene in scenes for v in monitor.check_stateless(scene)]
-        faults = [f"{v.rule}: {v.why}" for v, _ in verdicts if v.state is not RuleState.OK]
-        faults += [] if verdicts else ["there is no rule to check"]
-        response.ok, response.message = not faults, "; ".join(faults) or "every rule holds"
-        response.verdicts = [build(msg.Verdict, verdict_fields(*verdict)) for verdict in verdicts]
+        stamped = [(v, scene.stamp) for scene in scenes for v in monitor.check_stateless(scene)]
+        verdicts = [verdict for verdict, _ in stamped]
+        response.ok, response.message = combined_state(verdicts) is RuleState.OK, explain(verdicts)
+        response.verdicts = [build(msg.Verdict, verdict_fields(*verdict)) for verdict in stamped]
+
+    async def _check_trigger(self, _: Trigger.Request, response: Trigger.Response) -> None:
+        """Succeed only if `check` says ok, and the rules in force are those in the file."""
+        await self._check(Check.Request(), checked := Check.Response())
+        if self._bad_file or not checked.ok:
+            raise NoveltyError(self._bad_file or checked.message)
+        response.message = checked.message

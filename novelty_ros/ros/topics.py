@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
 
 import novelty_ros.msg as msg
 import novelty_ros.srv as srv
+from novelty_ros.config.tuning.outputs import OutputsTuning
 
 
 class Topic(NamedTuple):
@@ -38,6 +42,12 @@ class Service(NamedTuple):
 
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+# The deadline lets a subscriber ask DDS to tell it when the monitor has died.
+LATCHED_HEARTBEAT = QoSProfile(
+    depth=1,
+    durability=DurabilityPolicy.TRANSIENT_LOCAL,
+    deadline=Duration(seconds=OutputsTuning().valid_for_s),
+)
 
 # All topics are reliable, because both reliable and best-effort subscribers can receive those.
 DETECTIONS = Topic(Detection2DArray, "novelty/detections", QoSProfile(depth=10))
@@ -48,6 +58,7 @@ COMPRESSED_OVERLAY = Topic(CompressedImage, "novelty/overlay/compressed", QoSPro
 MARKERS = Topic(MarkerArray, "novelty/markers", QoSProfile(depth=1))
 VERDICTS = Topic(msg.Verdicts, "novelty/verdicts", QoSProfile(depth=10))
 EVENTS = Topic(msg.Verdict, "novelty/events", QoSProfile(depth=1000))
+ALL_OK = Topic(Bool, "novelty/ok", LATCHED_HEARTBEAT)
 VIEWS = Topic(msg.Sighting, "novelty/views", QoSProfile(depth=30))
 COMMITTEES = Topic(msg.Sighting, "novelty/committees", QoSProfile(depth=10))
 QUERIES = Topic(msg.Query, "novelty/queries", QoSProfile(depth=30))
@@ -67,7 +78,13 @@ RENAME = Service(srv.Rename, "novelty/rename")
 LIST = Service(srv.List, "novelty/list")
 CLASSIFY = Service(srv.Classify, "novelty/classify")
 CHECK = Service(srv.Check, "novelty/check")
+CHECK_TRIGGER = Service(Trigger, "novelty/check_trigger")
 FRAME = Service(srv.Frame, "novelty/frame")
+
+
+def flag(name: str) -> Topic:
+    """Return the topic of one of `Status.flags`, such as `rules/kit/ok`."""
+    return ALL_OK._replace(name=f"novelty/{name}")
 
 
 def frame_service(camera: str, hub: str = "") -> Service:

@@ -15,9 +15,10 @@ from novelty_ros.config.tuning.panel import PlayerTuning, ViolationLogTuning
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.recording import Recording
 from novelty_ros.learning.advice import advise
+from novelty_ros.outputs.status import combined_state
 from novelty_ros.panel import rule_text
 from novelty_ros.panel.api.history import as_csv
-from novelty_ros.panel.feed import Feed, lamp
+from novelty_ros.panel.feed import Feed
 from novelty_ros.panel.local.sources import Player
 from novelty_ros.panel.rule_file import RuleFile, RuleMistakeError, StaleRulesError
 from novelty_ros.pipeline.live_camera import LiveScene
@@ -40,20 +41,20 @@ def verdict(rule, state=VIOLATED, why="why", camera="front"):
 
 def test_the_lamp_passes_only_while_every_rule_in_the_file_is_known_to_hold():
     feed = Feed(0)
-    assert lamp(feed.verdicts(0)) is NO_DATA
+    assert combined_state(feed.verdicts(0)) is NO_DATA
     feed.set_rules(rules(a=1, b=1))
     feed.add_verdicts([verdict("a", NO_DATA, camera="")], 0, 0)
     feed.add_verdicts([verdict("a", OK)], 0, 0)
-    assert lamp(feed.verdicts(0)) is NO_DATA
+    assert combined_state(feed.verdicts(0)) is NO_DATA
     feed.add_verdicts([verdict("b", OK)], 0, 0)
-    assert lamp(feed.verdicts(0)) is OK
+    assert combined_state(feed.verdicts(0)) is OK
     feed.set_rules(rules(a=1, b=0))
-    assert lamp(feed.verdicts(0)) is NO_DATA
+    assert combined_state(feed.verdicts(0)) is NO_DATA
     feed.add_verdicts([verdict("b", OK)], 0, 1)
     feed.expire(3)
-    assert lamp(feed.verdicts(3)) is OK
+    assert combined_state(feed.verdicts(3)) is OK
     feed.expire(5)
-    assert lamp(feed.verdicts(5)) is NO_DATA
+    assert combined_state(feed.verdicts(5)) is NO_DATA
 
 
 def test_a_violation_ends_when_its_rule_is_removed_or_the_monitor_falls_silent():

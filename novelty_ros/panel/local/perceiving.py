@@ -13,6 +13,9 @@ from novelty_ros.detection.zones import Zone
 from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.model import Model
+from novelty_ros.outputs.heartbeat import Heartbeat
+from novelty_ros.outputs.mqtt import MqttOutput
+from novelty_ros.outputs.status import Status
 from novelty_ros.panel.local.event_thread import EventThread
 from novelty_ros.panel.local.learning import REPORT_EVERY_S, TICK_S, LocalLearner
 from novelty_ros.panel.local.sources import Source
@@ -29,6 +32,7 @@ from novelty_ros.rules.violations import describe_event
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import Sighting
 from novelty_ros.types.scene import Scene
+from novelty_ros.types.verdict import Verdict
 
 if TYPE_CHECKING:
     from novelty_ros.models.engine import InferenceEngine
@@ -44,15 +48,26 @@ class LocalMonitor:
         thread: EventThread,
         rules: Path,
         settings: MonitorSettings,
+        namespace: str,
         listener: StationListener,
         say: Callable[[str], None],
     ) -> None:
-        """Raises NoveltyError if the rule file is invalid."""
+        """Raises NoveltyError if the rule file or a setting for MQTT is invalid."""
         self._file, self._listener, self._say = RuleFileWatcher(rules), listener, say
         self._monitoring = MonitoringService(self._file.load(), settings)
         self._bad_file: str | None = None
+        self._mqtt = MqttOutput(settings, namespace) if settings.mqtt_broker else None
+        self._heartbeat = Heartbeat([self._mqtt.publish] if self._mqtt else [])
+        self._broker_problem: str | None = None
         thread.every(TICK_S, self._on_tick)
         thread.every(REPORT_EVERY_S, self._report)
+
+    def close(self) -> None:
+        """End the violations at the broker, and leave it."""
+        self._queue_for_broker(self._monitoring.stop())
+        self._heartbeat.close()
+        if self._mqtt:
+            self._mqtt.close()
 
     def judge(self, scene: Scene) -> None:
         """Check a scene."""
@@ -72,9 +87,20 @@ class LocalMonitor:
         self._listener.on_verdicts(judgement.verdicts, stamp)
         for event in judgement.events:
             self._say(describe_event(event))
+        self._queue_for_broker(judgement.events, stamp)
+        status = Status.of(self._monitoring, time.monotonic_ns())
+        self._heartbeat.update(status.distrusted(self._bad_file) if self._bad_file else status)
+
+    def _queue_for_broker(self, events: list[Verdict], stamp: int = -1) -> None:
+        if self._mqtt:
+            self._mqtt.add_events(events, time.time_ns() if stamp < 0 else stamp)
 
     def _report(self) -> None:
         report = monitor_report(self._monitoring, time.monotonic_ns(), [self._bad_file])
+        if self._mqtt:
+            if (problem := self._mqtt.problem) != self._broker_problem:
+                self._say(problem or "connected to the MQTT broker")
+            self._broker_problem, report = problem, self._mqtt.add_to(report)
         self._listener.on_report(MONITOR, report)
 
 

@@ -54,10 +54,10 @@ class NoveltyNode(LifecycleNode, Generic[S]):
         )
         self._skipped_message: str | None = None
         self.parameters = Parameters(self, self.SETTINGS)
-        self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self.steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_timer(
-            tuning.diagnostics_period_s, self.publish_diagnostics, clock=self._steady_clock
+            tuning.diagnostics_period_s, self.publish_diagnostics, clock=self.steady_clock
         )
         self._refuse_impossible_transitions()
 
@@ -126,7 +126,7 @@ class NoveltyNode(LifecycleNode, Generic[S]):
 
     def every(self, seconds: float, callback: Callable[[], None]) -> None:
         """Call `callback` periodically until deactivation, even while simulated time is paused."""
-        timer = self.create_timer(seconds, callback, clock=self._steady_clock)
+        timer = self.create_timer(seconds, callback, clock=self.steady_clock)
         self.while_active.callback(self.destroy_timer, timer)
 
     def worker(self) -> BackgroundWorker:

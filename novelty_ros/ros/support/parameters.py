@@ -22,11 +22,17 @@ class Parameters(Generic[S]):
         """For each parameter that may change while in use, the function that applies it."""
         self._node, self._settings = node, settings
         self._defaults = settings().model_dump(mode="json")
+        given = {name: parameter.value for name, parameter in given_parameters(node).items()}
         for name, default in self._defaults.items():
             # The settings check the types instead of rclpy, so that `5` is accepted for `5.0`.
             description = settings.model_fields[name].description
             descriptor = ParameterDescriptor(description=description, dynamic_typing=True)
-            node.declare_parameter(name, default, descriptor)
+            # Anyone can read a parameter, so a password that was given by mistake is not kept.
+            shown = settings.without_secrets(name, value := given.get(name, default))
+            if shown is value:
+                node.declare_parameter(name, default, descriptor)
+            else:
+                node.declare_parameter(name, shown, descriptor, ignore_override=True)
         node.add_on_set_parameters_callback(self._check_change)
 
     def read(self) -> S:
