@@ -121,8 +121,9 @@ class ValidatedModel(BaseModel):
         except ValidationError as invalid:
             error = invalid.errors()[0]
             name, problem = str(error["loc"][0]), error["msg"].removeprefix("Value error, ")
+            value = cls.without_secrets(name, error["input"])
             raise NoveltyError(
-                f"the parameter {name} cannot be {cls.without_secrets(name, error['input'])!r}: {problem}. "
+                f"the parameter {name} cannot be {value!r}: {problem}. "
                 f"{cls.model_fields[name].description}"
             ) from invalid
 

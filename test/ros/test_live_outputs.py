@@ -150,7 +150,7 @@ def test_no_flag_stays_true_when_the_monitor_freezes_dies_or_stops(cell, rig):
     assert transition(rig, "monitor", Transition.TRANSITION_ACTIVATE)
     cell.expect(ALL, FEW, SOME)
 
-    # The next monitor cannot read its rules, so it never learns the old topics' names.
+    # The next monitor has a bad setting, so it never learns the old topics' names.
     rig.stop("monitor", signal.SIGKILL)
     cell.expect(why="not connected", ros=False)
     cell.start(mqtt_broker=f"ana:s3cret@{cell.broker.address}")

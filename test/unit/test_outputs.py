@@ -96,10 +96,13 @@ def test_each_change_is_published_once_and_nothing_follows_the_stop():
 
 def test_the_status_is_repeated_and_a_stalled_monitor_loses_its_ok():
     published, good = [], status_for("mug")
-    heartbeat = Heartbeat([published.append], OutputsTuning(heartbeat_s=0.02, valid_for_s=0.2))
+    tuning = OutputsTuning(heartbeat_s=0.02, valid_for_s=0.5, recovery_s=0.2)
+    heartbeat = Heartbeat([published.append], tuning)
     until(lambda: heartbeat.update(good) or published.count(good) > 2, "repetitions")
     until(lambda: published[-1].problem == STALLED, "the watchdog")
-    assert published[-1].flags == {"ok": False, "rules/few/ok": False}
+    heartbeat.update(good)
+    assert published[-1].flags == {"ok": False, "rules/few/ok": False}, "its scene may be old"
+    until(lambda: heartbeat.update(good) or published[-1] == good, "the recovery")
     heartbeat.close()
 
 

@@ -11,6 +11,8 @@ class OutputsTuning:
     """Time after which an unchanged status is published again."""
     valid_for_s: float = 2.0
     """Time without an update after which the monitor counts as stalled."""
+    recovery_s: float = 2.5
+    """Time after a stall in which nothing is ok. It outlasts the monitor's default `timeout`."""
 
 
 @dataclass(frozen=True)
