@@ -4,7 +4,6 @@ import json
 import re
 import socket
 import stat
-import time
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from pathlib import Path
@@ -14,6 +13,7 @@ import pytest
 from kit_camera import PASSWORD, number_of, part, pixels_of, tray
 from samples import SMALL_BACKBONE, encoded, save
 from table import PLACES, table
+from waiting import until
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -49,13 +49,11 @@ class Client:
         return response.data and json.loads(response.data)
 
     def until(self, path, happened=bool):
-        deadline = time.monotonic() + 180
-        while (reply := self.send(f"/api/{path}")).status == 503 or not happened(
-            found := json.loads(reply.data)
-        ):
-            assert time.monotonic() < deadline, reply.data
-            time.sleep(0.1)
-        return found
+        def wanted():
+            reply = self.send(f"/api/{path}")
+            return reply.status != 503 and happened(found := json.loads(reply.data)) and [found]
+
+        return until(wanted, f"/api/{path}")[0]
 
     def until_seen(self, *names):
         return self.until("scene", lambda scene: sorted(map(name_of, scene["objects"])) == [*names])

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import signal
-import time
 from contextlib import closing
 from threading import Thread
 from urllib.parse import urlsplit
@@ -15,11 +14,11 @@ import pytest
 from kit_camera import PASSWORD, ZONES, KitCamera, number_of, part, pixels_of, tray
 from playwright.sync_api import expect
 from samples import SMALL_BACKBONE, save
+from waiting import TIMEOUT_S, until
 
 from demo.browser import Served, chromium
 from novelty_ros.types.time import SECOND, read_stamp
 
-TIMEOUT_S = 90
 MARKUP = "=<img src=x onerror=alert(1)>"
 """A label that is an element in HTML, and a formula in a spreadsheet."""
 LEFT, RIGHT = (85, 115), (235, 115)
@@ -87,14 +86,6 @@ def expect_objects(page, *names):
 
 def expect_lamp(page, word):
     expect(page.locator(".lamp.small strong")).to_have_text(word)
-
-
-def until(happened):
-    deadline = time.monotonic() + TIMEOUT_S
-    while not (result := happened()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return result
 
 
 def is_mostly_red(image):
@@ -298,9 +289,8 @@ def test_the_page_with_the_nodes(page, rig, tmp_path):
         assert "violated: the kit is complete (front): missing" in rig.log("monitor")
 
         side = rig.node.create_publisher(Image, "side/image", 5)
-        while not page.get_by_role("button", name="side").is_visible():
-            side.publish(image_message(tray("green", "red"), rig.header()))
-            page.wait_for_timeout(200)
+        other, button = tray("green", "red"), page.get_by_role("button", name="side")
+        until(lambda: side.publish(image_message(other, rig.header())) or button.is_visible())
         press(page, "side")
         expect_objects(page, MARKUP, "disc")
 

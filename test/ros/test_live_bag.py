@@ -3,62 +3,72 @@
 import shutil
 from itertools import groupby
 
-import pytest
-from live import wait_for_learner
+from live import DIAGNOSTICS, settle, wait_for_learner
 
 from demo.deck import Deck
-from demo.story_bag import TOPIC
+from demo.story_bag import START, TOPIC
 from novelty_ros.ros import topics
 from novelty_ros.types.time import SECOND, read_stamp
 
 RULES = "rules: [{name: nothing strange, count: {state: unknown, max: 0}, for: 0.5}]"
 
 
-def changes(moments):
-    """Of pairs of a time and a value, those at which the value is new."""
-    return [next(same) for _, same in groupby(moments, key=lambda moment: moment[1])]
+def seconds_of(stamp):
+    return read_stamp(stamp) / SECOND
 
 
-def assert_alike(live, replayed):
-    assert [value for _, value in live] == [value for _, value in replayed]
-    assert [at for at, _ in live] == pytest.approx([at for at, _ in replayed], abs=1, rel=0)
+def test_a_bag_gives_what_replay_gives_also_paused_and_looped(rig, replay, story, tmp_path):
+    """Each frame is played once the last has its verdict, so the bag's clock runs at any speed."""
 
+    def wait(happened, what):
+        return rig.until(lambda: deck.pause(0.025) or happened(), what)
 
-def test_a_bag_gives_what_replay_gives_also_paused_looped_and_faster(rig, replay, story, tmp_path):
+    def play(frames):
+        for frame in frames:
+            seconds = frame["stamp"] - START / SECOND
+            verdicts.clear()
+            deck.play(start=seconds - 0.01, end=seconds + 0.01)
+            wait(lambda: any(m.header.frame_id for m in verdicts), "the frame's verdict")
+
+    def compare():
+        wait(lambda: len(scenes) >= len(frames) and len(events) >= 2, "all scenes and events")
+        seen = [
+            (seconds_of(s.header.stamp), s.objects[0].label or s.objects[0].state) for s in scenes
+        ]
+        assert seen == names
+        (start, violated), end = ((seconds_of(event.stamp), event.state) for event in events)
+        assert (violated, end) == ("violated", episodes[1])
+        assert unknown[0] < start <= unknown[-1], "`for` delays the start"
+        scenes.clear()
+        events.clear()
+
     (rules := tmp_path / "rules.yaml").write_text(RULES)
     store = shutil.copy(story / "lessons.db", tmp_path / "db")
     frames, _ = replay(story / "my_bag", "--regions", "frame", "--rules", rules)
-    names = changes((f["stamp"], f["objects"][0]["label"] or "unknown") for f in frames)
+    names = [(f["stamp"], f["objects"][0]["label"] or "unknown") for f in frames]
     episodes = [(f["stamp"], event["state"]) for f in frames for event in f["events"]]
-    assert [name for _, name in names] == ["flask", "unknown", "flask"]
+    unknown = [stamp for stamp, name in names if name == "unknown"]
+    assert [name for name, _ in groupby(name for _, name in names)] == ["flask", "unknown", "flask"]
+    assert [state for _, state in episodes] == ["violated", "ok"]
 
     rig.start("perception", regions="frame", use_sim_time=True)
     rig.start("learner", store=str(store), use_sim_time=True)
     rig.start("monitor", rules=str(rules), use_sim_time=True)
-    scenes, events = rig.listen(topics.SCENE), rig.listen(topics.EVENTS)
-    deck = Deck(rig, story / "my_bag", {TOPIC: "image"})
+    scenes, events, verdicts = map(rig.listen, (topics.SCENE, topics.EVENTS, topics.VERDICTS))
+    deck, reports = Deck(rig, story / "my_bag", {TOPIC: "image"}), rig.listen(DIAGNOSTICS)
     wait_for_learner(rig)
-    deck.pause(1)
+    wait(lambda: len({m.status[0].name for m in reports if m.header.stamp.sec}) == 3, "the clock")
+    settle(rig)
 
-    def compare():
-        deck.pause(0.5)
-        seen = [(read_stamp(s.header.stamp) / SECOND, s.objects[0]) for s in scenes]
-        assert_alike(
-            changes((t, o.label or o.state) for t, o in seen if o.state != "pending"), names
-        )
-        assert_alike([(read_stamp(e.stamp) / SECOND, e.state) for e in events], episodes)
-        scenes.clear()
-        events.clear()
-
-    deck.play(end=5.5)
+    play(frames[:28])
     deck.pause(2.5)  # Longer than the monitor's timeout, in the middle of the violation.
-    deck.play(start=5.5, rate=1.5)
+    assert [event.state for event in wait(lambda: events, "the violation")] == ["violated"]
+    play(frames[28:])
     compare()
-    deck.play(rate=1.5)
+    play(frames)
     compare()
 
-    deck.play(start=4, end=5, rate=1.5)
-    deck.pause(0.5)
+    play(frames[20:25])
     assert rig.teach("box").success
 
     sheets = rig.listen(topics.CONTACT_SHEET)

@@ -4,7 +4,7 @@ from array import array
 import numpy as np
 import pytest
 from lifecycle_msgs.msg import Transition
-from live import ask, diagnosis, set_parameter, transition, wait_for_learner
+from live import ask, diagnosis, set_parameter, settle, transition, wait_for_learner
 from rclpy.qos import QoSProfile
 from samples import SMALL_BACKBONE, encoded
 from sensor_msgs.msg import CompressedImage, Image
@@ -37,8 +37,9 @@ def test_a_picture_is_classified_and_taught_with_no_camera(rig, tmp_path, cup, b
     rig.until(lambda: "flask" in ask(rig, topics.CLASSIFY, compressed=packed).message, "the label")
     for _ in range(3):
         assert classify(box[0]).scene.objects[0].state == "unknown"
-        rig.spin(0.5)
+        rig.spin(0.5)  # A camera's views would form a group in this time.
     assert classify(np.zeros_like(box[0])).scene.blind == "the picture is black"
+    settle(rig, "learner")
     assert (len(published), len(announced)) == (0, 0)
 
     for fields, cause in [

@@ -8,8 +8,17 @@ from array import array
 
 import cv2
 import pytest
-from live import DIAGNOSTICS, connect, detections_of, look, scene_of
-from rclpy.qos import qos_profile_sensor_data
+from live import (
+    DIAGNOSTICS,
+    connect,
+    detections_of,
+    film_until,
+    look,
+    scene_of,
+    settle,
+    wait_for_label,
+)
+from rclpy.qos import ReliabilityPolicy, qos_profile_sensor_data
 from samples import SMALL_BACKBONE
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header, String
@@ -81,19 +90,35 @@ def test_why_nothing_comes_out_is_in_the_diagnostics_and_once_in_the_log(rig, cu
 
 
 def test_large_frames_flow_from_any_camera_and_past_a_stopped_subscriber(rig, cup):
+    def arrives(frame):
+        """A frame is lost if perception reports three times without having published its scene."""
+        header, before = rig.show(frame), perceptions_reports()
+        rig.until(lambda: has_scene(header) or perceptions_reports() > before + 2, "its fate")
+        return has_scene(header)
+
+    def has_scene(header):
+        return any(scene.header == header for scene in scenes)
+
+    def perceptions_reports():
+        return sum(m.status[0].name.endswith("perception") for m in reports)
+
+    def is_reliable():
+        readers = rig.node.get_subscriptions_info_by_topic(f"{rig.namespace}/image")
+        return [reader.qos_profile.reliability for reader in readers] == [
+            ReliabilityPolicy.RELIABLE
+        ]
+
     large = [cv2.resize(frame, (1920, 1080)) for frame in cup[:15]]
-    rig.start("perception", regions="frame", backbone=SMALL_BACKBONE)
+    rig.start("perception", regions="frame", backbone=SMALL_BACKBONE, frozen_after=0.0)
     rig.start("learner")
-    scenes = connect(rig, qos=qos_profile_sensor_data)
-    for frame in large:
-        rig.show(frame)
-        rig.spin(0.15)
+    scenes, reports = connect(rig, qos=qos_profile_sensor_data), rig.listen(DIAGNOSTICS)
     # Fast DDS's own settings let one in ten through.
-    rig.until(lambda: len(scenes) >= len(large) // 3, "best-effort frames")
+    assert sum(map(arrives, large)) >= len(large) // 3
 
     rig.node.destroy_publisher(rig.camera)
-    rig.spin(0.5)
     rig.plug_in_camera()
+    rig.until(is_reliable, "perception to subscribe again")
+    settle(rig)
     command = [sys.executable, "-c", SUBSCRIBER, rig.namespace]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=rig.folder) as slow:
         try:
@@ -102,17 +127,19 @@ def test_large_frames_flow_from_any_camera_and_past_a_stopped_subscriber(rig, cu
             slow.send_signal(signal.SIGSTOP)
             assert all(look(rig, scenes, frame) for frame in large * 3)
             assert rig.teach("flask").success
-            rig.until(lambda: look(rig, scenes, large[0]).label == "flask", "the new model")
+            wait_for_label(rig, scenes, large[0], "flask")
         finally:
             slow.kill()
 
 
 def test_any_node_may_die_and_no_restart_breaks_a_rule(rig, tmp_path, cup):
-    def all_is_well():
+    def send():
         header = rig.show(cup[len(verdicts) % 9])
         detector.publish(detections_of(header, flask, hand))
-        rig.spin(0.1)
-        return [v.state for m in verdicts if m.header == header for v in m.verdicts] == ["ok"] * 2
+        return header
+
+    def all_is_well(what):
+        film_until(rig, send, verdicts, lambda m: [v.state for v in m.verdicts] == ["ok"] * 2, what)
 
     def kill(*names):
         for name in names:
@@ -123,7 +150,7 @@ def test_any_node_may_die_and_no_restart_breaks_a_rule(rig, tmp_path, cup):
     )
     flask, hand = Box(250, 100, 160, 300), Box(440, 200, 190, 200)
     settings = {
-        "perception": {"regions": "detections"},
+        "perception": {"regions": "detections", "frozen_after": 0.0},
         "learner": {},
         "monitor": {"rules": str(rules)},
     }
@@ -136,16 +163,17 @@ def test_any_node_may_die_and_no_restart_breaks_a_rule(rig, tmp_path, cup):
         scene_of(rig, scenes, header).objects, ["flask", "background"], strict=True
     ):
         assert rig.teach(label, id=found.id).success
+    film_until(rig, send, scenes, lambda scene: len(scene.objects) == 1, "both lessons to apply")
     rig.start("monitor", **settings["monitor"])
-    rig.until(all_is_well, "a start")
+    all_is_well("a start")
 
     kill("learner", "monitor")
     rig.start("monitor", **settings["monitor"])
-    rig.until(all_is_well, "the last model to do, with the learner away")
+    all_is_well("the last model to do, with the learner away")
     rig.start("learner")
     kill("perception")
     rig.start("perception", **settings["perception"])
-    rig.until(all_is_well, "a recovery")
+    all_is_well("a recovery")
     assert [v.why for m in verdicts for v in m.verdicts if v.state == "violated"] == []
 
 
@@ -166,24 +194,27 @@ def test_cameras_with_wrong_clocks_on_two_nodes_and_the_robots_clock_being_set(
     (rules := tmp_path / "rules.yaml").write_text("rules: [{name: a, count: {max: 0}, for: 0.5}]")
     cameras, settings = {}, {"regions": "frame", "backbone": SMALL_BACKBONE, "hub": rig.namespace}
     for name in ("front", "rear"):
-        rig.start("perception", below=name, cameras=name, **settings)
+        rig.start("perception", below=name, cameras=name, frozen_after=0.0, **settings)
         cameras[name] = rig.node.create_publisher(Image, f"{name}/image", 5)
     rig.start("learner", before=faked)
-    rig.start("monitor", before=faked, rules=str(rules))
+    rig.start("monitor", before=faked, rules=str(rules), timeout=600.0)
     verdicts, events = rig.listen(topics.VERDICTS), rig.listen(topics.EVENTS)
     scenes = rig.listen(topics.SCENE.of("rear"))
+    settle(rig, "monitor")
     rig.until(lambda: states() == dict.fromkeys(cameras, "violated") and scenes, "verdicts")
     assert rig.teach("flask", camera="front").success
 
-    earlier, heard = scenes[-1].objects[0].id, len(events)
+    earlier = scenes[-1].objects[0].id
     clock.write_text("+400d")
     lesson = rig.until(lambda: states() and rig.teach("flask", id=earlier), "a lesson")
     assert lesson.success, lesson.message
     rig.until(lambda: states() and scenes[-1].objects[0].label == "flask", "the model")
-    assert (states(), len(events)) == (dict.fromkeys(cameras, "violated"), heard)
+    assert states() == dict.fromkeys(cameras, "violated")
     reports = rig.listen(DIAGNOSTICS)
-    rig.until(lambda: len(reports) >= 8, "each node's time")
-    assert max(report.header.stamp.sec for report in reports) > rig.header().stamp.sec + 1e7
+    future = rig.header().stamp.sec + 1e7
+    rig.until(lambda: any(m.header.stamp.sec > future for m in reports), "the clock to be set")
+    settle(rig, "monitor")
+    assert sorted((e.camera, e.state) for e in events) == [(name, "violated") for name in cameras]
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from random import Random
 import cv2
 import numpy as np
 import pytest
-from live import detections_of, set_parameter
+from live import detections_of, film_until, set_parameter
 from mangling import mangled, mangled_text
 from samples import SMALL_BACKBONE, encoded
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -36,7 +36,7 @@ def test_nothing_malformed_crashes_or_hangs_a_node_or_harms_the_store(rig, tmp_p
     picture, box = cv2.resize(cup[0], (160, 120)), Box(60, 25, 40, 75)
     (rules := tmp_path / "rules.yaml").write_bytes(RULES)
     settings = {"regions": "detections", "backbone": SMALL_BACKBONE, "cameras": "raw, packed"}
-    rig.start("perception", **settings)
+    rig.start("perception", frozen_after=0.0, **settings)
     rig.start("learner", store=str(tmp_path / "store.db"))
     rig.start("monitor", rules=str(rules))
     for process in rig.processes.values():
@@ -71,17 +71,23 @@ def test_nothing_malformed_crashes_or_hangs_a_node_or_harms_the_store(rig, tmp_p
             "/tf": transform(0, "odom", "camera", MOUNT, OPTICAL),
         }
 
-    def works(label=None):
+    def send():
         for name, message in (messages := frame()).items():
             publishers[name].publish(message)
-        rig.spin(0.15)
-        ours = [s for s in scenes if s.header == messages["raw/image"].header and s.objects]
-        return [s for s in ours if label in (None, s.objects[0].label)]
+        return messages["raw/image"].header
+
+    def works(what, label=None):
+        def is_wanted(scene):
+            return scene.objects and label in (None, scene.objects[0].label)
+
+        return film_until(rig, send, scenes, is_wanted, what)
 
     publishers["/tf"] = rig.node.create_publisher(*topics.TF)
-    rig.until(lambda: works() and rig.teach("flask", camera="raw").success, "a first lesson")
-    between = {topics.SCENE.name: rig.until(lambda: works("flask"), "a first label")[0]}
-    rig.until(lambda: rig.spin(0.1) or heard[topics.VIEWS.name][0].examined, "views")
+    rig.until(
+        lambda: works("a scene") and rig.teach("flask", camera="raw").success, "a first lesson"
+    )
+    between = {topics.SCENE.name: works("a first label", "flask")}
+    rig.until(lambda: all(heard.values()) and heard[topics.VIEWS.name][0].examined, "views")
     between |= {name: latest[0] for name, latest in heard.items()}
     asked, answered = rig.listen(topics.QUERIES, keep=1), rig.listen(topics.ANSWERS, keep=1)
     rig.until(lambda: rig.teach("flask", camera="raw", place=box) and asked and answered, "a box")
@@ -132,7 +138,7 @@ def test_nothing_malformed_crashes_or_hangs_a_node_or_harms_the_store(rig, tmp_p
     assert not [r.result().message for r in replies if r.result().message.startswith("it failed")]
 
     publishers[topics.MODEL.name].publish(between[topics.MODEL.name])
-    rig.until(lambda: works("flask"), "perception to work as before")
+    works("perception to work as before", "flask")
     assert rig.call(clients[topics.LIST], topics.LIST.type.Request()).success
     with closing(Store(tmp_path / "store.db", read_only=True)) as store:
         assert store.labels()["flask"] >= 1

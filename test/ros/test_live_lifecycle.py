@@ -7,7 +7,7 @@ import rclpy
 from ament_index_python import get_package_prefix
 from diagnostic_msgs.msg import DiagnosticStatus
 from lifecycle_msgs.msg import Transition
-from live import connect, diagnosis, look, set_parameter, transition
+from live import connect, diagnosis, look, set_parameter, transition, wait_for_label
 from samples import SMALL_BACKBONE
 
 from demo.rig import keep_dds_on_this_machine
@@ -35,7 +35,7 @@ def test_the_nodes_work_after_a_whole_round_of_the_lifecycle(rig, cup):
     scenes = connect(rig)
     look(rig, scenes, cup[0])
     assert rig.teach("flask").success
-    assert [look(rig, scenes, frame).label for frame in cup[1:3]][-1] == "flask"
+    wait_for_label(rig, scenes, cup[1], "flask")
     assert [rig.stop(node, signal.SIGTERM) for node in nodes] == [0] * 3
     assert not any("Traceback" in rig.log(node) for node in nodes)
 

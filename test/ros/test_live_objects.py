@@ -1,8 +1,10 @@
+import time
+
 import numpy as np
 import pytest
 import world
 from geometry_msgs.msg import TransformStamped
-from live import ask, connect, detections_of, diagnosis, scene_of
+from live import ask, connect, detections_of, diagnosis, scene_of, settle, wait_for_learner
 from samples import SMALL_BACKBONE, ns
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
@@ -36,11 +38,16 @@ def test_cameras_share_what_is_taught_and_nothing_else(rig, tmp_path, cup):
         scenes[name] = rig.listen(topics.SCENE._replace(name=f"novelty/{name}/scene"))
         cameras[name] = rig.node.create_publisher(Image, f"{name}/image", 5)
     rig.until(lambda: all(c.get_subscription_count() for c in cameras.values()), "perception")
-    rig.spin(1)
+    settle(rig)
+    wait_for_learner(rig)
 
     def look(name, image):
         cameras[name].publish(image_message(image, sent := rig.header()))
         return {found.detected: found for found in scene_of(rig, scenes[name], sent).objects}
+
+    def classify():
+        still = ask(rig, topics.CLASSIFY, image=image_message(cup[2], rig.header())).scene
+        return [(found.label, found.detected) for found in still.objects]
 
     front = look("front", cup[0])
     assert "2 objects" in rig.teach("flask").message
@@ -49,7 +56,7 @@ def test_cameras_share_what_is_taught_and_nothing_else(rig, tmp_path, cup):
     (hand,) = (found for detected, found in front.items() if detected != "cup")
     assert rig.teach("background", id=hand.id).success
     rig.until(lambda: [v for m in verdicts for v in m.verdicts if v.camera == "rear"], "no_data")
-    rig.spin(0.5)
+    rig.until(lambda: classify() == [("flask", "cup")], "both lessons to apply")
 
     (flask,) = look("rear", cup[3]).values()
     assert (flask.label, flask.id in {found.id for found in front.values()}) == ("flask", False)
@@ -58,8 +65,6 @@ def test_cameras_share_what_is_taught_and_nothing_else(rig, tmp_path, cup):
         lambda: [v for m in verdicts for v in m.verdicts if (v.camera, v.state) == ("rear", "ok")],
         "the rear camera's verdict",
     )
-    still = ask(rig, topics.CLASSIFY, image=image_message(cup[2], rig.header())).scene
-    assert [(found.label, found.detected) for found in still.objects] == [("flask", "cup")]
 
 
 def test_a_parked_object_is_still_though_the_transforms_are_late(rig):
@@ -99,12 +104,14 @@ def test_a_parked_object_is_still_though_the_transforms_are_late(rig):
     diagnosis(rig, "perception", "no positions: no transform leads from 'optical' to 'odom'")
 
     publish["/tf"].publish(transform(-0.25, "odom", "base", *world.robot(-0.25)))
-    rig.spin(0.2)
+    settle(rig)
+    small.clear()
+    began = time.monotonic()
     for at in np.arange(-0.2, 0.6, 0.05).tolist():
         show(at)
-        rig.spin(0.1)
+        rig.spin(0.05)  # The transform is this much later than its frame.
         publish["/tf"].publish(transform(at + 0.01, "odom", "base", *world.robot(at + 0.01)))
-    scene = scene_of(rig, scenes, header(at))
+        scene = scene_of(rig, scenes, header(at))
     (ball,) = scene.objects
     assert np.linalg.norm([ball.velocity.x, ball.velocity.y, ball.velocity.z]) < 0.1
     (last,) = rig.until(lambda: [m for m in located if m.header == header(at, "odom")], "3D boxes")
@@ -112,7 +119,8 @@ def test_a_parked_object_is_still_though_the_transforms_are_late(rig):
     assert (scene.fixed_frame, last.detections[0].id) == ("odom", str(ball.id))
     assert [centre.x, centre.y, centre.z] == pytest.approx(world.BALL, abs=0.25)
 
-    assert 1 < len(small) < len(scenes)
+    rig.until(lambda: len(small) > 1, "the compressed overlays")
+    assert len(small) <= 1 + 5 * (time.monotonic() - began), "they come at up to 5 Hz"
     assert decode_message(small[0]).shape == (world.HEIGHT, world.WIDTH, 3)
     rig.until(lambda: markers[-1].markers[-1].header.stamp == header(at).stamp, "its markers")
     assert {marker.id for marker in markers[-1].markers[1:]} == {ball.id}

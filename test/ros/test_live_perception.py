@@ -1,15 +1,18 @@
 from array import array
+from itertools import count
 
 import numpy as np
 from live import connect, detections_of, diagnosis, scene_of
 from rclpy.qos import qos_profile_sensor_data
 from samples import encoded
 from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
 
 from novelty_ros.ros import topics
+from novelty_ros.ros.support.messages import image_message, stamp_message
 from novelty_ros.types.box import Box
-from novelty_ros.types.time import read_stamp
+from novelty_ros.types.time import SECOND, read_stamp
 
 
 def test_any_camera_is_read_a_broken_frame_is_counted_and_the_newest_wins(rig, cup):
@@ -54,17 +57,23 @@ def test_another_nodes_boxes_are_followed_taught_and_judged(rig, tmp_path, cup):
         "  - {name: worth, sum: {values: {flask: 5}, equals: 5}}\n"
         "  - {name: still, velocity: {max: 1, unit: px/s}}\n"
     )
-    rig.start("perception", regions="detections")
+    rig.start("perception", regions="detections", frozen_after=0.0)
     rig.start("learner")
     rig.start("monitor", rules=str(tmp_path / "rules.yaml"), timeout=1)
     detector = rig.node.create_publisher(Detection2DArray, "detections", 5)
     verdicts = rig.listen(topics.VERDICTS)
-    scenes = connect(rig)
+    scenes, stamps = connect(rig), count(SECOND, SECOND // 16)
+    diagnosis(rig, "monitor", "no scene")
+
+    def show(image):
+        """Speeds come from these stamps, so they do not depend on how fast the test runs."""
+        header = Header(stamp=stamp_message(next(stamps)), frame_id="camera")
+        rig.camera.publish(image_message(image, header))
+        return header
 
     def detect(*centres):
-        header = rig.show(cup[0])
-        rig.spin(0.1)
-        rig.show(np.zeros_like(cup[0]))  # The detector lags, and skips this one.
+        header = show(cup[0])
+        show(np.zeros_like(cup[0]))  # The detector lags, and skips this one.
         detector.publish(
             detections_of(header, *(Box(x - 80.0, 90.0, 160.0, 300.0) for x in centres))
         )
@@ -74,6 +83,7 @@ def test_another_nodes_boxes_are_followed_taught_and_judged(rig, tmp_path, cup):
     assert (flask.detected, flask.box.left, flask.box.top) == ("bottle", 240, 90)
     assert f"2 objects ({flask.id}, {wall.id})" in rig.teach("flask").message
     assert rig.teach("flask", id=flask.id).success
+    rig.until(lambda: detect(320, 90)[0].state == "known", "the model")
 
     for step in (-20, 0, 20):
         detect(90, 360 + step)

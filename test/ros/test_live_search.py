@@ -29,7 +29,7 @@ def watch(rig, scenes, image, expected, show=None):
         names = scene and sorted(str(found.recognition) for found in scene.objects)
         return scene if scene and scene.stamp >= start and names == expected else None
 
-    return rig.until(has_them, f"a scene with {expected}", timeout=60)
+    return rig.until(has_them, f"a scene with {expected}", timeout=300)
 
 
 def test_a_scene_is_taught_by_pointing_and_each_lesson_can_be_undone(rig, tmp_path):
@@ -49,8 +49,9 @@ def test_a_scene_is_taught_by_pointing_and_each_lesson_can_be_undone(rig, tmp_pa
     (bar,) = watch(rig, scenes, both, ["unknown"]).objects
     assert rig.teach("bar", place=Point(*bar.box.centre)).success
     # The disc is hidden, and has left by the time of the call.
-    seen = read_stamp(rig.show(both).stamp)
-    rig.spin(0.2), rig.show(table("green")), rig.spin(0.2)
+    seen = watch(rig, scenes, both, ["bar"]).stamp
+    gone = [rig.show(table("green")) for _ in range(2)]
+    rig.until(lambda: scenes[-1].header in gone, "a scene from after that")
     taught = rig.teach("disc", place=Point(80, 80), stamp=seen)
     assert (taught.success, taught.views) == (True, 1), taught.message
     watch(rig, scenes, both, ["bar", "disc"])
@@ -85,11 +86,13 @@ def test_every_frame_gets_a_scene_while_the_search_runs(rig, box):
         return header
 
     rig.until(lambda: show() and scenes and scenes[-1].objects, "the first search")
-    sent = [show() for _ in range(50)]
-    scene_of(rig, scenes, sent[-1])
-    scenes = list(scenes)[-len(sent) :]
-    assert [scene.header for scene in scenes] == sent
-    played = list(map(read_scene, scenes))
+    scene_of(rig, scenes, show())
+    sent, played = [show()], []
+    while len(played) < 50 or played[0].examination == played[-1].examination:
+        assert len(played) < 3000, "the search does not run again"
+        sent.append(show())  # A scene waits for the search only until the next frame comes.
+        played.append(read_scene(scene_of(rig, scenes, sent[-2])))
+    assert [scene.header for scene in scenes if scene.header in sent[:-1]] == sent[:-1]
     assert 1 < len({scene.examination for scene in played}) < len(played) / 2
     assert all(scene.objects and all(found.mask for found in scene.objects) for scene in played)
 

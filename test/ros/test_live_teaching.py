@@ -2,7 +2,7 @@ import signal
 import subprocess
 
 import pytest
-from live import ask, connect, diagnosis, look, scene_of
+from live import ask, connect, diagnosis, look, scene_of, wait_for_label
 from samples import SMALL_BACKBONE, save
 
 from novelty_ros.io.decoding import decode_compressed
@@ -15,7 +15,7 @@ from novelty_ros.types.time import read_stamp
 
 
 def start(rig, **learning):
-    rig.start("perception", regions="frame")
+    rig.start("perception", regions="frame", frozen_after=0.0)
     rig.start("learner", **learning)
     return connect(rig)
 
@@ -30,7 +30,8 @@ def test_a_lesson_is_about_what_was_seen_and_outlives_the_nodes(rig, cup, box):
     assert (reply.success, reply.lesson, reply.views) == (True, 1, 1)
     assert abs(decode_compressed(bytes(reply.thumbnail.data)).mean() - cup[0].mean()) < 2
 
-    assert [look(rig, scenes, frame).label for frame in (cup[100], cup[150])][-1] == "flask"
+    wait_for_label(rig, scenes, cup[100], "flask")
+    assert look(rig, scenes, cup[150]).label == "flask"
     strange = look(rig, scenes, box[50])
     assert (strange.state, strange.candidates[0].label) == ("unknown", "flask")
     last = rig.until(lambda: [d for d in detections if d.header == scenes[-1].header], "detections")
@@ -54,7 +55,7 @@ def test_a_call_waits_for_its_frame_also_while_that_is_being_examined(rig, cup, 
     _, views = start(rig), rig.listen(topics.VIEWS)
     assert "examined no frame" in rig.teach("flask").message
     reply = rig.teacher.call_async(teach_request("flask", Target()))
-    rig.spin(0.3)
+    assert not rig.teach("").success  # The learner answers this after it has taken the first call.
     rig.show(cup[0])
     rig.until(reply.done, "the reply")
     assert reply.result().success
@@ -75,7 +76,7 @@ def test_commands_teach_a_running_learner_and_move_its_store(rig, novelty, tmp_p
     stamp = scene_of(rig, scenes, rig.show(cup[0])).header.stamp
     taught = teach("фляга", "--stamp", f"{stamp.sec}.{stamp.nanosec:09}")
     assert taught == (0, "learned 'фляга' from 1 view (lesson 1)\n")
-    assert look(rig, scenes, cup[50]).label == "фляга"
+    wait_for_label(rig, scenes, cup[50], "фляга")
     status, said = teach("mug", "--id", "5")
     assert (status, "id 5 was not seen" in said) == (1, True)
     assert "no group 9" in teach("mug", "--group", "9")[1]
@@ -84,7 +85,7 @@ def test_commands_teach_a_running_learner_and_move_its_store(rig, novelty, tmp_p
 
     save(tmp_path / "photos/box/1.png", box[0])
     assert novelty("learn", tmp_path / "photos", "--store", store)[0] == 0
-    rig.until(lambda: look(rig, scenes, box[0]).label == "box", "the photo's label")
+    wait_for_label(rig, scenes, box[0], "box")
 
     novelty("store", "reembed", "--store", store, "--backbone", SMALL_BACKBONE)
     diagnosis(rig, "perception", f"another backbone, {SMALL_BACKBONE}")
@@ -106,9 +107,11 @@ def test_the_nodes_self_train_also_with_the_null_space_scorer(rig, tmp_path, cup
     look(rig, scenes, cup[0])
     assert rig.teach("flask").success
     assert "this looks like 'flask', not 'mug'" in rig.teach("mug").message
+    wait_for_label(rig, scenes, cup[0], "flask")
     assert look(rig, scenes, box[0]).state == "unknown"
     assert look(rig, scenes, cup[100]).label == "flask"
     rig.until(lambda: "taught itself a view of 'flask'" in rig.log("learner"), "self-training")
+    rig.until(lambda: committees, "the committee")
     assert len(committees[-1].views[0].committee) == 3 * len(committees[-1].views[0].embedding)
     assert len(Store(tmp_path / "db").self_taught_examples()) == 1
     assert rig.teach("mug", force=True).success

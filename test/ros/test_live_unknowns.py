@@ -1,6 +1,6 @@
 import signal
 
-from live import ask, connect, diagnosis, look
+from live import ask, connect, diagnosis, look, settle, wait_for_label
 
 from novelty_ros.ros import topics
 
@@ -11,17 +11,19 @@ def test_a_group_is_announced_once_outlasts_a_kill_and_is_taught_and_taken_back(
     def watch(frames):
         for frame in frames:
             look(rig, scenes, frame)
-            rig.spin(0.3)
+            rig.spin(0.3)  # This is the camera's pace.
 
     def becomes(label):
-        rig.until(lambda: look(rig, scenes, cup[20]).label == label, f"the label {label!r}")
+        wait_for_label(rig, scenes, cup[20], label)
 
     store = tmp_path / "store.db"
-    rig.start("perception", regions="frame")
+    rig.start("perception", regions="frame", frozen_after=0.0)
     rig.start("learner", store=str(store))
     announced, sheets = rig.listen(topics.UNKNOWNS), rig.listen(topics.CONTACT_SHEET)
     scenes = connect(rig)
     watch([*cup[:60:10], *box[:60:10]])
+    rig.until(lambda: len(announced) >= 2, "both groups")
+    settle(rig, "learner")
     assert [unknown.group for unknown in announced] == [1, 2]
     assert announced[0].id in {scene.objects[0].id for scene in scenes}
 
@@ -53,6 +55,6 @@ def test_a_group_is_announced_once_outlasts_a_kill_and_is_taught_and_taken_back(
     )
 
     assert novelty("store", "erase", "flask", "--yes", "--store", store)[0] == 0
-    assert list(ask(rig, topics.LIST).groups) == [2]
+    rig.until(lambda: list(ask(rig, topics.LIST).groups) == [2], "the learner to follow the store")
     assert rig.stop("learner") == 0
     assert bytes(taught.thumbnail.data)[1000:1100] not in store.read_bytes()

@@ -4,7 +4,7 @@ from array import array
 import numpy as np
 from ffmpeg_image_transport_msgs.msg import FFMPEGPacket
 from foxglove_msgs.msg import CompressedVideo
-from live import connect, diagnosis, scene_of
+from live import connect, diagnosis, scene_of, settle
 from sensor_msgs.msg import CompressedImage
 from videos import packets, picture
 
@@ -55,5 +55,5 @@ def test_video_is_decoded_through_a_backlog_and_after_a_loss(rig):
     for kind, make, codec in (CompressedVideo, video, "h265"), (FFMPEGPacket, packet, "h264"):
         rig.node.destroy_publisher(rig.camera)
         rig.plug_in_camera(kind, 50)
-        rig.spin(1)
+        settle(rig)
         check_is_seen(send(packets(codec)[:7], make), 6)

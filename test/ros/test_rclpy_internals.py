@@ -1,8 +1,7 @@
-import time
-
 import rclpy
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Int32
+from waiting import until
 
 from demo.rig import keep_dds_on_this_machine
 from novelty_ros.ros.support.rclpy_internals import given_parameters, take_message
@@ -31,9 +30,7 @@ def test_messages_can_still_be_taken_without_an_executor():
         latched = QoSProfile(depth=5, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         subscription = node.create_subscription(Int32, "~/taken", print, latched)
         node.create_publisher(Int32, "~/taken", latched).publish(Int32(data=7))
-        deadline = time.monotonic() + 10
-        while (message := take_message(subscription)) is None and time.monotonic() < deadline:
-            time.sleep(0.01)
+        message = until(lambda: take_message(subscription), "the message")
         assert (message, take_message(subscription)) == (Int32(data=7), None)
     finally:
         rclpy.shutdown()

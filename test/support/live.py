@@ -19,10 +19,34 @@ def connect(rig, **camera):
     """Plug in a camera, and return the list that scenes arrive in."""
     scenes = rig.listen(topics.SCENE)
     rig.plug_in_camera(**camera)
-    rig.spin(1)  # Perception finds its subscribers a moment after they find it.
+    settle(rig)
     if "learner" in rig.processes:
         wait_for_learner(rig)
     return scenes
+
+
+def settle(rig, node="perception"):
+    """Wait until a node has found our subscribers, and has handled what was sent to it so far.
+
+    Its second report from now shows that it has run for a whole period, however busy the machine.
+    """
+    heard, name = rig.listen(DIAGNOSTICS), f"{rig.namespace}/novelty_{node}"
+    rig.until(lambda: sum(s.name == name for m in heard for s in m.status) >= 2, f"{node} to run")
+
+
+def film_until(rig, send, heard, is_wanted, what):
+    """Send frames at up to 10 Hz, and return the first wanted message about any one of them.
+
+    `send` publishes a frame, and returns its header.
+    """
+    sent = []
+
+    def first_wanted():
+        sent.append(send())
+        rig.spin(0.1)
+        return next((m for m in heard if is_wanted(m) and m.header in sent), None)
+
+    return rig.until(first_wanted, what)
 
 
 def wait_for_learner(rig):
@@ -41,18 +65,25 @@ def look(rig, scenes, image):
     return scene_of(rig, scenes, rig.show(image)).objects[0]
 
 
+def wait_for_label(rig, scenes, image, label):
+    """Show a frame until it has the label, since a new model reaches perception after the reply."""
+    rig.until(lambda: look(rig, scenes, image).label == label, f"the label {label!r}")
+
+
 def ask(rig, service, **fields):
     return rig.call(rig.node.create_client(*service), service.type.Request(**fields))
 
 
-def diagnosis(rig, node, words, below=""):
-    """Wait for a diagnostic that has these words."""
+def diagnosis(rig, node, words, below="", meanwhile=lambda: None):
+    """Wait for a diagnostic that has these words. `meanwhile` keeps up the state in question."""
     heard = rig.listen(DIAGNOSTICS)
     name = f"{rig.namespace}/{below}/novelty_{node}".replace("//", "/")
-    return rig.until(
-        lambda: [s for m in heard for s in m.status if s.name == name and words in s.message],
-        f"{node} to report {words!r}",
-    )[-1]
+
+    def reports():
+        meanwhile()
+        return [s for m in heard for s in m.status if s.name == name and words in s.message]
+
+    return rig.until(reports, f"{node} to report {words!r}")[-1]
 
 
 def transition(rig, node, number):
