@@ -90,7 +90,8 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             warning = report.message if report.level is Level.WARN else self._bad_detections
             problem = self._clock_problem() or warning
             report = Report.of(None, problem, report.figures)
-        self.warnings.log_lasting(filter(None, [problem, self._mqtt and self._mqtt.problem]))
+        broker_problem = self._mqtt.problem if self._mqtt else None
+        self.warnings.log_lasting(filter(None, [problem, broker_problem]))
         level, message, figures = self._mqtt.add_to(report) if self._mqtt else report
         return (OK, WARN, ERROR)[level], message, figures
 

@@ -4,6 +4,7 @@ import json
 import signal
 
 import pytest
+import rclpy
 from lifecycle_msgs.msg import Transition
 from live import ask, detections_of, diagnosis, transition
 from rcl_interfaces.srv import GetParameters
@@ -12,6 +13,7 @@ from vision_msgs.msg import Detection2DArray
 
 from novelty_ros.outputs.names import digest
 from novelty_ros.ros import topics
+from novelty_ros.ros.monitor_node import MonitorNode
 from novelty_ros.ros.support.messages import stamp_message
 from novelty_ros.ros.support.rclpy_internals import SubscriptionEventCallbacks
 from novelty_ros.types.box import Box
@@ -167,6 +169,23 @@ def test_no_flag_stays_true_when_the_monitor_freezes_dies_or_stops(cell, rig):
     cell.expect(ALL, RENAMED, SOME)
     assert rig.stop("monitor") == 0
     cell.expect(why="the monitor")
+
+
+def test_a_monitor_whose_executor_hangs_is_not_ok(cell, rig):
+    given = {"detections": "yolo", "rules": cell.rules, "mqtt_broker": cell.broker.address}
+    arguments = [word for name, value in given.items() for word in ("-p", f"{name}:={value}")]
+    rclpy.init(args=["--ros-args", "-r", f"__ns:={rig.namespace}", *arguments])
+    node = MonitorNode()
+    try:
+        node.trigger_configure()
+        node.trigger_activate()
+        spinning = rig.node.create_timer(0.002, lambda: rclpy.spin_once(node, timeout_sec=0))
+        cell.expect(ALL, FEW, SOME)
+        spinning.cancel()
+        cell.expect(why="the monitor stalled")
+    finally:
+        node.on_shutdown(None)
+        rclpy.shutdown()
 
 
 def test_a_paused_simulation_is_not_ok(cell, rig):
