@@ -88,6 +88,7 @@ def serve(tmp_path):
 def test_the_scene_is_a_line_of_a_replay(serve, replay, tmp_path):
     client = serve()
     client.call("rules/add", {"name": "empty", "count": {"max": 0}})
+    client.until_seen("untrained")
     line = client.until("scene", lambda scene: scene["verdicts"])
     options = "--regions", "frame", "--backbone", SMALL_BACKBONE
     (replayed,), _ = replay(

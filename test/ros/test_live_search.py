@@ -78,15 +78,18 @@ def test_a_scene_is_taught_by_pointing_and_each_lesson_can_be_undone(rig, tmp_pa
 
 def test_every_frame_gets_a_scene_while_the_search_runs(rig, box):
     rig.start("perception")
-    scenes, frames = connect(rig), cycle(box)
+    views = rig.listen(topics.VIEWS)
+    scenes, frames = connect(rig), enumerate(cycle(box), start=1)
 
     def show():
-        header = rig.show(np.ascontiguousarray(next(frames)[::2, ::2]))
+        """Send frames at up to 10 Hz, but with no backlog, of which perception would skip some."""
+        number, image = next(frames)
+        header = rig.show(np.ascontiguousarray(image[::2, ::2]))
         rig.spin(0.1)
+        rig.until(lambda: any(seen.number == number for seen in views), "the frame to arrive")
         return header
 
     rig.until(lambda: show() and scenes and scenes[-1].objects, "the first search")
-    scene_of(rig, scenes, show())
     sent, played = [show()], []
     while len(played) < 50 or played[0].examination == played[-1].examination:
         assert len(played) < 3000, "the search does not run again"
@@ -118,7 +121,13 @@ def test_the_right_node_under_a_hub_outlines_old_pictures_and_boxes(rig, tmp_pat
     with closing(Store(tmp_path / "store.db", read_only=True)) as store:
         assert underived.find(store) == []
 
-    assert "name the camera" in rig.teach("roof", place=PLACES["blue"]).message
+    def is_ambiguous():
+        """The place is outside both pictures, so nothing is taught while one camera is late."""
+        show(None)
+        rig.spin(0.2)
+        return "name the camera" in rig.teach("roof", place=Point(900, 5)).message
+
+    rig.until(is_ambiguous, "the learner to have both cameras")
     far_bar = Box(510, 60, 80, 40)
     assert "outside" in rig.teach("bar", place=far_bar, camera="front").message
     assert rig.teach("bar", place=far_bar, camera="rear").success
