@@ -140,8 +140,8 @@ class RecentViews:
             raise NotSeenYetError("no camera has sent a frame; see /diagnostics for why")
         if camera is not None and camera not in runs:
             raise NoveltyError(f"no camera is called {camera!r}; there is {', '.join(runs)}")
-        since = self._elapsed - self._tuning.in_view_ns
-        live = [name for name, e in self._newest.items() if name in runs and e.arrival_ns >= since]
+        # A camera whose search is slow sends nothing for a while, and may still be the one meant.
+        live = [name for name in self._newest if name in runs]
         first, *others = [camera] if camera else live or runs
         if others:
             raise NoveltyError(f"name the camera; there is {', '.join([first, *others])}")

@@ -76,7 +76,9 @@ def test_a_query_goes_to_the_named_camera_or_to_the_only_one_that_is_sending():
         with pytest.raises(NoveltyError, match=cause):
             recent.run_for(camera, 0)
     recent.add(Sighting(0, "front", "restarted", SPACE, {}), ns(10))
-    assert recent.run_for(None, ns(10)) == ("front", "restarted")
+    with pytest.raises(NoveltyError, match="name the camera"):  # The rear's search may be slow.
+        recent.run_for(None, ns(10))
+    assert recent.run_for(None, ns(305)) == ("front", "restarted")
 
 
 def test_cutouts_count_towards_the_memory_and_a_new_cutout_is_a_new_view():
