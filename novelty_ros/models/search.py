@@ -45,10 +45,11 @@ class Search:
     def run(self, named: Sequence[Detection]) -> list[Detection]:
         """Return the frame's objects, each with a mask. `named` are the detector's confident boxes.
 
-        Each of those is in the result once: as an object's class, as an object, or as background.
+        Each new one is in the result once: as an object's class, as an object, or as background.
         """
         frame, tuning = self._frame, self._tuning.selection
         settled, named = with_classes(self._unchanged, named, tuning)
+        named = [detection for detection in named if frame.has_changed_in(detection.box)]
         heat = frame.heat(self._bank)
         self._find_small(frame, heat)
         frame.expect(detection.box for detection in named)

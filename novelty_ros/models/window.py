@@ -99,6 +99,10 @@ class Window:
     def _encoding(self) -> Encoding:
         return self.networks.segmenter.encode(self.image, self.focus, self.box)
 
+    def has_changed_in(self, box: Box) -> bool:
+        """Return whether any part of a box has changed."""
+        return not self._changed or bool(self._changed.clipped_to(box).area)
+
     def heat(self, bank: PatchBank) -> HeatMap:
         """Compare the patches with those of the lessons."""
         return HeatMap(self._pixels, self.features, bank, self.networks.tuning.heat)
