@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from novelty_ros.config.tuning.pipeline import CutTuning
+from novelty_ros.tracking.channels import largest_channel
 from novelty_ros.types.arrays import Flags, Floats, Pixels
 
 
@@ -110,8 +111,7 @@ def _touches_edge(cells: Flags) -> bool:
 
 
 def _changed(before: Floats, after: Floats, tuning: CutTuning) -> Flags:
-    red, green, blue = cv2.split(cv2.absdiff(before, after))
-    return np.asarray(cv2.max(cv2.max(red, green), blue) > tuning.change_level)
+    return largest_channel(cv2.absdiff(before, after)) > tuning.change_level
 
 
 def _is_grey(image: Floats) -> bool:
@@ -178,6 +178,6 @@ def _inner_places(changed: Flags, tuning: CutTuning) -> list[Flags]:
 def _holds_object(image: Floats, place: Flags, tuning: CutTuning) -> bool:
     """Return whether a place stands out from the cells around it."""
     around = _grown(place, tuning.search_radius) & ~_grown(place, 1)
-    deviation = np.abs(image - np.median(image[around], axis=0)).max(axis=2)
+    deviation = largest_channel(np.abs(image - np.median(image[around], axis=0)))
     least = max(tuning.change_level, tuning.min_object_contrast * np.median(deviation[around]))
     return bool(deviation[place].mean() > least)

@@ -8,6 +8,7 @@ import numpy as np
 
 from novelty_ros.config.tuning.pipeline import ImageHealthTuning
 from novelty_ros.io.frame import Frame
+from novelty_ros.tracking.channels import largest_channel
 from novelty_ros.types.arrays import Flags, Floats, Pixels
 from novelty_ros.types.scene import MAY_BE_EMPTY
 from novelty_ros.types.time import SECOND
@@ -44,9 +45,10 @@ class CoverDetector:
         margin = int(tuning.overlay_margin * len(details))
         grain = STD_PER_MEAN_DEVIATION * details[margin : len(details) - margin].mean()
         min_contrast = max(tuning.min_feature_contrast, tuning.min_feature_over_grain * grain)
-        contrasts = details.max(axis=2)
+        contrasts = largest_channel(details)
         scenery = ~_overlay_cells(contrasts >= min_contrast, tuning)
-        contrast, shown = float(contrasts[scenery].max()), coarse[scenery]
+        contrast = float(contrasts[scenery].max())
+        shown = coarse.reshape(-1, 3).compress(scenery.ravel(), axis=0)
         is_plain = grain <= tuning.max_plain_grain and contrast < min_contrast
 
         if shown.max() < tuning.black_level or (is_plain and shown.mean() < tuning.black_level):
@@ -72,8 +74,9 @@ class CoverDetector:
     def _shows_surface(self, levels: Floats) -> bool:
         if self._surface is None or self._surface.levels.shape != levels.shape:
             return False
-        differences = cv2.absdiff(self._surface.levels, levels).max(axis=2)
-        return bool(np.median(differences) <= self._tuning.max_surface_difference)
+        differences = largest_channel(cv2.absdiff(self._surface.levels, levels))
+        similar = np.count_nonzero(differences <= self._tuning.max_surface_difference)
+        return bool(2 * similar > differences.size)
 
 
 def _overlay_cells(features: Flags, tuning: ImageHealthTuning) -> Flags:
@@ -87,7 +90,7 @@ def _overlay_cells(features: Flags, tuning: ImageHealthTuning) -> Flags:
         tuning.overlay_margin,
     )
     _, _, components, _ = cv2.connectedComponentsWithStats(features.astype(np.uint8))
-    for left, top, width, height, _ in components[1:]:
+    for left, top, width, height, _ in components[1:].tolist():
         at_top_or_bottom = top + height <= margin * rows or top >= (1 - margin) * rows
         at_side = left + width <= margin * columns or left >= (1 - margin) * columns
         if at_top_or_bottom and (at_side or width >= tuning.min_text_aspect * height):
@@ -154,4 +157,4 @@ class FreezeDetector:
 
 def _are_equal(one: Pixels, other: Pixels) -> bool:
     # Nearly all frames differ, and a sample of the rows shows that at little cost.
-    return np.array_equal(one[::16], other[::16]) and np.array_equal(one, other)
+    return np.array_equal(one[::64], other[::64]) and np.array_equal(one, other)

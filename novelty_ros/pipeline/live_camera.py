@@ -1,10 +1,12 @@
 """One live camera within the threaded runner: which frame is examined, and when scenes go out."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, Protocol, TypeGuard
 
+from novelty_ros.config.tuning.pipeline import RunnerTuning
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.models.request import InferenceRequest
@@ -61,7 +63,8 @@ class LiveCamera:
     """Gives out each frame's scene at once, unless that frame needs inference.
 
     Such a scene waits for the result, or for the next frame if that comes sooner. So a slow or
-    triggered camera gets each frame's own answer, and a fast one waits for at most one frame.
+    triggered camera gets each frame's own answer. The scenes of a camera that streams faster than
+    the networks run do not wait, because the next frame would always come first.
     """
 
     def __init__(
@@ -69,16 +72,20 @@ class LiveCamera:
         pipeline: CameraPipeline,
         listener: CameraListener,
         clock: Callable[[], float],
-        idle_inference_s: float,
+        tuning: RunnerTuning,
     ) -> None:
         self.pipeline = pipeline
         self.sighting: Sighting | None = None
         """The views of the latest examined frame. None if the camera was blind."""
         self.frames = RecentFrames()
-        self._listener, self._clock, self._idle_inference_s = listener, clock, idle_inference_s
+        self._listener, self._clock, self._tuning = listener, clock, tuning
         self._latest: _Arrival | None = None
         self._last_requested = self._last_published = 0
         self._examined_frame_time = -math.inf
+        self._intervals = deque([math.inf], maxlen=tuning.streaming_frames)
+        """The seconds between the latest frames."""
+        self._inference_s = 0.0
+        """How long the latest request took that had work for the networks."""
 
     def add_frame(self, recorded: RecordedFrame) -> None:
         """Take in the next frame."""
@@ -89,27 +96,34 @@ class LiveCamera:
         except BrokenFrameError as error:
             self._listener.on_broken_frame(error, announced=False)
             return
+        if self._latest:
+            self._intervals.append(now - self._latest.time)
         self._latest = _Arrival(number, frame.image, recorded.frame_id, now)
         self.frames.add(number, frame.stamp, frame.image, now)
         self._listener.on_frame(self.pipeline.camera, self.pipeline.run, number)
         self._note_if_examined(self._latest)
-        if not self.pipeline.needs_inference():
+        if self._outruns_the_networks() or not self.pipeline.needs_inference():
             self._publish_latest()
 
     def take_request(self) -> PendingInference | None:
         """Return the request for the newest frame, or None if that needs no inference."""
         if (arrival := self._latest) is None or arrival.number == self._last_requested:
             return None
-        is_idle = self._clock() >= arrival.time + self._idle_inference_s
+        is_idle = self._clock() >= arrival.time + self._tuning.idle_inference_s
         if not (is_idle or self.pipeline.needs_inference()):
             self._publish_latest()
             return None
         request, self._last_requested = self.pipeline.request(), arrival.number
-        return PendingInference(request, partial(self._complete, request, arrival))
+        return PendingInference(request, partial(self._complete, request, arrival, self._clock()))
+
+    def _outruns_the_networks(self) -> bool:
+        return max(self._intervals) < min(self._inference_s, self._tuning.max_streaming_interval_s)
 
     def _complete(
-        self, request: InferenceRequest, arrival: _Arrival, outcome: InferenceOutcome
+        self, request: InferenceRequest, arrival: _Arrival, start: float, outcome: InferenceOutcome
     ) -> None:
+        if request.searches or not all(tracked.view for tracked in request.tracked):
+            self._inference_s = self._clock() - start
         try:
             scene, sighting = self.pipeline.complete(request, outcome)
         except BrokenFrameError as error:

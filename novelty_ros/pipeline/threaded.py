@@ -58,8 +58,7 @@ class ThreadedRunner:
 
     def add_camera(self, pipeline: CameraPipeline, listener: CameraListener) -> None:
         """Start to serve a camera."""
-        idle_s = self._tuning.idle_inference_s
-        self._cameras[pipeline.camera] = LiveCamera(pipeline, listener, self._clock, idle_s)
+        self._cameras[pipeline.camera] = LiveCamera(pipeline, listener, self._clock, self._tuning)
 
     def set_model(self, model: Model | None) -> None:
         """Give every camera a new model."""

@@ -31,6 +31,8 @@ class FrameRecord:
     """None while the frame has no boxes of its own."""
     new_track_ids: dict[Observation, int] = field(default_factory=dict)
     """The ids of the tracks that began in this frame, so that they get the same ids each time."""
+    box_shifts: dict[Box, Doubles] = field(default_factory=dict)
+    """How far optical flow has moved each box of the frame before, in pixels."""
 
     def set_detections(
         self,

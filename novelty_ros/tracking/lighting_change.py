@@ -32,10 +32,13 @@ class LightingCounter:
 
     def _is_recoloured(self, previous: Floats, current: Floats) -> bool:
         """Return whether most cells have another level, or colour has gone or come back."""
-        shift = np.abs(np.median(current - previous, axis=(0, 1))).max()
+        tuning, change = self._tuning, current - previous
         less, more = sorted(map(_highest_chroma, (previous, current)))
-        tuning = self._tuning
-        return bool(shift > tuning.min_level_shift or less < tuning.max_grey_chroma < more / 2)
+        return less < tuning.max_grey_chroma < more / 2 or any(
+            2 * np.count_nonzero(sign * channel > tuning.min_level_shift) > channel.size
+            for channel in cv2.split(change)
+            for sign in (1, -1)
+        )
 
 
 def _highest_chroma(image: Floats) -> float:

@@ -1,9 +1,12 @@
 """Measures motion between two frames with Lucas-Kanade optical flow."""
 
 from collections.abc import Sequence
+from statistics import median
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from novelty_ros.config.tuning.tracking import OpticalFlowTuning
 from novelty_ros.types.arrays import Doubles, Floats, Pixels
@@ -21,16 +24,29 @@ class OpticalFlow:
         self._image_box = Box.around(image)
         self._scale = min(tuning.working_side / max(image.shape[:2]), 1)
         size = [max(round(self._scale * side), 1) for side in image.shape[1::-1]]
-        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
-        self._grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+        # Averaging all the pixels of a large frame would take longer than the flow itself.
+        self._grey = cv2.cvtColor(cv2.resize(image, size), cv2.COLOR_RGB2GRAY)
+        self._coarse = _block_means(self._grey, tuning.correlation_downscale)
+
+    def shows_no_motion_since(self, earlier: "OpticalFlow") -> bool:
+        """Return whether this frame differs from an earlier one only by noise.
+
+        The earlier one can then stand in for it. A slow motion adds up until it is measured.
+        """
+        return (
+            self._image_box == earlier._image_box
+            and cv2.norm(self._coarse, earlier._coarse, cv2.NORM_INF) <= self._tuning.noise_level
+        )
 
     def camera_shift_since(self, previous: "OpticalFlow") -> Doubles:
         """Return the shift (x, y) of most of the image, which is due to the camera's motion."""
         tuning, guess = self._tuning, np.zeros(2)
         downscale = tuning.correlation_downscale
+        if previous is self:
+            return guess
         if previous._grey.shape == self._grey.shape and min(self._grey.shape) >= downscale:
             # Optical flow alone fails in a fast turn, so phase correlation gives it a start.
-            before, after = previous._coarse(), self._coarse()
+            before, after = (flow._coarse - flow._coarse.mean() for flow in (previous, self))
             shift, peak = cv2.phaseCorrelate(before.copy(), after.copy())
             if (
                 peak > tuning.min_correlation_peak
@@ -41,24 +57,18 @@ class OpticalFlow:
             previous, [self._image_box], tuning.camera_grid_side, tuning.camera_grid_extent, guess
         ).ravel()
 
-    def propagate(
+    def box_shifts_since(
         self, previous: "OpticalFlow", boxes: list[Box], camera_shift: Doubles
-    ) -> list[Box]:
-        """Return where the previous frame's boxes are now. A featureless box follows the camera."""
-        if not boxes:
-            return []
-        shifts = self._median_shifts(
+    ) -> Doubles:
+        """Return the shifts of the previous frame's boxes, (boxes, 2).
+
+        A featureless box follows the camera.
+        """
+        if previous is self or not boxes:
+            return np.zeros((len(boxes), 2))
+        return self._median_shifts(
             previous, boxes, self._tuning.box_grid_side, self._tuning.box_grid_extent, camera_shift
         )
-        return [
-            Box(box.left + x, box.top + y, box.width, box.height)
-            for box, (x, y) in zip(boxes, shifts.tolist(), strict=True)
-        ]
-
-    def _coarse(self) -> Floats:
-        scale = 1 / self._tuning.correlation_downscale
-        small = cv2.resize(self._grey, None, None, scale, scale, cv2.INTER_AREA)
-        return np.asarray(small - small.mean(), np.float32)
 
     def _median_shifts(
         self, previous: "OpticalFlow", boxes: list[Box], side: int, extent: float, guess: Doubles
@@ -87,8 +97,17 @@ class OpticalFlow:
         motions = ((end - start) / self._scale).reshape(len(boxes), -1, 2)
         tracked = ((status == 1) & (error < tuning.max_point_error)).reshape(len(boxes), -1)
         for index in np.flatnonzero(tracked.sum(axis=1) >= tuning.min_points):
-            shifts[index] = np.median(motions[index][tracked[index]], axis=0)
+            shifts[index] = list(map(median, motions[index][tracked[index]].T.tolist()))
         return shifts
+
+
+def _block_means(grey: NDArray[Any], side: int) -> Floats:
+    """Return the means of square blocks. OpenCV is fast at this only if they fit exactly."""
+    rows, columns = (max(length // side, 1) for length in grey.shape)
+    whole_blocks = grey[: rows * side, : columns * side]
+    return np.asarray(
+        cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA), np.float32
+    )
 
 
 def _unexplained_share(before: Floats, after: Floats, shift: Sequence[float]) -> float:
@@ -98,7 +117,8 @@ def _unexplained_share(before: Floats, after: Floats, shift: Sequence[float]) ->
     aligns only one of them, so it explains little.
     """
     x, y = np.round(shift).astype(int)
-    before, after = (np.pad(image, [(0, abs(y)), (0, abs(x))]) for image in (before, after))
+    border = 0, int(abs(y)), 0, int(abs(x)), cv2.BORDER_CONSTANT
+    before, after = (np.asarray(cv2.copyMakeBorder(image, *border)) for image in (before, after))
     shifted = np.roll(before, (y, x), axis=(0, 1))
     remaining, whole = (cv2.norm(image, after, cv2.NORM_L2SQR) for image in (shifted, before))
     return remaining / whole if whole else 1.0

@@ -1,6 +1,7 @@
 """A track: the observations of one object, and the velocities that follow from them."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -121,7 +122,7 @@ class Track:
 
     def stabilised_velocity(self) -> Doubles | None:
         """Return the velocity in px/s without the camera's own motion, or None if it is unknown."""
-        whole = [o for o in self.observations if not o.clipped]
+        whole = (o for o in reversed(self.observations) if not o.clipped)
         observations = _showing_motion(whole, self.tuning.prediction_window_ns)
         centres = np.array([o.stabilised_centre for o in observations])
         return slope([o.time.stamp for o in observations], centres, self.tuning.pixel_velocity)
@@ -186,7 +187,7 @@ class Track:
 
     def _whole_boxes(self, window_ns: int) -> list[tuple[Observation, Box]]:
         """Return the latest observations that show motion, each with its object's whole box."""
-        observations = _showing_motion(self.observations, window_ns)
+        observations = _showing_motion(reversed(self.observations), window_ns)
         boxes = [o.detection.box for o in observations]
         if any(o.clipped for o in observations):
             boxes = unclipped(boxes, self.last.image_box)
@@ -200,10 +201,15 @@ class Track:
         return Waypoint(stamp, box, measurement.position, measurement.covariance)
 
 
-def _showing_motion(observations: list[Observation], window_ns: int) -> list[Observation]:
-    """Return the latest observations whose stamps advance: those in the window, or at least two."""
-    usable = [o for o in observations if o.time.stamp_advanced]
-    return usable[-max(_count_within(usable, window_ns), 2) :]
+def _showing_motion(latest_first: Iterable[Observation], window_ns: int) -> list[Observation]:
+    """Return the observations whose stamps advance, oldest first: those in the window, or two."""
+    usable: list[Observation] = []
+    for observation in latest_first:
+        if observation.time.stamp_advanced:
+            if len(usable) >= 2 and usable[0].time.stamp - observation.time.stamp > window_ns:
+                break
+            usable.append(observation)
+    return usable[::-1]
 
 
 def _count_within(observations: list[Observation], window_ns: int) -> int:

@@ -8,10 +8,12 @@ matched again with the boxes and embeddings, and updated with the frames that ha
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from novelty_ros.config.tuning.tracking import AssociationTuning, TrackerTuning
+from novelty_ros.geometry.overlap import pairwise_overlap
 from novelty_ros.geometry.viewpoint import Measurement, Missing, Viewpoint
 from novelty_ros.io.frame import Frame
 from novelty_ros.tracking.association import is_lost
@@ -22,7 +24,7 @@ from novelty_ros.tracking.lighting_change import LightingCounter
 from novelty_ros.tracking.newcomers import find_newcomers
 from novelty_ros.tracking.optical_flow import OpticalFlow
 from novelty_ros.tracking.track import Observation, Track
-from novelty_ros.types.arrays import Floats, Pixels
+from novelty_ros.types.arrays import Doubles, Floats, Pixels
 from novelty_ros.types.box import Box, Detection
 
 Associate = Callable[
@@ -69,6 +71,7 @@ class Tracker:
         previous = self._records[-1] if self._records else None
         shift = np.zeros(2)
         if previous:
+            flow = previous.flow if flow.shows_no_motion_since(previous.flow) else flow
             shift = previous.camera_shift + flow.camera_shift_since(previous.flow)
         lighting = self._lighting.update(coarse)
         record = FrameRecord(time, Box.around(frame.image), flow, shift, frame.viewpoint, lighting)
@@ -168,11 +171,12 @@ class Tracker:
     def _propagate(self, record: FrameRecord, previous: FrameRecord) -> list[Track]:
         """Move the boxes in view by optical flow. Return the tracks that are still in the image."""
         boxes = [track.last.detection.box for track in self.in_view]
-        shift = record.camera_shift - previous.camera_shift
-        moved = record.flow.propagate(previous.flow, boxes, shift)
+        shifts = self._box_shifts(boxes, record, previous)
         tracks = []
-        for track, box in zip(self.in_view, moved, strict=True):
+        for track, (x, y) in zip(self.in_view, shifts.tolist(), strict=True):
             last = track.last
+            left, top, width, height = last.detection.box
+            box = Box(left + x, top + y, width, height)
             if (visible := _visible_part(box, last.detection.box, record.image_box)).area >= 1:
                 observation = replace(
                     last,
@@ -185,6 +189,23 @@ class Tracker:
                 track.observations.append(observation)
                 tracks.append(track)
         return tracks
+
+    def _box_shifts(self, boxes: list[Box], record: FrameRecord, previous: FrameRecord) -> Doubles:
+        """Return each box's shift since the previous frame, (boxes, 2).
+
+        A late result gives nearly the boxes that were tracked already. Measuring their motion again
+        in each of the frames since would hold up the camera.
+        """
+        shifts, is_new = np.zeros((len(boxes), 2)), np.ones(len(boxes), bool)
+        if record.box_shifts and previous.time.number == record.time.number - 1:
+            ious = pairwise_overlap(boxes, list(record.box_shifts)).iou()
+            shifts = np.array(list(record.box_shifts.values()))[ious.argmax(axis=1)]
+            is_new = ious.max(axis=1) < self._tuning.min_same_motion_iou
+        camera_shift = record.camera_shift - previous.camera_shift
+        new = list(compress(boxes, is_new))
+        shifts[is_new] = record.flow.box_shifts_since(previous.flow, new, camera_shift)
+        record.box_shifts = dict(zip(boxes, shifts, strict=True))
+        return shifts
 
     def _measure_positions(self, record: FrameRecord) -> None:
         for track in self.in_view:
@@ -209,9 +230,9 @@ def _visible_part(box: Box, previous: Box, image: Box) -> Box:
 
     A side that was on the image's edge stays there, because more of the object comes into view.
     """
-    was_on_edge = previous.edges_touching(image)
-    corners = [box.left, box.top, box.right, box.bottom]
-    left, top, right, bottom = np.where(
-        was_on_edge, [0, 0, image.right, image.bottom], corners
-    ).tolist()
+    edges, sides = ((b.left, b.top, b.right, b.bottom) for b in (image, box))
+    left, top, right, bottom = (
+        edge if was_on_edge else side
+        for edge, side, was_on_edge in zip(edges, sides, previous.edges_touching(image), strict=True)
+    )
     return Box(left, top, right - left, bottom - top).intersection(image)

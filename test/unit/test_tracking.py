@@ -40,9 +40,8 @@ def test_twins_on_a_plain_belt_are_not_taken_for_a_camera_that_pans(gap, step):
 
     before, after = flow_of(gap // 2), flow_of(gap // 2 + step)
     boxes = [Box(216 + side * (gap // 2), 156, 48, 48) for side in (-1, 1)]
-    moved = after.propagate(before, boxes, after.camera_shift_since(before))
-    shifts = [new.left - old.left for new, old in zip(moved, boxes, strict=True)]
-    assert shifts == pytest.approx([-step, step], abs=1)
+    shifts = after.box_shifts_since(before, boxes, after.camera_shift_since(before))
+    assert shifts[:, 0] == pytest.approx([-step, step], abs=1)
 
 
 @pytest.mark.parametrize("regions", ["objects", "detections", "frame"])

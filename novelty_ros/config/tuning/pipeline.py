@@ -141,6 +141,10 @@ class RunnerTuning:
 
     idle_inference_s: float = 0.3
     """A frame that no other follows within this time is examined, since a lesson may need it."""
+    streaming_frames: int = 10
+    """A camera is streaming, and not triggered, once this many frames have come in quick order."""
+    max_streaming_interval_s: float = 0.15
+    """The longest time between two of those frames."""
     model_wait_s: float = 5.0
     """How long a single picture waits for the learner's first model."""
     max_waiting_pictures: int = 16

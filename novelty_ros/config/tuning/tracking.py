@@ -32,6 +32,8 @@ class OpticalFlowTuning:
     """Frames are shrunk until their longer side has at most this many pixels."""
     correlation_downscale: int = 3
     """Factor by which the frames are shrunk further for phase correlation."""
+    noise_level: float = 4
+    """Nothing has moved if no pixel of those further shrunk frames differs by more grey levels."""
     min_correlation_peak: float = 0.2
     """Peak response, from 0 to 1, above which the result of phase correlation is used."""
     max_unexplained_share: float = 0.5
@@ -185,6 +187,8 @@ class TrackerTuning:
     """Number of frames that are kept, to be tracked again when an inference result arrives."""
     max_tracks: int = 2000
     """Number of tracks that are kept. Those that have been missing for longest are evicted."""
+    min_same_motion_iou: float = 0.8
+    """When a frame is tracked again, a box with this IoU takes over another's measured motion."""
     min_crowded_overlap: float = 0.15
     """IoU with another box above which a box is crowded. For a low-confidence box it is IoS."""
     association: AssociationTuning = AssociationTuning()
