@@ -1,6 +1,7 @@
 """The appearance gallery, which holds the embeddings of one track."""
 
 from collections import deque
+from statistics import median_low
 
 import numpy as np
 
@@ -23,6 +24,8 @@ class AppearanceGallery:
         self._first: Floats | None = None
         self._first_is_whole = False
         self._recent: deque[tuple[int, View]] = deque(maxlen=tuning.capacity)
+        self._usual_steps: deque[float] = deque(maxlen=tuning.capacity)
+        """The latest distances between consecutive embeddings, where the pixels showed no swap."""
         self._still = False
 
     def __len__(self) -> int:
@@ -37,8 +40,13 @@ class AppearanceGallery:
         embedding = view.embedding
         if self._first is None or (whole and not self._first_is_whole):
             self._first, self._first_is_whole = embedding, whole
-        if changed or self._is_abrupt(embedding):
+        if changed:
             self.count_since_change = 0
+        elif (latest := self.latest) is not None:
+            step = float(self._steps(np.stack([latest, embedding]))[0])
+            if self._is_abrupt(step):
+                self.count_since_change = 0
+            self._usual_steps.append(step)
         self.count_since_change += 1
         self._recent.append((stamp, view))
         self.stamp, self._still = stamp, False
@@ -83,10 +91,10 @@ class AppearanceGallery:
         now = self._recent[-1][0]
         return [view for stamp, view in self._recent if abs(now - stamp) <= window_ns]
 
-    def _is_abrupt(self, embedding: Floats) -> bool:
-        if (latest := self.latest) is None:
-            return False
-        return bool(self._steps(np.stack([latest, embedding]))[0] > self._tuning.min_abrupt_step)
+    def _is_abrupt(self, step: float) -> bool:
+        """Return whether a step is unusually long for this object. A walker's are all long."""
+        usual = median_low(self._usual_steps or [0.0])
+        return step > max(self._tuning.min_abrupt_step, self._tuning.usual_step_factor * usual)
 
     def _stacked(self) -> Floats:
         return np.stack([view.embedding for _, view in self._recent])

@@ -87,6 +87,8 @@ class ReembedTriggerTuning:
     """A moving object may drift by this multiple of a drift through which it has kept its id."""
     min_stationary_iou: float = 0.97
     """IoU with its previous box above which an object is stationary: motion explains no change."""
+    min_jitter_iou: float = 0.5
+    """IoU with the embedded box above which a box may only have jittered around a still object."""
     thumbnail: ThumbnailTuning = ThumbnailTuning()
 
 

@@ -80,6 +80,8 @@ class GalleryTuning:
     """Number of latest steps between embeddings that must be that small."""
     min_abrupt_step: float = 0.45
     """Distance between consecutive embeddings above which the object may have been swapped."""
+    usual_step_factor: float = 1.5
+    """That distance must also be this multiple of the object's usual one."""
 
 
 @dataclass(frozen=True)

@@ -71,9 +71,11 @@ class ReembedTrigger:
             window, old = self._window, previous.detection.box
             left, top = window.left + box.left - old.left, window.top + box.top - old.top
             self._window = Box(left, top, *window[2:]) if is_consecutive else box
-        # The object has changed only if both its box and the window show a change.
+        # The object has changed only if both its box and the window show a change. But a window
+        # that the object has left shows only the background.
+        jitters = self._tuning.min_jitter_iou < box.iou(self._window) and box != self._window
         of_box = thumbnail(image, box, tuning)
-        of_window = of_box if box == self._window else thumbnail(image, self._window, tuning)
+        of_window = thumbnail(image, self._window, tuning) if jitters else of_box
         thumbnails = [of_box, of_window]
         visible = visible_cells(box, occluders, tuning) * self._visible if occluders else 1.0
         distinct = [of_box] if of_window is of_box else thumbnails
