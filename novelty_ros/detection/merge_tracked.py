@@ -1,14 +1,18 @@
 """Merges the detector's proposals with the tracked boxes, to give the boxes of a frame."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
+
+import numpy as np
 
 from novelty_ros.config.tuning.detection import MergeTuning
 from novelty_ros.detection.limits import check_count
 from novelty_ros.detection.region_filter import RegionFilter
+from novelty_ros.geometry.overlap import pairwise_overlap
 from novelty_ros.io.frame import Frame
-from novelty_ros.types.arrays import Floats
+from novelty_ros.types.arrays import Doubles, Flags, Floats
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import View
 
@@ -60,25 +64,24 @@ def merge_tracked(
     """
     confident = [proposal for proposal in proposals if not proposal.low_confidence]
     low_confidence = [proposal for proposal in proposals if proposal.low_confidence]
-    unmatched = [
-        tracked_box
-        for tracked_box in tracked
-        if not any(_is_same_object(other, tracked_box.detection, tuning) for other in confident)
-    ]
-    recovered = {
-        match: replace(match, mask=one.detection.mask, in_background=one.detection.in_background)
-        for one in unmatched
-        if (match := _best_match(one.detection.box, low_confidence, tuning))
-    }
+    is_found = _are_same_objects(_detections(tracked), confident, tuning).any(axis=1)
+    unmatched = list(compress(tracked, ~is_found))
+    recovered = {}
+    for one, ious in zip(unmatched, _ious(_detections(unmatched), low_confidence), strict=True):
+        if (best := _best_match(ious, tuning)) is not None:
+            recovered[best] = replace(
+                low_confidence[best],
+                mask=one.detection.mask,
+                in_background=one.detection.in_background,
+            )
     detections = region_filter.filter([*confident, *recovered.values()], frame)
     check_count(detections)
 
-    unused = {tracked_box.detection: tracked_box for tracked_box in tracked}
-    plan = []
-    for detection in detections:
+    plan, is_unused = [], np.ones(len(tracked), bool)
+    for detection, ious in zip(detections, _ious(detections, _detections(tracked)), strict=True):
         view = None
-        if match := _best_match(detection.box, unused, tuning):
-            same = unused.pop(match)
+        if (best := _best_match(ious * is_unused, tuning)) is not None:
+            same, is_unused[best] = tracked[best], False
             if not has_box_changed(same.embedded_box, detection.box, tuning.min_unchanged_box_iou):
                 view = same.view
         plan.append(PlannedBox(detection, view))
@@ -93,26 +96,40 @@ def _missed(
     tuning: MergeTuning,
 ) -> list[PlannedBox]:
     """Return the tracked objects that the detector missed. A miss must not change a count."""
+    is_clear = (_ious(_detections(unmatched), detections) < tuning.max_missed_iou).all(axis=1)
     return [
         PlannedBox(detection, tracked.view, tracked.embedding)
-        for tracked in unmatched
+        for tracked in compress(unmatched, is_clear)
         if tracked.embedding is not None
-        and all(tracked.detection.box.iou(d.box) < tuning.max_missed_iou for d in detections)
         for detection in region_filter.filter(
             [replace(tracked.detection, score=0, low_confidence=True)], frame
         )
     ]
 
 
-def _best_match(box: Box, others: Iterable[Detection], tuning: MergeTuning) -> Detection | None:
-    """Return the detection with the highest IoU, if that is high enough to be the same object."""
-    best = max(others, key=lambda other: box.iou(other.box), default=None)
-    return best if best and box.iou(best.box) > tuning.min_match_iou else None
+def _best_match(ious: Doubles, tuning: MergeTuning) -> int | None:
+    """Return the index of the highest IoU, if that is high enough to be the same object."""
+    return int(ious.argmax()) if ious.max(initial=0) > tuning.min_match_iou else None
 
 
-def _is_same_object(proposal: Detection, tracked: Detection, tuning: MergeTuning) -> bool:
-    """Return whether a proposal is the tracked object, though it may cover more or less of it."""
-    same_class = proposal.detected is not None and proposal.detected == tracked.detected
-    return proposal.box.iou(tracked.box) > tuning.min_match_iou or (
-        same_class and proposal.box.ios(tracked.box) > tuning.min_nested_ios
-    )
+def _are_same_objects(
+    tracked: Sequence[Detection], proposals: Sequence[Detection], tuning: MergeTuning
+) -> Flags:
+    """Return which proposal is which tracked object, though it may cover more or less of it.
+
+    The shape is (tracked, proposals).
+    """
+    overlap = pairwise_overlap([one.box for one in tracked], [one.box for one in proposals])
+    is_same = overlap.iou() > tuning.min_match_iou
+    for row, column in np.argwhere(overlap.ios() > tuning.min_nested_ios):
+        detected = proposals[column].detected
+        is_same[row, column] |= detected is not None and detected == tracked[row].detected
+    return is_same
+
+
+def _ious(rows: Sequence[Detection], columns: Sequence[Detection]) -> Doubles:
+    return pairwise_overlap([one.box for one in rows], [one.box for one in columns]).iou()
+
+
+def _detections(tracked: Sequence[TrackedBox]) -> list[Detection]:
+    return [one.detection for one in tracked]
