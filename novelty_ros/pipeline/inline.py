@@ -33,10 +33,10 @@ class InlineRunner:
         Raises BrokenFrameError if the frame has to be skipped.
         """
         frame, _ = self.pipeline.receive(recorded)
-        sighting = None
         if force or self.pipeline.needs_inference():
             request = self.pipeline.request()
-            _, sighting = self.pipeline.complete(request, lambda: self.engine.run([request])[0])
+            examined = self.pipeline.complete(request, lambda: self.engine.run([request])[0])
+            return Perceived(*examined, frame.image)
         scene = self.pipeline.scene()
         assert scene is not None
-        return Perceived(scene, sighting, frame.image)
+        return Perceived(scene, None, frame.image)

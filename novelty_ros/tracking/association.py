@@ -6,6 +6,7 @@ is the square root of its area, and distances between embeddings are in backbone
 """
 
 from collections.abc import Sequence
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,10 @@ from scipy.optimize import linear_sum_assignment
 from novelty_ros.config.tuning.tracking import AssociationTuning
 from novelty_ros.tracking.colour_descriptor import colour_distance
 from novelty_ros.tracking.frame_time import FrameTime
-from novelty_ros.tracking.track import Observation, Track
+from novelty_ros.tracking.track import Observation, Track, stabilised_centres
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.box import Box
+from novelty_ros.types.embeddings import unit_length
 from novelty_ros.types.time import SECOND
 
 
@@ -35,8 +37,7 @@ def associate(
     tracks = [t for t in tracks if observations and _may_continue(t, observations[0].time, tuning)]
     if not tracks:
         return {}
-    model = _CostModel(observations, embeddings, tuning)
-    move_costs, jump_costs = np.stack([model.costs(track) for track in tracks], axis=1)
+    move_costs, jump_costs = _CostModel(tracks, observations, tuning).costs(embeddings)
     # Confident boxes are matched to confirmed tracks first. Otherwise a duplicate box on an object
     # could grow into a second track.
     first_round = np.outer(
@@ -68,104 +69,112 @@ def _may_continue(track: Track, now: FrameTime, tuning: AssociationTuning) -> bo
 
 
 class _CostModel:
-    """The observations of one frame as arrays, so that a track is scored against all at once."""
+    """Scores all tracks against all observations of one frame. Costs are (tracks, observations)."""
 
     def __init__(
-        self,
-        observations: Sequence[Observation],
-        embeddings: Floats | None,
-        tuning: AssociationTuning,
+        self, tracks: Sequence[Track], observations: Sequence[Observation], tuning: AssociationTuning
     ) -> None:
-        self._embeddings, self._tuning = embeddings, tuning
+        self._tracks, self._observations, self._tuning = tracks, observations, tuning
         first = observations[0]
         self._now, self._image_box = first.time, first.image_box
         self._camera_shift, self._lighting = first.camera_shift, first.lighting
-        self._centres = np.array([o.stabilised_centre for o in observations])
-        self._sides = np.array([o.detection.box[2:] for o in observations])
-        self._log_side_stds = np.array([tuning.log_width_std, tuning.log_height_std])
-        self._colours = np.stack([o.colours for o in observations])
+
         self._clipped = np.array([o.clipped for o in observations])
         crowded = np.array([o.crowded for o in observations])
         self._appearance_weights = np.where(crowded, tuning.crowded_weight, 1)
-        self._classes = np.array([o.detection.detected or "" for o in observations])
         self._low_confidence = np.array([o.detection.low_confidence for o in observations])
         self._reliable = ~(self._clipped | crowded | self._low_confidence)
 
-    def costs(self, track: Track) -> tuple[Doubles, Doubles]:
-        """Return each observation's cost if the track moved there, and if it jumped there."""
-        tuning = self._tuning
-        recent = track.observations[-tuning.size_history :]
-        sides = np.median([observation.detection.box[2:] for observation in recent], axis=0)
-        motion, predicted = self._motion_cost(track, sides)
-        size_change = np.abs(np.log(self._sides / sides))
-        appearance = self._box_cost(track, size_change) + self._colour_cost(track)
-        is_comparable = track.gallery and track.embedded_lighting == self._lighting
-        if self._embeddings is None or not is_comparable:
-            return motion + appearance, np.full(len(appearance), np.inf)
+        # The tracks' own values are columns, (tracks, 1), or pairs of x and y, (tracks, 2).
+        self._age_ns = np.array([[self._now.stamp - t.last.time.stamp] for t in tracks])
+        self._was_missed = np.array([[self._now.number > t.last.time.number + 1] for t in tracks])
+        self._was_clipped = np.array([[track.last.clipped] for track in tracks])
+        self._sides = np.array([_median_sides(track, tuning) for track in tracks])
 
-        distance = track.gallery.distance(self._embeddings)
+    def costs(self, embeddings: Floats | None) -> tuple[Doubles, Doubles]:
+        """Return each pair's cost if the track moved to the box, and if it jumped there."""
+        tuning = self._tuning
+        motion, predicted = self._motion_cost()
+        sides = np.array([o.detection.box[2:] for o in self._observations])
+        size_change = np.abs(np.log(sides / self._sides[:, None]))
+        appearance = self._box_cost(size_change) + self._colour_cost()
+        may_jump = np.zeros(appearance.shape, bool)
+        for row, track in enumerate(self._tracks):
+            if embeddings is not None and track.gallery and track.embedded_lighting == self._lighting:
+                distance = track.gallery.distance(embeddings)
+                drift = track.gallery.drift(embeddings)
+                appearance[row] += self._embedding_cost(track, distance, drift, size_change[row])
+                may_jump[row] = self._may_jump(track, predicted[row], distance)
+        jump = tuning.max_cost + tuning.jump_extra_cost
+        return motion + appearance, np.where(may_jump, jump + appearance, np.inf)
+
+    def _embedding_cost(
+        self, track: Track, distance: Floats, drift: Floats, size_change: Doubles
+    ) -> Doubles:
+        """Return the cost of each box's embedding for one track. It is infinite beyond a gate."""
+        tuning = self._tuning
         floored = np.maximum(distance, tuning.embedding_distance_floor)
         weights = self._appearance_weights * tuning.embedding_weight
-        appearance += weights * (floored - tuning.neutral_embedding_distance)
         same_size = (size_change.max(axis=1) < tuning.max_same_size_log_ratio) & self._reliable
         gate = np.where(
             same_size & track.gallery.is_stable,
             tuning.max_stable_embedding_distance,
             tuning.max_embedding_distance,
         )
-        drifted = (track.gallery.drift(self._embeddings) > tuning.max_drift) & self._reliable
-        appearance[(distance > gate) | drifted] = np.inf
-        jump = tuning.max_cost + tuning.jump_extra_cost
-        may_jump = self._may_jump(track, predicted, distance)
-        return motion + appearance, np.where(may_jump, jump + appearance, np.inf)
+        is_other = (distance > gate) | ((drift > tuning.max_drift) & self._reliable)
+        return np.where(is_other, np.inf, weights * (floored - tuning.neutral_embedding_distance))
 
-    def _box_cost(self, track: Track, size_change: Doubles) -> Doubles:
+    def _box_cost(self, size_change: Doubles) -> Doubles:
         """Return the cost of each box's size, detector class and confidence."""
         tuning = self._tuning
-        factors = np.where(self._clipped | track.last.clipped, tuning.clipped_size_std_factor, 1)
-        stds = factors[:, None] * self._log_side_stds
-        cost = np.minimum(np.sum((size_change / stds) ** 2, axis=1) / 2, tuning.max_size_cost)
-        cost += tuning.class_change_cost * (self._classes != (track.last.detection.detected or ""))
-        age = self._now.stamp - track.last.time.stamp
-        long_missed = age > tuning.low_confidence_max_age_ns and self._was_missed(track)
-        cost[self._low_confidence] += np.inf if long_missed else tuning.low_confidence_cost
-        return np.asarray(cost)
+        factors = np.where(self._clipped | self._was_clipped, tuning.clipped_size_std_factor, 1)
+        stds = factors[..., None] * (tuning.log_width_std, tuning.log_height_std)
+        cost = np.minimum(_squared_norm(size_change / stds) / 2, tuning.max_size_cost)
+        before = np.array([[track.last.detection.detected or ""] for track in self._tracks])
+        classes = np.array([o.detection.detected or "" for o in self._observations])
+        cost += tuning.class_change_cost * (classes != before)
+        long_missed = (self._age_ns > tuning.low_confidence_max_age_ns) & self._was_missed
+        cost[:, self._low_confidence] += np.where(long_missed, np.inf, tuning.low_confidence_cost)
+        return cost
 
-    def _colour_cost(self, track: Track) -> Doubles:
-        tuning = self._tuning
-        recent = track.observations[-tuning.colour_history :]
-        if not (colours := [o.colours for o in recent if o.lighting == self._lighting]):
-            return np.zeros(len(self._colours))
-        total = np.sum(colours, axis=0)
-        distance = colour_distance(self._colours, total[None] / np.linalg.norm(total))[:, 0]
-        weights = self._appearance_weights * tuning.colour_weight
+    def _colour_cost(self) -> Doubles:
+        """Return the cost of each box's colours. It is 0 for a track last seen in another light."""
+        tuning, colours = self._tuning, np.stack([o.colours for o in self._observations])
+        totals = np.zeros((len(self._tracks), colours.shape[1]), np.float32)
+        for total, track in zip(totals, self._tracks, strict=True):
+            for observation in track.observations[-tuning.colour_history :]:
+                if observation.lighting == self._lighting:
+                    total += observation.colours
+        distance = colour_distance(unit_length(totals), colours)
+        weights = self._appearance_weights * tuning.colour_weight * totals.any(axis=1)[:, None]
         return np.asarray(weights * (distance - tuning.neutral_colour_distance))
 
-    def _motion_cost(self, track: Track, sides: Doubles) -> tuple[Doubles, Box]:
-        """Return the cost of each box's position, and the track's predicted box.
+    def _motion_cost(self) -> tuple[Doubles, list[Box]]:
+        """Return the cost of each box's position, and each track's predicted box.
 
         The object has either kept its velocity or stopped, whichever costs less.
         """
-        tuning = self._tuning
-        seconds = max(self._now.stamp - track.last.time.stamp, 0) / SECOND
-        velocity = track.stabilised_velocity()
-        if_stopped = track.last.stabilised_centre
-        if_moving = if_stopped if velocity is None else if_stopped + seconds * velocity
-        velocity_std = tuning.unknown_velocity_std if velocity is None else tuning.velocity_std
+        tuning, sides = self._tuning, self._sides
+        seconds = np.maximum(self._age_ns, 0) / SECOND
+        velocities = [track.stabilised_velocity() for track in self._tracks]
+        if_stopped = stabilised_centres([track.last for track in self._tracks])
+        if_moving = if_stopped + seconds * [(0, 0) if v is None else v for v in velocities]
+        is_unknown = [[velocity is None] for velocity in velocities]
+        velocity_std = np.where(is_unknown, tuning.unknown_velocity_std, tuning.velocity_std)
         std = tuning.centre_std + seconds * velocity_std
-        variance = std**2 * sides.prod()
+        variance = std**2 * sides.prod(axis=1, keepdims=True)
+        centres = stabilised_centres(self._observations)
         moving, stopped = (
-            np.sum((self._centres - centre) ** 2, axis=1) / variance
-            for centre in (if_moving, if_stopped)
+            _squared_norm(centres - expected[:, None]) / variance
+            for expected in (if_moving, if_stopped)
         )
-        predicted = Box(*(if_moving + self._camera_shift - sides / 2), *sides)
-        was_missed = self._was_missed(track)
-        if was_missed and not predicted.intersection(self._image_box).area:
-            # The object has left the image, so any box here is another object.
-            return np.full(len(moving), np.inf), predicted
-        stop_cost = tuning.stop_cost_after_miss if was_missed else tuning.stop_cost
+        stop_cost = np.where(self._was_missed, tuning.stop_cost_after_miss, tuning.stop_cost)
         cost = np.fmin(moving / 2, stopped / 2 + stop_cost) + 2 * np.log(std / tuning.centre_std)
-        return cost, predicted
+        corners = if_moving + self._camera_shift - sides / 2
+        predicted = [Box(*row) for row in np.hstack([corners, sides]).tolist()]
+        # If a missed object has left the image, any box here is another object.
+        is_outside = [[not box.intersection(self._image_box).area] for box in predicted]
+        return np.where(self._was_missed & is_outside, np.inf, cost), predicted
 
     def _may_jump(self, track: Track, predicted: Box, distance: Floats) -> NDArray[Any]:
         """Return whether the track may have jumped to each box.
@@ -180,5 +189,11 @@ class _CostModel:
         is_similar = distance < tuning.max_jump_embedding_distance
         return np.asarray((is_recent and not is_leaving) & self._reliable & is_similar)
 
-    def _was_missed(self, track: Track) -> bool:
-        return self._now.number > track.last.time.number + 1
+
+def _median_sides(track: Track, tuning: AssociationTuning) -> tuple[float, float]:
+    boxes = [o.detection.box for o in track.observations[-tuning.size_history :]]
+    return median(box.width for box in boxes), median(box.height for box in boxes)
+
+
+def _squared_norm(pairs: Doubles) -> Doubles:
+    return pairs[..., 0] ** 2 + pairs[..., 1] ** 2

@@ -1,7 +1,7 @@
 """A track: the observations of one object, and the velocities that follow from them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -41,10 +41,11 @@ class Observation:
     propagated: bool = False
     """Whether the box comes from optical flow, and not from a detector."""
 
-    @property
-    def stabilised_centre(self) -> Doubles:
-        """Where the box's centre would be if the camera had not turned, in pixels."""
-        return self.detection.box.centre - self.camera_shift
+
+def stabilised_centres(observations: Sequence[Observation]) -> Doubles:
+    """Return where the boxes' centres would be if the camera had not turned, (boxes, 2)."""
+    centres = np.array([o.detection.box.centre for o in observations], np.float64)
+    return centres - np.array([o.camera_shift for o in observations])
 
 
 @dataclass(eq=False)
@@ -124,7 +125,7 @@ class Track:
         """Return the velocity in px/s without the camera's own motion, or None if it is unknown."""
         whole = (o for o in reversed(self.observations) if not o.clipped)
         observations = _showing_motion(whole, self.tuning.prediction_window_ns)
-        centres = np.array([o.stabilised_centre for o in observations])
+        centres = stabilised_centres(observations)
         return slope([o.time.stamp for o in observations], centres, self.tuning.pixel_velocity)
 
     def pixel_velocity(self) -> tuple[tuple[float, float] | None, float]:
