@@ -38,6 +38,11 @@ def processor_seconds(pid: int) -> float:
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
+def main_thread_seconds(pid: int) -> float:
+    """Return the time for which a running process's first thread has had a processor."""
+    return int(Path(f"/proc/{pid}/task/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
 def processor() -> str:
     """Return the name of this computer's CPU, and the number of cores that may be used."""
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())

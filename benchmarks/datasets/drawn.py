@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from benchmarks.datasets import scenes
+from benchmarks.datasets import bottles, scenes
 from benchmarks.datasets.images import save_image
 from benchmarks.datasets.pasting import paste
 from novelty_ros.io.annotations import LabelledBox, LabelledPicture
@@ -142,6 +142,19 @@ def _pets09(data: Path, _: Generator) -> None:
     (folder / "View_001.xml").write_text(CALIBRATION)
 
 
+def _bottles(data: Path, random: Generator) -> None:
+    (data / bottles.FOLDER).mkdir()
+    codec = cv2.VideoWriter.fourcc(*"mp4v")
+    video = cv2.VideoWriter(str(data / bottles.CLIP), codec, CLIP_FPS, (640, 360))
+    for _ in range(CLIP_FRAMES):
+        image = random.integers(170, 180, (360, 640, 3), np.uint8)
+        for x, y in bottles.POINTS:
+            cv2.rectangle(image, (x - 30, y - 100, 60, 180), (200, 90, 40), cv2.FILLED)
+        video.write(image)
+    video.release()
+    (data / bottles.COUNTS).write_text(f"first_frame,last_frame,bottles\n0,{CLIP_FRAMES - 1},3\n")
+
+
 def _mnist(data: Path, random: Generator) -> None:
     values = np.arange(120) % 10
     images = random.integers(0, 20, (len(values), 28, 28), np.uint8)
@@ -158,6 +171,7 @@ def _mnist(data: Path, random: Generator) -> None:
 
 
 _DRAWERS: dict[str, Callable[[Path, Generator], None]] = {
+    "bottles": _bottles,
     "coco128": _coco128,
     "cub200": _cub200,
     "eth80": _eth80,

@@ -48,14 +48,14 @@ def measure(run: Run) -> Measurements:
     rows: list[Row] = []
     for examples_per_label in run.size((10, 100), (2,)):
         store = run.new_folder() / "store.db"
-        _fill(store, labels, examples_per_label, load_backbone(run.backbone))
+        fill(store, labels, examples_per_label, load_backbone(run.backbone))
         size_gib = store.stat().st_size / 2**30
         rows.append((labels * examples_per_label, size_gib, *_costs(run, store, photos)))
         store.unlink()
     return {COSTS: rows}
 
 
-def _fill(path: Path, labels: int, examples_per_label: int, backbone: Backbone) -> None:
+def fill(path: Path, labels: int, examples_per_label: int, backbone: Backbone) -> None:
     """Add one lesson for each example, with a random embedding and crop of the real sizes."""
     random = np.random.default_rng(0)
     means = random.normal(size=(labels, backbone.dimensions))

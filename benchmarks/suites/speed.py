@@ -1,4 +1,4 @@
-"""Replay's speed and memory on three clips, against the plain node."""
+"""A whole replay of three clips, start-up included, against the plain node."""
 
 import os
 import time
@@ -12,34 +12,32 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.baselines.plain_node import PlainNode
+from benchmarks.commands import Cost, whole_replay
 from benchmarks.datasets import clips, pets09
 from benchmarks.embedding import load_backbone
 from benchmarks.lessons import teach
-from benchmarks.replaying import Replayed, learn_folder
+from benchmarks.replaying import learn_folder
 from benchmarks.resources import in_new_process, memory_mib
 from benchmarks.suite import Run, Suite
 from benchmarks.tables import Column, Measurements, Row, Table
-from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.inputs import open_recording
 from novelty_ros.learning.learner import Learner
-from novelty_ros.replay.config import ReplayConfig
-from novelty_ros.replay.session import ReplaySession
 from novelty_ros.store.lessons import Store
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Regions
 
 TAUGHT_VIEWS = 5
-PLAIN_NODE_STRIDE = 10
-"""The plain node treats each frame alone, so every tenth frame is enough to time it."""
+PLAIN_NODE_STRIDES = {clips.PEOPLE: 10, clips.FLASK: 40, clips.BOX: 80}
+"""The plain node treats each frame alone, so it is timed on one frame in so many."""
 
 SPEED = Table(
     "speed",
     Column("", "{clip}"),
-    Column("frames a second", "{fps:.1f}"),
-    Column("plain node", "{plain_fps:.2f}"),
-    Column("times", "{speed_up:.1f}"),
-    Column("p50, p99 of a frame", "{p50_ms:.0f}, {p99_ms:.0f} ms"),
-    Column("plain node", "{plain_p50_ms:.0f}, {plain_p99_ms:.0f} ms"),
+    Column("frames", "{frames:d}"),
+    Column("seconds", "{seconds:.1f}"),
+    Column("plain node", "{plain_s:.0f}"),
+    Column("times as fast", "{speed_up:.1f}"),
+    Column("in processor time", "{processor_speed_up:.1f}"),
     Column("peak memory", "{peak_mib:,.0f} MiB"),
     Column("plain node", "{plain_peak_mib:,.0f} MiB"),
 )
@@ -49,14 +47,8 @@ NAMING = Table(
     Column("plain node", "{plain_right:.1%}"),
 )
 
-
-class Playback(NamedTuple):
-    """The answers and the costs of one node on one clip."""
-
-    labels: dict[int, dict[Box, str | None]]
-    """The label of each box, by frame number from 1."""
-    seconds: list[float]
-    peak_mib: float
+Labels = dict[int, dict[Box, str | None]]
+"""The label of each box, by frame number from 1."""
 
 
 def measure(run: Run) -> Measurements:
@@ -64,16 +56,18 @@ def measure(run: Run) -> Measurements:
     rows: list[Row] = []
     flask = in_new_process(learn_folder, run, clips.flask_photos(run), Regions.OBJECTS)
     people = in_new_process(_teach_people, run)
-    for clip in (clips.PEOPLE, clips.FLASK, clips.BOX):
+    for clip in PLAIN_NODE_STRIDES:
         store, boxes = (people, "labelled boxes") if clip == clips.PEOPLE else (flask, "the search")
-        both = ours, plain = [in_new_process(play, run, clip, store) for play in (_ours, _plain)]
-        fps, plain_fps = (1 / np.mean(playback.seconds) for playback in both)
-        times_ms = 1000 * np.ravel([np.percentile(playback.seconds, [50, 99]) for playback in both])
-        memory = ours.peak_mib, plain.peak_mib
-        rows.append((f"{clip}, {boxes}", fps, plain_fps, fps / plain_fps, *times_ms, *memory))
+        ours, labels = _ours(run, clip, store)
+        plain, plain_labels = in_new_process(_plain, run, clip, store, len(labels))
+        times = ours.seconds, plain.seconds, *np.divide(plain, ours)[:2]
+        rows.append((f"{clip}, {boxes}", len(labels), *times, ours.peak_mib, plain.peak_mib))
         if clip == clips.PEOPLE:
-            asked = [box for box in _people(run) if not box.taught and box.frame in plain.labels]
-            right = [np.mean([p.labels[b.frame].get(b.box) == b.name for b in asked]) for p in both]
+            asked = [box for box in _people(run) if not box.taught and box.frame in plain_labels]
+            right = [
+                np.mean([given[box.frame].get(box.box) == box.name for box in asked])
+                for given in (labels, plain_labels)
+            ]
     return {SPEED: rows, NAMING: [right]}
 
 
@@ -105,36 +99,29 @@ def _teach_people(run: Run) -> Path:
     return path
 
 
-def _frames(run: Run, clip: str) -> Iterator[tuple[int, RecordedFrame]]:
-    if clip == clips.PEOPLE:
-        recording = clips.labelled_people(run)
-    else:
-        recording = open_recording(clips.path_of(run, clip))
-    return enumerate(recording.frames, start=1)
+def _ours(run: Run, clip: str, store: Path) -> tuple[Cost, Labels]:
+    given = ["--detections", run.data / pets09.LABELS, "--fps", pets09.FPS]
+    options = ["--store", store, *(given if clip == clips.PEOPLE else [])]
+    cost, frames = whole_replay(run, clips.path_of(run, clip), *options)
+    return cost, {
+        number: {Box(*found["box"]): found["label"] for found in frame["objects"]}
+        for number, frame in enumerate(frames, start=1)
+    }
 
 
-def _ours(run: Run, clip: str, store: Path) -> Playback:
-    boxes = str(run.data / pets09.LABELS) if clip == clips.PEOPLE else None
-    config = ReplayConfig(clips.path_of(run, clip), store, detections=boxes, backbone=run.backbone)
-    labels, seconds = {}, []
-    with ReplaySession(config) as session:
-        for number, frame in _frames(run, clip):
-            began = time.perf_counter()
-            scene = Replayed.of(session.stream.process(frame)).scene
-            seconds.append(time.perf_counter() - began)
-            labels[number] = {found.box: found.recognition.label for found in scene.objects}
-    return Playback(labels, seconds, memory_mib(os.getpid(), peak=True))
-
-
-def _plain(run: Run, clip: str, store: Path) -> Playback:
+def _plain(run: Run, clip: str, store: Path, frame_count: int) -> tuple[Cost, Labels]:
+    """Return what all the frames would cost, without start-up and decoding, and some labels."""
+    detects = clip != clips.PEOPLE
     with closing(Store(store)) as opened:
-        node = PlainNode(Learner(opened).model, detects=clip != clips.PEOPLE, backbone=run.backbone)
-    labels, seconds = {}, []
-    for number, frame in islice(_frames(run, clip), 0, None, PLAIN_NODE_STRIDE):
-        began = time.perf_counter()
+        node = PlainNode(Learner(opened).model, detects=detects, backbone=run.backbone)
+    recording = open_recording(clips.path_of(run, clip)) if detects else clips.labelled_people(run)
+    labels, times = {}, []
+    for number, frame in islice(enumerate(recording.frames, 1), 0, None, PLAIN_NODE_STRIDES[clip]):
+        began = time.perf_counter(), time.process_time()
         labels[number] = node.process(frame)
-        seconds.append(time.perf_counter() - began)
-    return Playback(labels, seconds, memory_mib(os.getpid(), peak=True))
+        times.append(np.subtract((time.perf_counter(), time.process_time()), began))
+    seconds, processor_s = frame_count * np.mean(times, axis=0)
+    return Cost(seconds, processor_s, memory_mib(os.getpid(), peak=True)), labels
 
 
 SUITE = Suite(measure, (SPEED, NAMING), datasets=("pets09",), tuned=clips.CLIP_TUNING)
