@@ -4,6 +4,8 @@ Each subcommand is in the module of the same name. Only the one that is run is i
 `novelty --help` loads nothing slow.
 """
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -32,6 +34,7 @@ COMMANDS = {
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. A NoveltyError or OSError is printed as one line, with exit status 1."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    atexit.register(gc.freeze)  # The last collection would only scan all of torch's objects.
     app = typer.Typer(
         help='Perception that says "I don\'t know", learns while it runs, and checks rules.',
         no_args_is_help=True,

@@ -1,5 +1,8 @@
 """Load the networks late. Importing torch takes seconds, and a mistake should be reported first."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from novelty_ros.config.settings import PerceptionSettings
@@ -13,9 +16,10 @@ if TYPE_CHECKING:
 
 def load_engine(settings: PerceptionSettings, store: Store | None = None) -> "InferenceEngine":
     """Load the networks. Raises NoveltyError if the store was made with another backbone."""
-    from novelty_ros.models.engine import InferenceEngine
+    with _garbage_collection_paused():
+        from novelty_ros.models.engine import InferenceEngine
 
-    engine = InferenceEngine.load(settings)
+        engine = InferenceEngine.load(settings)
     if store and (space := store.space()):
         engine = with_weights_of(space, engine, settings)
         store.check_space(engine.backbone.space)
@@ -44,3 +48,15 @@ def with_weights_of(
             f"loaded; get them with `novelty fetch --backbone {backbone}`, or move the store to "
             f"this computer's with `novelty store reembed --backbone {settings.backbone}`"
         ) from error
+
+
+@contextmanager
+def _garbage_collection_paused() -> Iterator[None]:
+    """Importing torch leaves no garbage, but would have its objects scanned again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
