@@ -105,7 +105,15 @@ def measure(run: Run) -> Measurements:
 def _with_networks(run: Run, inputs: Inputs, store: Path) -> Iterator[Command]:
     crops, objects = ["--store", run.scratch / "crops.db"], ["--store", store]
     search = ["--regions", "objects", *objects]
-    replay = ["replay", inputs.clip, "--detections", inputs.crowd, "--out", run.new_folder(), *crops]
+    replay = [
+        "replay",
+        inputs.clip,
+        "--detections",
+        inputs.crowd,
+        "--out",
+        run.new_folder(),
+        *crops,
+    ]
     commands: dict[str, list[object]] = {
         "`learn`, 50 whole pictures": ["learn", inputs.many, *crops],
         "`learn`, 2 photos with boxes": ["learn", inputs.teach, *objects],

@@ -72,7 +72,10 @@ class _CostModel:
     """Scores all tracks against all observations of one frame. Costs are (tracks, observations)."""
 
     def __init__(
-        self, tracks: Sequence[Track], observations: Sequence[Observation], tuning: AssociationTuning
+        self,
+        tracks: Sequence[Track],
+        observations: Sequence[Observation],
+        tuning: AssociationTuning,
     ) -> None:
         self._tracks, self._observations, self._tuning = tracks, observations, tuning
         first = observations[0]
@@ -100,7 +103,11 @@ class _CostModel:
         appearance = self._box_cost(size_change) + self._colour_cost()
         may_jump = np.zeros(appearance.shape, bool)
         for row, track in enumerate(self._tracks):
-            if embeddings is not None and track.gallery and track.embedded_lighting == self._lighting:
+            if (
+                embeddings is not None
+                and track.gallery
+                and track.embedded_lighting == self._lighting
+            ):
                 distance = track.gallery.distance(embeddings)
                 drift = track.gallery.drift(embeddings)
                 appearance[row] += self._embedding_cost(track, distance, drift, size_change[row])

@@ -233,6 +233,8 @@ def _visible_part(box: Box, previous: Box, image: Box) -> Box:
     edges, sides = ((b.left, b.top, b.right, b.bottom) for b in (image, box))
     left, top, right, bottom = (
         edge if was_on_edge else side
-        for edge, side, was_on_edge in zip(edges, sides, previous.edges_touching(image), strict=True)
+        for edge, side, was_on_edge in zip(
+            edges, sides, previous.edges_touching(image), strict=True
+        )
     )
     return Box(left, top, right - left, bottom - top).intersection(image)

@@ -96,6 +96,19 @@ def test_a_still_scene_costs_almost_nothing(regions):
     assert camera.work["detections"] == (regions == "objects")
 
 
+def test_a_given_box_that_moves_on_and_always_flickers_is_embedded_once():
+    """Its usual step is its own, and not that of the still background where it was embedded."""
+    camera, random = CountingCamera("detections"), np.random.default_rng(0)
+    for number in range(80):
+        shown = frame(number / FPS, [Part(20 + 7 * number)])
+        left, top, width, height = map(int, shown.detections[0].box)
+        legs = shown.image[top + 8 : top + height, left : left + width]
+        legs[:] = np.roll(np.repeat([60, 190] * 3, 5), random.integers(10))[:, None]
+        recorded = RecordedFrame(shown.stamp, 0, shown.image.copy, detections=shown.detections)
+        camera.runner.process(recorded)
+    assert camera.work["embeddings"] == 1
+
+
 def test_only_what_has_changed_is_searched():
     camera = CountingCamera("objects")
     camera.labels(Part(50), Part(300, 1))

@@ -77,8 +77,8 @@ class Harness:
     def on_broken_frame(self, error, announced):
         self.broken.append(str(error))
 
-    def show(self, camera, thing, decode=None):
-        self.now += 1
+    def show(self, camera, thing, decode=None, after_s=1):
+        self.now += after_s
         frame = RecordedFrame(ns(self.now), 0, decode or (lambda: picture(thing)))
         self.runner.add_frame(camera, frame)
 
@@ -105,6 +105,25 @@ def test_a_scene_waits_for_its_own_inference():
     assert harness.scenes == []
     harness.finish_work()
     assert harness.scenes == [("front", "thing 1")]
+
+
+@pytest.mark.parametrize(
+    ("period_s", "inference_s", "waits"), [(0.03, 0.1, False), (0.1, 0.05, True), (0.2, 1, True)]
+)
+def test_a_scene_does_not_wait_if_a_stream_outruns_the_networks(period_s, inference_s, waits):
+    harness = Harness()
+    harness.show("front", 1)
+    harness.now += inference_s
+    harness.finish_work()
+    for _ in range(12):
+        harness.show("front", 1, after_s=period_s)
+        while harness.busy:
+            harness.finish_work()
+    harness.scenes.clear()
+    harness.show("front", 2, after_s=period_s)
+    assert harness.scenes == ([] if waits else [("front", "pending")])
+    harness.finish_work()
+    assert harness.scenes == [("front", "thing 2" if waits else "pending")]
 
 
 def test_frames_do_not_queue_and_all_cameras_share_one_batch():

@@ -9,8 +9,9 @@ from samples import ns, view
 
 from novelty_ros.io.frame import Frame
 from novelty_ros.models.request import InferenceResult
+from novelty_ros.tracking.gallery import AppearanceGallery
 from novelty_ros.tracking.optical_flow import OpticalFlow
-from novelty_ros.types.box import Box
+from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import View
 from novelty_ros.types.scene import State
 
@@ -54,8 +55,72 @@ def test_the_box_of_an_object_that_was_taken_away_stays_where_it_was(seed):
     with_object[330:390, 290:350] += random.integers(0, 20, (60, 60, 1), np.uint8)
     box = Box(260, 300, 120, 120)
     before, after = OpticalFlow(with_object), OpticalFlow(table)
-    (moved,) = after.propagate(before, [box], after.camera_shift_since(before))
-    assert moved == pytest.approx(box, abs=3)
+    (shift,) = after.box_shifts_since(before, [box], after.camera_shift_since(before))
+    assert shift == pytest.approx([0, 0], abs=3)
+
+
+class SlidingPart:
+    """A noisy camera with the built-in search. It sees one textured part on a plain table."""
+
+    def __init__(self, size):
+        self.random, self.size, self.frames = np.random.default_rng(0), size, 0
+        self.pipeline = DrawnCamera(regions="objects").pipeline
+        self.side = size[1] // 4
+        pattern = self.random.integers(60, 200, (12, 12, 3), np.uint8)
+        self.part = cv2.resize(pattern, (self.side, self.side))
+        self.noise = self.random.integers(0, 6, (3, *size[::-1], 3), np.uint8)
+
+    def show(self, left):
+        self.frames += 1
+        place = np.array([[1, 0, left], [0, 1, 100]], float)
+        image = cv2.warpAffine(self.part, place, self.size, borderValue=(220, 220, 220))
+        self.pipeline.step(Frame(ns(self.frames / 30), image + self.noise[self.frames % 3]))
+
+    def find(self, request, *lefts):
+        boxes = [Detection(Box(left, 100, self.side, self.side), score=0.9) for left in lefts]
+        self.pipeline.apply(request, InferenceResult([(box, view(0)) for box in boxes]))
+
+    @property
+    def lefts(self):
+        return [found.box.left for found in self.pipeline.scene().objects]
+
+
+@pytest.mark.parametrize("size", [(640, 480), (1920, 1080)])
+@pytest.mark.parametrize("px_per_frame", [0, 0.05, 3])
+def test_a_box_follows_any_slow_motion_and_ignores_noise(size, px_per_frame):
+    camera = SlidingPart(size)
+    camera.show(100)
+    camera.find(camera.pipeline.request(), 100)
+    for frame in range(1, 61):
+        camera.show(100 + px_per_frame * frame)
+    tolerance = size[0] / 640 * (0.3 + px_per_frame / 2) if px_per_frame else 0
+    assert camera.lefts == pytest.approx([100 + 60 * px_per_frame], abs=tolerance)
+
+
+def test_a_late_result_takes_over_the_motion_that_was_measured_meanwhile(monkeypatch):
+    camera = SlidingPart((640, 480))
+    camera.show(100)
+    camera.find(camera.pipeline.request(), 100)
+    camera.show(102)
+    request = camera.pipeline.request()
+    for frame in range(2, 31):
+        camera.show(100 + 2 * frame)
+    monkeypatch.delattr(cv2, "calcOpticalFlowPyrLK")
+    camera.find(request, 105)
+    assert camera.lefts == pytest.approx([163], abs=1)
+
+
+def test_only_an_unusual_step_between_embeddings_suggests_a_swap():
+    def count_after(*angles):
+        gallery = AppearanceGallery(radius=1)
+        for stamp, angle in enumerate(angles):
+            embedding = np.array([math.cos(angle), math.sin(angle)], np.float32)
+            gallery.add(View(embedding, b""), stamp, whole=True, changed=False)
+        return gallery.count_since_change
+
+    assert count_after(0, 0.1, 0.2, 0.8) == 1
+    assert count_after(0, 0.6, 0, 0.6) == 3
+    assert count_after(0, 0.6, 0, 1.2) == 1
 
 
 @pytest.mark.parametrize("regions", ["objects", "detections", "frame"])
