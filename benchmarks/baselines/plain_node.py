@@ -10,13 +10,23 @@ from novelty_ros.learning.model import Model, recognise
 from novelty_ros.models.backbone import Backbone
 from novelty_ros.models.detector import Detector
 from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.models.weights import load_network
 from novelty_ros.models.window import SearchNetworks
 from novelty_ros.pipeline.single_picture import find_objects
 from novelty_ros.types.box import Box
 
 
+class EagerBackbone(Backbone):
+    """The backbone as timm runs it in float32, with no packed weights."""
+
+    def __init__(self, name: str, device: str) -> None:
+        super().__init__(name, device, torch.float32)
+        self._network = load_network(name)
+        self._network.module.to(self.device)
+
+
 class PlainNode:
-    """Runs the networks on every frame, in eager float32 torch.
+    """Runs the networks on every frame, in float32.
 
     It tracks nothing and checks no rule, which only makes it faster. If it `detects`, it searches
     all of each frame. Otherwise it uses the boxes that come with the frame.
@@ -31,7 +41,7 @@ class PlainNode:
         device: str = "cpu",
     ) -> None:
         self._model, self._settings = model, PerceptionSettings(backbone=backbone, device=device)
-        network = Backbone(backbone, device, torch.float32)
+        network = EagerBackbone(backbone, device)
         self._engine = InferenceEngine(network)
         if detects:
             detector = Detector(self._settings.detector, device, torch.float32)

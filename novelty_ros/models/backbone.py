@@ -16,8 +16,7 @@ from novelty_ros.models.colour_histogram import colour_histogram
 from novelty_ros.models.crops import Crop, Picture, resize_crops
 from novelty_ros.models.device import choose_device, choose_precision
 from novelty_ros.models.radius import object_radius
-from novelty_ros.models.weight_packing import pack_linear_weights
-from novelty_ros.models.weights import Network, load_network
+from novelty_ros.models.weights import Network, load_frozen
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import EmbeddingSpace, View
@@ -40,9 +39,7 @@ class Backbone:
         self.crop_margin = tuning.embedding.crop_margin
         self.device = choose_device(device)
         self.precision = precision or choose_precision(self.device)
-        self._network = load_network(name, tuning=tuning)
-        self._module = self._network.module.to(self.device, self.precision)
-        pack_linear_weights(self._module)
+        self._network = load_frozen(name, self.device, self.precision, tuning)
         self.space = embedding_space(
             self._network,
             self._network.source,
@@ -96,7 +93,7 @@ class Backbone:
         try:
             size = self._tuning.batch_size(self.device.type)
             batches = (crops[start : start + size] for start in range(0, len(crops), size))
-            features = torch.cat([self._module(self._inputs(batch)) for batch in batches])
+            features = torch.cat([self._network.module(self._inputs(batch)) for batch in batches])
         except torch.cuda.OutOfMemoryError as error:
             raise BrokenFrameError(f"the GPU has no memory for {len(crops)} boxes") from error
         if not features.isfinite().all():

@@ -3,9 +3,10 @@
 import cv2
 import numpy as np
 import torch
-from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from novelty_ros.types.arrays import Pixels
+
+IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def resized(image: Pixels, width: int, height: int) -> Pixels:
@@ -17,5 +18,5 @@ def resized(image: Pixels, width: int, height: int) -> Pixels:
 def imagenet_input(images: Pixels, device: torch.device, precision: torch.dtype) -> torch.Tensor:
     """Convert images, (images, height, width, 3), to a normalised batch with channels first."""
     pixels = torch.tensor(images, device=device).float()
-    mean, std = 255 * pixels.new_tensor([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD])
+    mean, std = 255 * pixels.new_tensor([IMAGENET_MEAN, IMAGENET_STD])
     return pixels.sub(mean).div(std).permute(0, 3, 1, 2).to(precision)

@@ -1,28 +1,34 @@
-"""Loads and saves timm networks. Only safetensors files are read, never a pickle."""
+"""Loads and saves timm networks. Only safetensors files are read, never a pickle.
+
+timm takes seconds to import, and the default backbone runs without it. So it is imported late.
+"""
 
 import hashlib
 import json
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import timm
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
-from timm.models import get_pretrained_cfg
 
 from novelty_ros.config.documents import expand_path
+from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.config.tuning.models import BackboneTuning
 from novelty_ros.errors import NoveltyError
+from novelty_ros.models.dinov2 import Dinov2
 from novelty_ros.models.hub import (
     PINNED_REVISIONS,
     cached_revisions,
     check_files,
     fetch_model_files,
 )
-from novelty_ros.models.timm_internals import use_class_token_block
+from novelty_ros.models.inputs import IMAGENET_MEAN, IMAGENET_STD
+from novelty_ros.models.layers import Weights
+from novelty_ros.models.weight_packing import pack_linear_weights
 from novelty_ros.types.embeddings import EmbeddingSpace
 
 WEIGHTS_FILE = "model.safetensors"
@@ -30,7 +36,7 @@ WEIGHTS_FILE = "model.safetensors"
 
 @dataclass(frozen=True)
 class Network:
-    """A timm network without its classifier, and the description of its input."""
+    """A network without its classifier, and the description of its input."""
 
     module: torch.nn.Module
     weights_hash: str
@@ -51,6 +57,32 @@ class Network:
         return pixels.sub(mean).div(std)
 
 
+class _ClassFeatures(torch.nn.Module):
+    """DINOv2 as a module that gives each image's feature."""
+
+    def __init__(self, network: Dinov2) -> None:
+        super().__init__()
+        self._network = network
+
+    def forward(self, pixels: torch.Tensor) -> torch.Tensor:
+        return self._network.class_features(pixels)
+
+
+def load_frozen(
+    backbone: str, device: torch.device, precision: torch.dtype, tuning: BackboneTuning
+) -> Network:
+    """Load a network onto a device, for inference only."""
+    if not _is_default(backbone):
+        network = load_network(backbone, tuning=tuning)
+        pack_linear_weights(network.module.to(device, precision))
+        return network
+    with _naming_the_backbone(backbone):
+        tensors = load_file(weights_file(backbone))
+        module = _ClassFeatures(Dinov2(Weights(tensors, device, precision)))
+    inputs = tuning.reduced_size_px, IMAGENET_MEAN, IMAGENET_STD
+    return Network(module, _hash_weights(tensors), *inputs, 0.0, {}, backbone)
+
+
 def load_network(
     backbone: str, size: int | None = None, tuning: BackboneTuning = BackboneTuning()
 ) -> Network:
@@ -58,12 +90,16 @@ def load_network(
 
     `size` overrides the side of its input, in pixels.
     """
+    import timm
+
+    from novelty_ros.models.timm_internals import use_class_token_block
+
     folder = expand_path(backbone)
-    try:
+    with _naming_the_backbone(backbone):
         name, config, weights = (
             _locate_in_folder(folder) if folder.is_dir() else _locate_by_name(backbone)
         )
-        weights_hash = _hash_weights(weights)
+        weights_hash = _hash_weights(load_file(weights))
         native_size = config["input_size"][-1]
         keeps_size = native_size <= tuning.max_native_size_px or "novelty_reach" in config
         size = size or (native_size if keeps_size else tuning.reduced_size_px)
@@ -82,13 +118,12 @@ def load_network(
         is_fixed = folder.is_dir() or PINNED_REVISIONS.get(config["hf_hub_id"]) == commit
         source = backbone if is_fixed else f"{backbone.partition('@')[0]}@{commit}"
         return Network(module.eval(), weights_hash, size, mean, std, reach, arguments, source)
-    except (OSError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise NoveltyError(f"cannot load the backbone {backbone}: {cause}") from error
 
 
 def weights_file(backbone: str) -> Path:
     """Return the file with a backbone's weights, and fetch it if necessary."""
+    if _is_default(backbone):
+        return _fetch_weights(f"timm/{DEFAULT_BACKBONE}", backbone)
     folder = expand_path(backbone)
     return (_locate_in_folder(folder) if folder.is_dir() else _locate_by_name(backbone))[2]
 
@@ -104,7 +139,7 @@ def revision_for(backbone: str, space: EmbeddingSpace) -> str | None:
     # The cache may have the weights under another commit, and format 3 records no commit.
     for weights in cached_revisions(_hub_config(name)["hf_hub_id"], WEIGHTS_FILE):
         with suppress(OSError, SafetensorError):  # A damaged file is not the one.
-            if _hash_weights(weights) == space.weights_hash:
+            if _hash_weights(load_file(weights)) == space.weights_hash:
                 return f"{name}@{weights.parent.name}"
     return space.backbone if commit else None
 
@@ -138,14 +173,19 @@ def _locate_in_folder(folder: Path) -> tuple[str, dict[str, Any], Path]:
 def _locate_by_name(backbone: str) -> tuple[str, dict[str, Any], Path]:
     name, at, revision = backbone.partition("@")
     config = _hub_config(name)
-    repository = f"{config['hf_hub_id']}{at}{revision}"
-    folder = fetch_model_files(repository, [WEIGHTS_FILE], f"the backbone {backbone}")
-    return _timm_name(name), config, folder / WEIGHTS_FILE
+    weights = _fetch_weights(f"{config['hf_hub_id']}{at}{revision}", backbone)
+    return _timm_name(name), config, weights
+
+
+def _fetch_weights(repository: str, backbone: str) -> Path:
+    return fetch_model_files(repository, [WEIGHTS_FILE], f"the backbone {backbone}") / WEIGHTS_FILE
 
 
 def _hub_config(backbone: str) -> dict[str, Any]:
+    from timm.models import get_pretrained_cfg, is_model
+
     name = _timm_name(backbone)
-    config = get_pretrained_cfg(name) if timm.is_model(name) else None
+    config = get_pretrained_cfg(name) if is_model(name) else None
     if config is None or not config.hf_hub_id:
         raise NoveltyError(
             f"the backbone {backbone} is neither a folder nor a pretrained timm model; "
@@ -158,10 +198,23 @@ def _timm_name(backbone: str) -> str:
     return backbone.removeprefix("timm/")
 
 
-def _hash_weights(weights: Path) -> str:
+def _is_default(backbone: str) -> bool:
+    return _timm_name(backbone) == DEFAULT_BACKBONE and not expand_path(backbone).is_dir()
+
+
+@contextmanager
+def _naming_the_backbone(backbone: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise NoveltyError(f"cannot load the backbone {backbone}: {cause}") from error
+
+
+def _hash_weights(tensors: Mapping[str, torch.Tensor]) -> str:
     """Return a hash of the tensors, which unlike the file's hash survives saving them again."""
     digest = hashlib.sha256()
-    for name, tensor in sorted(load_file(weights).items()):
+    for name, tensor in sorted(tensors.items()):
         digest.update(name.encode())
         digest.update(tensor.flatten().view(torch.uint8).numpy().data)
     return digest.hexdigest()

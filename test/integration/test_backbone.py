@@ -16,6 +16,7 @@ from novelty_ros.detection.cropping import crop_window
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.models.backbone import Backbone
+from novelty_ros.models.hub import PINNED_REVISIONS
 from novelty_ros.models.weights import load_network
 from novelty_ros.types.box import Box
 
@@ -52,6 +53,14 @@ def test_the_shortened_network_answers_as_timms_own():
     with torch.inference_mode():
         assert shortened.forward_features(images).shape == (2, 1, 384)
         torch.testing.assert_close(shortened(images), whole.eval()(images), atol=1e-3, rtol=0)
+
+
+def test_the_default_backbone_embeds_as_it_does_through_timm(cup):
+    """A name with a revision is loaded by timm, as the default was for the released stores."""
+    pinned = f"{DEFAULT_BACKBONE}@{PINNED_REVISIONS[f'timm/{DEFAULT_BACKBONE}']}"
+    ours, timms = (Backbone(name, precision=torch.float32) for name in (DEFAULT_BACKBONE, pinned))
+    assert (ours.space, ours.space.radius) == (timms.space, timms.space.radius)
+    np.testing.assert_allclose(ours.embed_whole(cup[0]), timms.embed_whole(cup[0]), atol=1e-4)
 
 
 def test_a_folder_gives_the_same_backbone_as_its_name(backbones, cup, tmp_path):

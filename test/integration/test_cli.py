@@ -122,6 +122,13 @@ def run_without(modules, *arguments):
     )
 
 
+def test_the_default_backbone_needs_none_of_the_slow_imports(tmp_path, cup):
+    save(tmp_path / "photos/flask/0.png", cup[0])
+    slow = ["timm", "torchvision", "transformers", "torch._dynamo"]
+    done = run_without(slow, "learn", tmp_path / "photos", "--store", tmp_path / "store.db")
+    assert done.returncode == 0, done.stderr
+
+
 def test_help_loads_nothing_slow():
     assert "replay" in run_without(["torch", "numpy", "pydantic"], "--help").stdout
 
