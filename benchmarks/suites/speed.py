@@ -1,4 +1,4 @@
-"""A whole replay of three clips, start-up included, against the plain node."""
+"""Whole replays, with given boxes and with the search, against the plain node."""
 
 import os
 import time
@@ -27,7 +27,7 @@ from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Regions
 
 TAUGHT_VIEWS = 5
-PLAIN_NODE_STRIDES = {clips.PEOPLE: 10, clips.FLASK: 40, clips.BOX: 80}
+PLAIN_NODE_STRIDES = {clips.PEOPLE: 10, clips.FLASK: 40}
 """The plain node treats each frame alone, so it is timed on one frame in so many."""
 
 SPEED = Table(

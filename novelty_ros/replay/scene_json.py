@@ -1,10 +1,12 @@
 """Convert objects, scenes and verdicts to the JSON that `classify` and `replay` write."""
 
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 from novelty_ros.pipeline.photo_scenes import InspectedPhoto
 from novelty_ros.pipeline.stream import FrameResult
+from novelty_ros.types.mask import Mask
 from novelty_ros.types.scene import Estimate, Recognition, SceneObject
 from novelty_ros.types.time import SECOND
 
@@ -27,7 +29,7 @@ def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
         "why_unmeasured": found.location.why_not,
         "pixel_velocity": found.pixel_velocity,
         "jump": found.jump and found.jump._asdict(),
-        "mask": found.mask and found.mask.to_coco(),
+        "mask": found.mask and _mask_json(found.mask),
     }
 
 
@@ -61,6 +63,11 @@ def photo_json(photo: InspectedPhoto) -> dict[str, Any]:
             object_json(found, camera=None) for found in photo.scene.background_objects
         ],
     }
+
+
+@lru_cache(maxsize=64)  # A still object has the same mask in every frame.
+def _mask_json(mask: Mask) -> dict[str, Any]:
+    return mask.to_coco()
 
 
 def _recognition_json(recognition: Recognition) -> dict[str, Any]:
