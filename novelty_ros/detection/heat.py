@@ -77,11 +77,17 @@ class HeatMap:
         A patch deserves a prompt if it is not background, and either its feature differs from the
         border's or it has a spot of another colour.
         """
-        stands_out = (self.spots.contrast > 0) | (self.surface < self._tuning.surface_similarity)
-        wanted = stands_out & (self.familiarity < self._tuning.familiar_similarity)
+        wanted = self._unlike_the_surface() & (self.familiarity < self._tuning.familiar_similarity)
         priority = 1 - np.maximum(self.surface, self.familiarity) + self.spots.contrast
         priority += self.spots.boxes[..., 2] > 0  # A small spot by itself is most likely a part.
         return np.asarray(priority * wanted, np.float32)
+
+    def is_occupied(self) -> Flags:
+        """Return where any prompt may be needed. Elsewhere there is only the bare surface."""
+        return self._unlike_the_surface() | (self.heat > self._tuning.min_heat)
+
+    def _unlike_the_surface(self) -> Flags:
+        return (self.spots.contrast > 0) | (self.surface < self._tuning.surface_similarity)
 
     @cached_property
     def is_known_place(self) -> bool:

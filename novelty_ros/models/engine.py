@@ -1,6 +1,6 @@
 """The inference engine, which runs the networks for all cameras."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -62,24 +62,10 @@ class InferenceEngine:
         """Return a result for each request. The detector and the backbone run on one batch."""
         pictures = [Picture(request.frame.image) for request in requests]
         searches = list(map(self.start_search, requests))
-        to_detect = [
-            Crop(picture, search.focus, margin=0)
-            for request, picture, search in zip(requests, pictures, searches, strict=True)
-            if search and request.searches
-        ]
-        proposals = iter(
-            self.detector.detect_batch(to_detect) if self.detector and to_detect else ()
-        )
-        plans: list[list[PlannedBox]] = []
-        refusals: dict[int, str] = {}
-        for index, (request, search) in enumerate(zip(requests, searches, strict=True)):
-            try:
-                plans.append(self._plan(request, search, proposals))
-            except TooManyBoxesError as error:
-                plans.append([])
-                refusals[index] = str(error)
-            except torch.cuda.OutOfMemoryError as error:
-                raise BrokenFrameError("the GPU has no memory for the search") from error
+        try:
+            plans, refusals = self._plan_all(requests, pictures, searches)
+        except torch.cuda.OutOfMemoryError as error:
+            raise BrokenFrameError("the GPU has no memory for the search") from error
         crops = [
             Crop(picture, planned.detection.box)
             for picture, plan in zip(pictures, plans, strict=True)
@@ -117,17 +103,29 @@ class InferenceEngine:
         frame = Window(self.networks, request.frame.image, changed=_to_examine(request))
         return Search(frame, request.model, settled)
 
-    def _plan(
-        self, request: InferenceRequest, search: Search | None, detected: Iterator[list[Detection]]
-    ) -> list[PlannedBox]:
-        """Return the frame's boxes. A search takes the next of the detector's results."""
-        if not (search and request.searches):
-            return [PlannedBox(one.detection, one.view) for one in request.tracked]
-        proposals = next(detected)
-        found = search.run([box for box in proposals if not box.low_confidence])
-        found += [box for box in proposals if box.low_confidence]
-        region_filter, tuning = request.region_filter, self.tuning.merge
-        return merge_tracked(found, request.tracked, region_filter, request.frame, tuning)
+    def _plan_all(
+        self,
+        requests: Sequence[InferenceRequest],
+        pictures: Sequence[Picture],
+        searches: Sequence[Search | None],
+    ) -> tuple[list[list[PlannedBox]], dict[int, str]]:
+        """Return each frame's boxes, and by its index the reason why a frame has none."""
+        due = {n: search for n, search in enumerate(searches) if search and requests[n].searches}
+        parts = {n: Crop(pictures[n], s.focus, margin=0) for n, s in due.items() if s.focus}
+        batch = self.detector.detect_batch([*parts.values()]) if self.detector and parts else []
+        detected, refusals = dict(zip(parts, batch, strict=True)), {}
+        plans = [[PlannedBox(t.detection, t.view) for t in request.tracked] for request in requests]
+        for index, search in due.items():
+            request, proposals = requests[index], detected.get(index, [])
+            found = search.run([box for box in proposals if not box.low_confidence])
+            found += [box for box in proposals if box.low_confidence]
+            try:
+                plans[index] = merge_tracked(
+                    found, request.tracked, request.region_filter, request.frame, self.tuning.merge
+                )
+            except TooManyBoxesError as error:
+                plans[index], refusals[index] = [], str(error)
+        return plans, refusals
 
     def _with_cutout(
         self, view: View, detection: Detection, image: Pixels, search: Search | None

@@ -7,6 +7,7 @@ lessons, and one mask is chosen for each object. docs/methods.md has the details
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import combinations, islice
 
 from novelty_ros.detection.heat import HeatMap, mean_within
@@ -37,20 +38,23 @@ class Search:
         self._settled = _masks_of_objects(settled)
         self._proposals = Proposals(model, self._settled, self._tuning)
 
-    @property
-    def focus(self) -> Box:
-        """The part of the frame in which objects are sought."""
-        return self._frame.focus
+    @cached_property
+    def focus(self) -> Box | None:
+        """The part of the frame in which objects are sought. None if all that is new is bare."""
+        return self._frame.focus if self._frame.narrow_focus(self._heat) else None
+
+    @cached_property
+    def _heat(self) -> HeatMap:
+        return self._frame.heat(self._bank)
 
     def run(self, named: Sequence[Detection]) -> list[Detection]:
         """Return the frame's objects, each with a mask. `named` are the detector's confident boxes.
 
         Each new one is in the result once: as an object's class, as an object, or as background.
         """
-        frame, tuning = self._frame, self._tuning.selection
+        frame, heat, tuning = self._frame, self._heat, self._tuning.selection
         settled, named = with_classes(self._unchanged, named, tuning)
         named = [detection for detection in named if frame.has_changed_in(detection.box)]
-        heat = frame.heat(self._bank)
         self._find_small(frame, heat)
         frame.expect(detection.box for detection in named)
         outlined = [self._outline(detection, heat) for detection in named]
@@ -86,7 +90,8 @@ class Search:
             if (inside & is_warm & self._open_patches(window)).any():
                 closer_heat = part.heat(self._bank)
                 self._find_small(part, closer_heat)
-                self._find_taught(part, closer_heat)
+                if part.narrow_focus(closer_heat):
+                    self._find_taught(part, closer_heat)
 
     def _find_taught(self, window: Window, heat: HeatMap) -> None:
         """Prompt with the box around each hot area, and then at the hottest uncovered patches."""

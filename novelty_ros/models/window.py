@@ -78,8 +78,6 @@ class Window:
         self._shape = grid_shape(self._pixels, self._patch_count)
         self.focus = self.box
         """The part that the segmenter sees."""
-        if changed and (part := changed.clipped_to(self.box)).area:
-            self.focus = focus_on(part.box, self.box, networks.tuning.zoom)
         self._parts: dict[Box, Window] = {}
         self._expected: Iterator[Point | Box] = iter(())
         self._decoded: dict[Point | Box, list[Outline]] = {}
@@ -102,6 +100,17 @@ class Window:
     def has_changed_in(self, box: Box) -> bool:
         """Return whether any part of a box has changed."""
         return not self._changed or bool(self._changed.clipped_to(box).area)
+
+    def narrow_focus(self, heat: HeatMap) -> bool:
+        """Have the segmenter see only the things that have changed. Return whether any have."""
+        if not self._changed:
+            return True
+        wanted = self.changed_patches & heat.is_occupied()
+        if not wanted.any():
+            return False
+        around = self.box_in_pixels(Box(*cv2.boundingRect(wanted.astype(np.uint8))))
+        self.focus = focus_on(around, self.box, self.networks.tuning.zoom)
+        return True
 
     def heat(self, bank: PatchBank) -> HeatMap:
         """Compare the patches with those of the lessons."""

@@ -262,7 +262,7 @@ class CameraPipeline:
                 if changed[self._cells(track, changed)].any()
                 or not track.last.detection.score
                 or self._scheduler.is_uncertain(track)
-                or not self._scheduler.is_still(track)
+                or not (self._scheduler.is_still(track) and self._scheduler.reusable_view(track))
             ]
             for track in due:
                 changed[self._cells(track, changed)] = True
