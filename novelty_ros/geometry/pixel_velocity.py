@@ -23,10 +23,16 @@ class Waypoint(NamedTuple):
     covariance: Doubles | None = None
 
 
-class _LineFit(NamedTuple):
-    velocity: Doubles
-    squared_residuals: Doubles
-    variance: float
+class _LineFits(NamedTuple):
+    """Constant velocities that were fitted to paths. The first axis of each array is the path."""
+
+    velocities: Doubles
+    errors: Doubles
+    """The standard deviation of each speed."""
+    variances: Doubles
+    """The variance of a centre around the line."""
+    deleted_residuals: Doubles
+    """For each waypoint, how much the sum of the squared residuals falls without it."""
 
 
 def slope(stamps: Sequence[int], points: Doubles, tuning: PixelVelocityTuning) -> Doubles | None:
@@ -48,24 +54,44 @@ def box_velocity(
     The velocity is None if the path spans too little time.
     """
     path = path[-max(_count_in_window(path, tuning), 2) :]
-    stamps, centres = [point.stamp for point in path], np.array([p.box.centre for p in path])
-    if _is_too_short(stamps, tuning):
+    if _is_too_short([point.stamp for point in path], tuning):
         return None, 0.0
-    seconds = _centred_seconds(stamps)
-    prior_variance = tuning.prior_centre_std**2 * path[-1].box.area
-    fit = _fit_line(seconds, centres, prior_variance)
-    if len(path) > 3:
+    samples = np.array([[(point.stamp - path[0].stamp, *point.box.centre) for point in path]])
+    velocities, errors = box_velocities(samples, np.array([path[-1].box.area]), tuning)
+    x, y = velocities[0].tolist()
+    return (x, y), float(errors[0])
+
+
+def box_velocities(
+    samples: Doubles, areas: Doubles, tuning: PixelVelocityTuning
+) -> tuple[Doubles, Doubles]:
+    """Return what `box_velocity` does for many paths of one length, as (paths, 2) and (paths,).
+
+    `samples` is (paths, waypoints, 3): the time in nanoseconds, and the centre's x and y. Each path
+    must span enough time. `areas` are those of the latest boxes.
+    """
+    relative = samples - samples[:, :1]
+    seconds, centres = relative[..., 0] / SECOND, relative[..., 1:]
+    prior_variances, length = tuning.prior_centre_std**2 * areas, seconds.shape[1]
+    fit = _fit_lines(seconds, centres, prior_variances)
+    velocities, errors = fit.velocities, fit.errors
+    if length > 3:
         # One outlier would tilt the line for as long as it is in the window.
-        leverage = 1 / len(path) + seconds**2 / (seconds @ seconds)
-        outlier = np.argmax(fit.squared_residuals / np.maximum(1 - leverage, 1e-9))
-        inliers = np.arange(len(path)) != outlier
-        inlier_seconds = seconds[inliers] - seconds[inliers].mean()
-        inlier_fit = _fit_line(inlier_seconds, centres[inliers], prior_variance)
-        if tuning.outlier_variance_ratio * inlier_fit.variance < fit.variance:
-            seconds, fit = inlier_seconds, inlier_fit
-    # Rounded, so that a still box has a speed of exactly zero.
-    x, y = np.round(fit.velocity, 6).tolist()
-    return (x, y), math.sqrt(fit.variance / (seconds @ seconds))
+        inliers = np.arange(length) != fit.deleted_residuals.argmax(axis=1)[:, None]
+        refit = _fit_lines(
+            seconds[inliers].reshape(-1, length - 1),
+            centres[inliers].reshape(-1, length - 1, 2),
+            prior_variances,
+        )
+        is_better = tuning.outlier_variance_ratio * refit.variances < fit.variances
+        velocities = np.where(is_better[:, None], refit.velocities, velocities)
+        errors = np.where(is_better, refit.errors, errors)
+    return velocities.round(6), errors  # Rounded, so that a still box has a speed of exactly zero.
+
+
+def is_long_step(before: Box, after: Box) -> bool:
+    """Return whether a box has moved by more than its size, as it does in a jump."""
+    return math.dist(before.centre, after.centre) > math.sqrt(max(before.area, after.area))
 
 
 def latest_jump(path: Sequence[Waypoint], tuning: PixelVelocityTuning) -> Jump | None:
@@ -79,7 +105,7 @@ def latest_jump(path: Sequence[Waypoint], tuning: PixelVelocityTuning) -> Jump |
         size = math.sqrt(max(before[-1].box.area, after[0].box.area))
         interval, next_interval = after[0].stamp - before[-1].stamp, after[1].stamp - after[0].stamp
         was_lost = interval > max(tuning.window_ns, tuning.max_jump_interval_ratio * next_interval)
-        if was_lost or math.dist(before[-1].box.centre, after[0].box.centre) <= size:
+        if was_lost or not is_long_step(before[-1].box, after[0].box):
             continue
         pairs = list(product(before, after))
         if (pixels := min(math.dist(a.box.centre, b.box.centre) for a, b in pairs)) > size:
@@ -88,12 +114,19 @@ def latest_jump(path: Sequence[Waypoint], tuning: PixelVelocityTuning) -> Jump |
     return None
 
 
-def _fit_line(seconds: Doubles, centres: Doubles, prior_variance: float) -> _LineFit:
-    """Fit a constant velocity. `seconds` must have a mean of zero."""
-    velocity = seconds @ (centres - centres[0]) / (seconds @ seconds)
-    squared = np.sum((centres - centres.mean(axis=0) - np.outer(seconds, velocity)) ** 2, axis=1)
-    variance = float(squared.sum() + prior_variance) / (2 * len(seconds) - 3)
-    return _LineFit(velocity, squared, variance)
+def _fit_lines(seconds: Doubles, centres: Doubles, prior_variances: Doubles) -> _LineFits:
+    """Fit by least squares. `seconds` is (paths, points), and `centres` (paths, points, 2)."""
+    length = seconds.shape[1]
+    seconds = seconds - seconds.sum(axis=1, keepdims=True) / length
+    centres = centres - np.einsum("pwc->pc", centres)[:, None] / length
+    spreads = np.einsum("pw,pw->p", seconds, seconds)[:, None]
+    velocities = (seconds[:, None] @ centres)[:, 0] / spreads
+    residuals = centres - seconds[..., None] * velocities[:, None]
+    squared = residuals[..., 0] ** 2 + residuals[..., 1] ** 2
+    variances = (squared.sum(axis=1) + prior_variances) / (2 * length - 3)
+    leverages = 1 / length + seconds**2 / spreads
+    errors = np.sqrt(variances / spreads[:, 0])
+    return _LineFits(velocities, errors, variances, squared / np.maximum(1 - leverages, 1e-9))
 
 
 def _significant_distance(one: Waypoint, other: Waypoint, min_sigmas: float) -> float:
