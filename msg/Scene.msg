@@ -11,9 +11,11 @@ Object[] background_objects
 string[] taught
 # Every value of an attribute that the model knows, such as colour=red.
 string[] attributes
-# Every zone of this camera, and in the same order their boxes.
+# Every zone of this camera, and in the same order the boxes around them.
 string[] zones
 Box[] zone_boxes
+# The corners of each of those zones, or none for a box. The list is empty if all are boxes.
+Points[] zone_corners
 # The TF frame of the objects' positions and velocities.
 string fixed_frame
 # The number of the latest frame that was examined, which the objects' states are based on.
@@ -24,6 +26,8 @@ float64 age
 bool has_background
 # The reason why this scene cannot be trusted, such as a black image. Empty if it can be.
 string blind
+# Whether a blind picture may also show a bare surface. A rule can then be violated, but not ok.
+bool may_be_empty
 # The picture's size in pixels. 0 if it is not known.
 uint32 width
 uint32 height

@@ -18,5 +18,9 @@ float64 value
 uint64[] objects
 # A sentence that explains the state.
 string why
-# The zones that the rule and its `when` give in pixels.
+# The zones that the rule and its `when` give in pixels. For a polygon, this is the box around it.
 Box[] zones
+# The corners of each of those zones, or none for a box. The list is empty if all are boxes.
+Points[] zone_corners
+# The lines at which the rule and its `when` count crossings.
+Points[] lines

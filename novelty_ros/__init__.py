@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from novelty_ros.types.scene import Scene as Scene
     from novelty_ros.types.scene import SceneObject as SceneObject
     from novelty_ros.types.scene import State as State
+    from novelty_ros.types.shapes import Line as Line
+    from novelty_ros.types.shapes import Polygon as Polygon
     from novelty_ros.types.verdict import RuleState as RuleState
     from novelty_ros.types.verdict import Verdict as Verdict
 
@@ -31,8 +33,10 @@ _MODULES = {
     "Box": "types.box",
     "Candidate": "types.scene",
     "FrameResult": "pipeline.stream",
+    "Line": "types.shapes",
     "Mask": "types.mask",
     "NoveltyError": "errors",
+    "Polygon": "types.shapes",
     "Recogniser": "recogniser",
     "Recognition": "types.scene",
     "RuleState": "types.verdict",

@@ -76,6 +76,10 @@ class Recogniser:
         self._derived_for: ClassStatistics | None = None
         # Keyed by identity, since equal objects of two frames may be dropped at different times.
         self._views: dict[int, tuple[weakref.ref[SceneObject], View]] = {}
+        self._streams: weakref.WeakKeyDictionary[MonitoringService, int] = (
+            weakref.WeakKeyDictionary()
+        )
+        """The monitor of each running stream, with the time of its latest frame."""
 
     def __enter__(self) -> "Recogniser":
         return self
@@ -199,10 +203,22 @@ class Recogniser:
             self._refresh_model(engine)
             for result in processor.results(recording):
                 self._remember_views(result.scene, processor.sighting)
+                self._streams[monitoring] = result.arrival
                 yield result
                 self._refresh_model(engine)
 
         return results()
+
+    def reset_counts(self, rule: str = "") -> None:
+        """Start the count of one `crossing` rule, or of all, again in the running streams."""
+        refusals = []
+        for monitoring, now in (streams := list(self._streams.items())):
+            try:
+                monitoring.monitor.reset_counts(now, rule)
+            except NoveltyError as refusal:
+                refusals.append(refusal)
+        if len(refusals) == len(streams):
+            raise refusals[0] if refusals else NoveltyError("no stream is running")
 
     @cached_property
     def _detecting_engine(self) -> InferenceEngine:

@@ -12,8 +12,6 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
-    Field,
-    FiniteFloat,
     StringConstraints,
     ValidationError,
 )
@@ -34,22 +32,19 @@ Text = Annotated[
     AfterValidator(lambda text: " ".join(text.split())),
 ]
 """A string that is not empty, with its white space normalised."""
-Side = Annotated[FiniteFloat, Field(gt=0)]
-BoxInPixels = tuple[FiniteFloat, FiniteFloat, Side, Side]
-"""Left, top, width and height."""
-
-
-def require_pixels(box: BoxInPixels) -> BoxInPixels:
-    """Return a zone's box, or raise ValueError if it is given in fractions of the picture."""
-    if min(box[2:]) <= 1:
-        raise ValueError("a zone is given in pixels, and not in fractions of the picture")
-    return box
 
 
 class DocumentModel(BaseModel):
     """The base class for a mapping in a user's file. It refuses unknown keys, NaN and infinity."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def as_list(given: object) -> object:
+    """Let a key that takes a list of names take one name too. Use this as a `BeforeValidator`."""
+    if given == []:
+        raise ValueError("this list is empty, so it matches nothing")
+    return () if given is None else given if isinstance(given, list | tuple) else [given]
 
 
 Model = TypeVar("Model", bound=DocumentModel)

@@ -31,7 +31,7 @@ class RegionFilter:
     def boxes(self, frame: Frame) -> list[Detection] | None:
         """Return the boxes that are known without inference, or None if the detector finds them."""
         for zone in self.zones:
-            check_box(Box(*zone.box), frame.image)
+            check_box(zone.bounds, frame.image)
         boxes = self._source.boxes(frame, self.zones)
         return (
             self.filter(boxes, frame)
@@ -47,7 +47,7 @@ class RegionFilter:
         kept = []
         for detection in detections:
             zone = next(
-                (z.name for z in self.zones if Box(*z.box).contains_centre_of(detection.box)), None
+                (z.name for z in self.zones if z.shape.contains_centre_of(detection.box)), None
             )
             if (zone or not self.zones) and self._is_in_depth_range(detection.box, frame):
                 kept.append(replace(detection, zone=zone))

@@ -48,8 +48,8 @@ class ZoneSource:
     """The source for `regions: zones`."""
 
     def boxes(self, frame: Frame, zones: Sequence[Zone]) -> list[Detection]:
-        """Return the box of each zone."""
-        return [Detection(Box(*zone.box), zone=zone.name) for zone in zones]
+        """Return the box around each zone."""
+        return [Detection(zone.bounds, zone=zone.name) for zone in zones]
 
 
 class ExternalSource:

@@ -1,34 +1,46 @@
-"""Loads zones, which are named and fixed boxes, from a YAML file."""
+"""Loads zones, which are named and fixed areas of the image, from a YAML file."""
 
 import math
 from collections import Counter
-from typing import Annotated
+from functools import cached_property
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
-from novelty_ros.config.documents import (
-    BoxInPixels,
-    DocumentModel,
-    Text,
-    expand_path,
-    load_document,
-    require_pixels,
-)
+from novelty_ros.config.documents import DocumentModel, Text, expand_path, load_document
+from novelty_ros.config.shapes import BoxInPixels, PolygonInPixels
 from novelty_ros.errors import NoveltyError
 from novelty_ros.types.box import Box
 from novelty_ros.types.labels import label_key
+from novelty_ros.types.shapes import Shape, box_around
 
 MAX_ZONES = 300
 """The stated limit for one file."""
 
 
 class Zone(DocumentModel):
-    """A named box that does not move in the image."""
+    """A named box or polygon that does not move in the image."""
 
     name: Text
-    box: Annotated[BoxInPixels, AfterValidator(require_pixels)]
+    box: BoxInPixels | None = None
+    polygon: PolygonInPixels | None = None
     camera: Text | None = None
     """The camera that has this zone. If it is None, every camera has it."""
+
+    @model_validator(mode="after")
+    def _check_one_shape(self) -> "Zone":
+        if (self.box is None) == (self.polygon is None):
+            raise ValueError("give a zone either a `box` or a `polygon`")
+        return self
+
+    @cached_property
+    def shape(self) -> Shape:
+        """The box or the polygon, whichever is given."""
+        return self.polygon or Box(*self.box or ())
+
+    @property
+    def bounds(self) -> Box:
+        """The smallest box around the zone."""
+        return box_around(self.shape)
 
 
 class ZoneFile(DocumentModel):
@@ -69,13 +81,13 @@ def load_zones(path: str, cameras: list[str]) -> dict[str, list[Zone]]:
     return {camera: [z for z in file.zones if z.camera in (None, camera)] for camera in cameras}
 
 
-def watched_zones(path: str, cameras: list[str]) -> list[tuple[str, Box]]:
-    """Return the name and box of all that any camera watches. `cameras` may be empty.
+def watched_zones(path: str, cameras: list[str]) -> list[tuple[str, Shape]]:
+    """Return the name and shape of all that any camera watches. `cameras` may be empty.
 
     A camera that has no zone watches its whole picture, whose size is not known here.
     """
     zones = _read(path).zones
-    watched = [(zone.name, Box(*zone.box)) for zone in zones]
+    watched = [(zone.name, zone.shape) for zone in zones]
     if cameras:
         all_have_zones = all(load_zones(path, cameras).values())
     else:

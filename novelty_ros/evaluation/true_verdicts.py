@@ -23,7 +23,9 @@ def true_verdicts(
     """
     scene = _true_scene(seen, boxes)
     if any(labelled.crowd for labelled in boxes):
-        scene = replace(scene, blind="a crowd box does not say how many objects it has")
+        scene = replace(
+            scene, blind="a crowd box does not say how many objects it has", may_be_empty=False
+        )
     undecidable = {
         rule.name
         for rule in monitor.rules
@@ -50,8 +52,8 @@ def _true_scene(seen: Scene, boxes: Sequence[LabelledBox]) -> Scene:
 
 def _detected_classes(part: BaseModel) -> Iterator[str]:
     """Yield each detector's class that a rule, or a part of it, selects."""
-    if isinstance(part, Selector) and part.detected:
-        yield part.detected
+    if isinstance(part, Selector):
+        yield from part.detected
     for _, value in part:
         if isinstance(value, BaseModel):
             yield from _detected_classes(value)

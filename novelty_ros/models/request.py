@@ -12,6 +12,7 @@ from novelty_ros.tracking.frame_record import FrameRecord
 from novelty_ros.types.arrays import Flags
 from novelty_ros.types.box import Detection
 from novelty_ros.types.embeddings import View
+from novelty_ros.types.scene import Blindness
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class InferenceRequest:
     """Whether a search is due. If not, the frame's boxes are the tracked ones."""
     record: FrameRecord
     """The state to which the tracker rewinds when the result arrives. The engine ignores it."""
-    blind: str | None
+    blind: Blindness | None
     """Why the frame proves nothing, if that is so. The engine ignores it."""
     model: Model | None = None
     """The model that guides the search."""

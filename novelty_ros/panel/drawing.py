@@ -18,7 +18,7 @@ def drawing_json(scene: Scene) -> dict[str, Any]:
         "camera": scene.camera,
         "regions": scene.regions.value,
         "blind": scene.blind,
-        "zones": [{"name": name, "box": box} for name, box in scene.zones],
+        "zones": [{"name": name, "shape": shape} for name, shape in scene.zones],
         "objects": [
             {
                 "id": found.id,

@@ -18,7 +18,7 @@ from novelty_ros.panel.feed import Feed, lamp
 from novelty_ros.panel.library import Library
 from novelty_ros.panel.recorder import Recorder
 from novelty_ros.panel.rule_file import RuleFile
-from novelty_ros.panel.station import LEARNER, PERCEPTION, NotReadyError, Station, Taught
+from novelty_ros.panel.station import LEARNER, MONITOR, PERCEPTION, NotReadyError, Station, Taught
 from novelty_ros.panel.streaming import PictureStream
 from novelty_ros.pipeline.health import Report
 from novelty_ros.pipeline.snapshots import Snapshot
@@ -141,6 +141,10 @@ class Panel:
         """Give a lesson."""
         asked = self.station.teach(label, target, force)
         return await _reply(asked, LEARNER, self.tuning.lesson_timeout_s)
+
+    async def reset_counts(self, rule: str) -> str:
+        """Start the count of one `crossing` rule, or of all, again."""
+        return await _reply(self.station.reset_counts(rule), MONITOR, self.tuning.reply_timeout_s)
 
     async def waiting_groups(self) -> list[ListedGroup]:
         """Return the groups of unknowns that have no name, and were not dismissed."""

@@ -42,8 +42,8 @@ def without_rule(text: str, index: int) -> str:
     )
 
 
-def with_zone(text: str, index: int, zone: list[int]) -> str:
-    """Return the text with one rule's zone set to a box."""
+def with_zone(text: str, index: int, zone: list[int] | list[list[int]]) -> str:
+    """Return the text with one rule's zone set to a box or a polygon."""
     rule = _own_entry(_rules(text)[1], index)
     for key, value in rule.value:
         if key.value == "zone" and value.start_mark.index >= key.end_mark.index:

@@ -74,6 +74,9 @@ class Station(Protocol):
     def waiting_groups(self) -> Future[list[int]]:
         """Return the ids of the groups of unknowns that have no name yet."""
 
+    def reset_counts(self, rule: str) -> Future[str]:
+        """Start the count of one `crossing` rule, or of all, again. Return the monitor's reply."""
+
 
 class StationListener(Protocol):
     """What a station tells the panel. It may call these from any thread."""

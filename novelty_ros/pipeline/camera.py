@@ -35,7 +35,7 @@ from novelty_ros.types.arrays import Flags, Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import EmbeddingSpace, Sighting, View
 from novelty_ros.types.labels import BACKGROUND
-from novelty_ros.types.scene import MAY_BE_EMPTY, Recognition, Regions, Scene, SceneObject, State
+from novelty_ros.types.scene import Blindness, Recognition, Regions, Scene, SceneObject, State
 
 InferenceOutcome = Callable[[], InferenceResult]
 """Returns the result of a request, or raises the error that the engine raised."""
@@ -94,10 +94,10 @@ class CameraPipeline:
         """The number of the latest frame that followed the one before in each way."""
         self._cover_detector = CoverDetector(tuning.image_health)
         self._freeze_detector = FreezeDetector(settings.frozen_after, tuning.image_health)
-        # Three reasons why a scene may prove nothing. Each is a sentence, or None.
-        self._unusable: str | None = None
-        self._doubtful: str | None = None
-        self._too_many_found: str | None = None
+        # Three reasons why a scene may prove nothing.
+        self._unusable: Blindness | None = None
+        self._doubtful: Blindness | None = None
+        self._too_many_found: Blindness | None = None
 
     @property
     def model(self) -> Model | None:
@@ -123,9 +123,9 @@ class CameraPipeline:
         covered = self._cover_detector.update(coarse)
         try:
             boxes = self._region_filter.boxes(frame)
-            self._unusable = None if covered == MAY_BE_EMPTY else covered
+            self._unusable = None if covered and covered.may_be_empty else covered
         except TooManyBoxesError as error:
-            boxes, self._unusable = [], str(error)
+            boxes, self._unusable = [], Blindness(str(error))
         self._doubtful = self._freeze_detector.update(frame) or covered
         time = self._time_of(frame, coarse)
         self._frame, self._coarse = frame, coarse
@@ -193,7 +193,8 @@ class CameraPipeline:
         """Rewind the tracks to a request's frame, add its result, and play them forward again."""
         frame, record = request.frame, request.record
         if request.searches:
-            self._too_many_found, self.classes = result.refusal, result.classes
+            self._too_many_found = Blindness(result.refusal) if result.refusal else None
+            self.classes = result.classes
             coarse = coarse_image(frame.image, self._tuning.scheduler.coarse_image_side)
             self._changes.record_search(coarse, request.changed)
         if record.observations is None:
@@ -290,7 +291,7 @@ class CameraPipeline:
     def _may_survive_a_miss(self, track: Track) -> bool:
         return track.recently_detected and not self._scheduler.changed_suddenly(track)
 
-    def _scene(self, frame: Frame, blind: str | None) -> Scene:
+    def _scene(self, frame: Frame, blind: Blindness | None) -> Scene:
         model = self.model
         objects: list[SceneObject] = []
         background: list[SceneObject] = []
@@ -314,12 +315,13 @@ class CameraPipeline:
             self._settings.regions,
             tuple(replace(o, recognition=r) for o, r in zip(objects, recognitions, strict=True)),
             taught=naming.labels if naming else (),
-            zones=tuple((zone.name, Box(*zone.box)) for zone in self._region_filter.zones),
+            zones=tuple((zone.name, zone.shape) for zone in self._region_filter.zones),
             fixed_frame=self._settings.fixed_frame,
             attributes=naming.attribute_labels if naming else (),
             examination=self.last_examined,
             has_background=bool(model and model.has_background),
-            blind=blind,
+            blind=blind.why if blind else None,
+            may_be_empty=bool(blind and blind.may_be_empty),
             background_objects=tuple(found for found in background if found.detected),
             picture=Box.around(frame.image),
             classes=self.classes,

@@ -9,11 +9,12 @@ import numpy as np
 from novelty_ros.config.tuning.pipeline import ImageHealthTuning
 from novelty_ros.io.frame import Frame
 from novelty_ros.types.arrays import Flags, Floats, Pixels
-from novelty_ros.types.scene import MAY_BE_EMPTY
+from novelty_ros.types.scene import Blindness
 from novelty_ros.types.time import SECOND
 
 STD_PER_MEAN_DEVIATION = 1.25
 """For Gaussian noise, the standard deviation over the mean absolute deviation."""
+BARE_OR_COVERED = Blindness("the picture shows a bare surface or a covered lens", may_be_empty=True)
 
 
 class _Surface(NamedTuple):
@@ -34,7 +35,7 @@ class CoverDetector:
         self._tuning = tuning
         self._surface: _Surface | None = None
 
-    def update(self, coarse: Pixels) -> str | None:
+    def update(self, coarse: Pixels) -> Blindness | None:
         """Take in the next image. Return why it cannot be trusted, or None if it can.
 
         One small part on a plain tray is a feature. Smooth shading and a burnt-in clock are not.
@@ -54,7 +55,7 @@ class CoverDetector:
         if shown.min() > tuning.white_level or (is_plain and shown.mean() > tuning.white_level):
             return self._unless_seen_before(levels, "the picture is blown out")
         if is_plain and not self._shows_surface(levels):
-            return "the picture is featureless" if surface else MAY_BE_EMPTY
+            return Blindness("the picture is featureless") if surface else BARE_OR_COVERED
         if is_plain:  # The surface follows a slow change of the exposure.
             self._surface = surface and surface._replace(levels=levels)
         elif surface is None or (
@@ -65,9 +66,9 @@ class CoverDetector:
             self._surface = _Surface(levels, contrast)
         return None
 
-    def _unless_seen_before(self, levels: Floats, why: str) -> str:
+    def _unless_seen_before(self, levels: Floats, why: str) -> Blindness:
         """Return the reason for a black or white image, which may also be a tray of that colour."""
-        return MAY_BE_EMPTY if self._shows_surface(levels) else why
+        return BARE_OR_COVERED if self._shows_surface(levels) else Blindness(why)
 
     def _shows_surface(self, levels: Floats) -> bool:
         if self._surface is None or self._surface.levels.shape != levels.shape:
@@ -109,7 +110,7 @@ class FreezeDetector:
         self._unchanged_since = self._identical_frames = 0
         self._has_shown_noise = False
 
-    def update(self, frame: Frame) -> str | None:
+    def update(self, frame: Frame) -> Blindness | None:
         """Take in the next frame. Return why the camera is frozen, or None if it is not."""
         if frame.arrival is None or not self._seconds:
             return None
@@ -125,7 +126,7 @@ class FreezeDetector:
             and self._identical_frames >= self._tuning.min_frozen_frames
             and self._has_shown_noise
         ):
-            return f"the camera has sent the very same picture for {self._seconds:g} s"
+            return Blindness(f"the camera has sent the very same picture for {self._seconds:g} s")
         return None
 
     def _shows_noise(self, image: Pixels) -> bool:

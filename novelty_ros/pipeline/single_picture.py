@@ -13,7 +13,7 @@ from novelty_ros.models.request import InferenceRequest
 from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.embeddings import NO_CAMERA, EmbeddingSpace, Sighting
-from novelty_ros.types.scene import Recognition, Regions, Scene, State, why_unusable
+from novelty_ros.types.scene import Recognition, Regions, Scene, State
 
 if TYPE_CHECKING:
     from novelty_ros.models.engine import InferenceEngine
@@ -74,7 +74,7 @@ def classify_whole(
     recognised, since it may be a crop of a smooth object.
     """
     scene, sighting = find_objects(image, engine, WHOLE_PICTURE, model, count(1))
-    if why_unusable(scene):
+    if scene.why_unusable:
         return Recognition(State.UNKNOWN if model else State.UNTRAINED), scene.blind
     if scene.objects:
         return scene.objects[0].recognition, None

@@ -18,6 +18,7 @@ from novelty_ros.replay.report import (
 from novelty_ros.replay.scenario.checks import create_check
 from novelty_ros.replay.scenario.draft import draft_scenario
 from novelty_ros.replay.scenario.outcome import Outcome
+from novelty_ros.replay.scenario.resetter import ScriptedResetter
 from novelty_ros.replay.scenario.schema import Scenario, load_scenario
 from novelty_ros.replay.scenario.teacher import ScriptedTeacher
 from novelty_ros.replay.session import ReplaySession
@@ -59,19 +60,22 @@ def run_replay(
         teacher = ScriptedTeacher(
             scenario.teach, session.stream.teaching, session.stream.runner.engine
         )
+        resetter = ScriptedResetter(scenario.reset, session.stream.monitoring.monitor)
         for time, result in session.frames(teacher.is_due):
             report.add(time, result)
             for check in checks:
                 check.update(time, result)
             if result:
                 teacher.teach_due(time, result)
+                resetter.reset_due(time, result.arrival)
         marks = [(lesson.at, f"teach {lesson.label}") for lesson in scenario.teach]
         report.finish(names, session.stream.teaching.waiting_groups(), marks)
 
     _summarise(session.stream, report.trace, names, out, config.reporter)
     if draft:
         _write_draft(draft, report.trace, scenario, names, config.reporter)
-    outcomes = teacher.outcomes(time) + [check.outcome(report.trace) for check in checks]
+    outcomes = teacher.outcomes(time) + resetter.outcomes(time)
+    outcomes += [check.outcome(report.trace) for check in checks]
     return save_outcomes(out, expect.stem, outcomes) if expect else []
 
 

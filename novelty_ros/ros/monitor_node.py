@@ -9,6 +9,7 @@ import novelty_ros.msg as msg
 from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import MonitorSettings
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.io.bags.typestore import DETECTIONS_TYPE, ros2_types
 from novelty_ros.io.messages.scenes import read_scene, verdict_fields, verdicts_fields
 from novelty_ros.io.messages.vision import read_external_detections
 from novelty_ros.pipeline.health import Level, monitor_report
@@ -16,13 +17,14 @@ from novelty_ros.pipeline.monitoring import Judgement, MonitoringService
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.adaptive_subscription import AdaptiveSubscription
 from novelty_ros.ros.support.check_service import CheckService
+from novelty_ros.ros.support.crash_marker import watch_for_crash
 from novelty_ros.ros.support.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.ros.support.messages import build, send
 from novelty_ros.rules.external_scenes import ExternalScenes
 from novelty_ros.rules.file_watcher import RuleFileWatcher
 from novelty_ros.rules.rule import Rule
 from novelty_ros.rules.violations import describe_event
-from novelty_ros.srv import Check
+from novelty_ros.srv import Check, ResetCounts
 from novelty_ros.types.scene import Scene
 from novelty_ros.types.time import read_stamp
 from novelty_ros.types.verdict import RuleState, Verdict
@@ -40,6 +42,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         super().__init__()
         self.parameters.live_setters["rules"] = self._load_rule_file
         self.serve(topics.CHECK, self._check)
+        self.serve(topics.RESET_COUNTS, self._reset_counts)
 
     def configure(self, settings: MonitorSettings) -> None:
         """Create the publishers, and load the rules."""
@@ -59,6 +62,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         else:
             self.subscribe(topics.SCENE, self._on_scene)
         self._monitoring = MonitoringService(self._rules, settings)
+        watch_for_crash(self, self._monitoring.monitor, settings.rules)
         self._check_service = CheckService(self._monitoring.monitor)
         self.every(0.25, self._on_tick)
         self.while_active.callback(self._check_service.complete_calls, even_unsatisfied=True)
@@ -88,9 +92,11 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             camera = str(self.resolve_topic_name(topic))
         except (NameValidationException, RuntimeError) as error:
             raise NoveltyError(f"detections is {topic!r}, which is no topic's name") from error
-        scenes = ExternalScenes(camera)
+        scenes, types = ExternalScenes(camera), ros2_types()
 
-        def on_detections(message: Detection2DArray) -> None:
+        def on_detections(data: bytes) -> None:
+            # rclpy's own conversion is several times slower, and would take most of the time.
+            message = types.deserialize_cdr(data, DETECTIONS_TYPE)
             try:
                 scene = scenes.scene(
                     read_stamp(message.header.stamp), read_external_detections(message)
@@ -102,7 +108,9 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
                 self._bad_detections = None
                 self._judge(scene, message.header.frame_id, age=0)
 
-        self._detector = AdaptiveSubscription(self, topic, [Detection2DArray], 10, on_detections)
+        self._detector = AdaptiveSubscription(
+            self, topic, [Detection2DArray], 10, on_detections, raw=True
+        )
         return camera
 
     def _load_rule_file(self, name: str) -> None:
@@ -150,6 +158,13 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             self.get_logger().info(printable(describe_event(event)))
         if events:  # Otherwise a short violation could fall between two regular reports.
             self.publish_diagnostics()
+
+    async def _reset_counts(
+        self, request: ResetCounts.Request, response: ResetCounts.Response
+    ) -> None:
+        monitor = self._monitoring.monitor
+        response.message = monitor.reset_counts(self.running_time(), request.rule, request.camera)
+        self.get_logger().info(printable(response.message))
 
     async def _check(self, request: Check.Request, response: Check.Response) -> None:
         scenes = await self._check_service.fresh_scenes(

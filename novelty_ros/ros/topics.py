@@ -67,6 +67,7 @@ RENAME = Service(srv.Rename, "novelty/rename")
 LIST = Service(srv.List, "novelty/list")
 CLASSIFY = Service(srv.Classify, "novelty/classify")
 CHECK = Service(srv.Check, "novelty/check")
+RESET_COUNTS = Service(srv.ResetCounts, "novelty/reset_counts")
 FRAME = Service(srv.Frame, "novelty/frame")
 
 

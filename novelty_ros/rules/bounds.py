@@ -3,7 +3,7 @@
 import math
 from functools import cached_property
 
-from pydantic import model_validator
+from pydantic import NonNegativeInt, model_validator
 
 from novelty_ros.config.documents import DocumentModel
 from novelty_ros.rules.wording import format_number
@@ -41,10 +41,29 @@ class Bounds(DocumentModel):
         return self.interval[0] <= value <= self.interval[1]
 
     @cached_property
-    def expected(self) -> str:
-        """The range as part of a verdict's sentence, such as "expected at most 3"."""
+    def description(self) -> str:
+        """The range in words, such as "at most 3"."""
         if self.equals is not None:
-            return f"expected {format_number(self.equals)}"
+            return format_number(self.equals)
         ends = {"at least": self.min, "at most": self.max}
         limits = [f"{words} {format_number(end)}" for words, end in ends.items() if end is not None]
-        return f"expected {' and '.join(limits)}"
+        return " and ".join(limits)
+
+    @property
+    def expected(self) -> str:
+        """The range as part of a verdict's sentence, such as "expected at most 3"."""
+        return f"expected {self.description}"
+
+
+class CountBounds(Bounds):
+    """The range of values that a count may take."""
+
+    min: NonNegativeInt | None = None
+    max: NonNegativeInt | None = None
+    equals: NonNegativeInt | None = None
+
+    @model_validator(mode="after")
+    def _check_can_break(self) -> "CountBounds":
+        if self.min == 0 and self.max is None:
+            raise ValueError("every count is at least 0, so this can never be broken")
+        return self

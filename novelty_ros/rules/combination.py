@@ -30,7 +30,7 @@ class Combination:
     def probability(self, context: SceneContext) -> float:
         """Return the probability that the scene has these contents."""
         if not self._ignore:
-            return context.labellings.probability_of_any(frozenset([self.hash]))
+            return context.labellings.probability_of(self.hash)
         possible = (label for belief in context.objects for label in belief.probabilities)
         forbidden = dict.fromkeys(possible, 0) if self._ignore == "unknown" else {}
         return context.labellings.probability_of_counts(forbidden | self.counts)
@@ -76,9 +76,10 @@ def describe_contents(context: SceneContext) -> str:
 
 def _group_by_label(context: SceneContext) -> dict[str, tuple[list[Belief], str]]:
     """Return each label's objects, with a text such as "bolt (of bolt #1, bolt #2)"."""
-    groups = {
-        key: [b for b in context.objects if b.label == key] for key in sorted(context.spellings)
-    }
+    groups: dict[str, list[Belief]] = {key: [] for key in sorted(context.spellings)}
+    for belief in context.objects:
+        if belief.label:
+            groups[belief.label].append(belief)
     return {
         key: (group, f"{context.spellings[key]} ({'of ' * (len(group) > 1)}{names(group)})")
         for key, group in groups.items()

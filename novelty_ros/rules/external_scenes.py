@@ -1,19 +1,24 @@
 """Builds scenes from another detector's boxes, for a monitor that runs without perception."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import count
 
+import numpy as np
+
 from novelty_ros.config.tuning.detection import ExternalScenesTuning
+from novelty_ros.config.tuning.geometry import PixelVelocityTuning
 from novelty_ros.detection.limits import checked_external_boxes
-from novelty_ros.geometry.pixel_velocity import Waypoint, box_velocity, latest_jump
+from novelty_ros.geometry.pixel_velocity import Waypoint, box_velocities, is_long_step, latest_jump
 from novelty_ros.tracking.newcomers import find_newcomers
-from novelty_ros.types.box import ExternalDetection
+from novelty_ros.types.box import Box, ExternalDetection
 from novelty_ros.types.labels import RESERVED_LABELS, label_key
 from novelty_ros.types.scene import (
     Candidate,
+    Jump,
     Location,
     Recognition,
     Regions,
@@ -26,7 +31,36 @@ FIRST_GENERATED_ID = 900_001
 """The first object id for boxes whose own ids are not numbers. It is well above the usual ones."""
 MAX_ID_DIGITS = 18
 """A number with at most this many digits fits a 64-bit object id."""
+SAMPLE_SIZE = 3
 NO_LOCATION = Location(why_not="boxes alone give no metres")
+
+
+class _Track:
+    """The recent boxes with one of the detector's ids."""
+
+    def __init__(self, object_id: int, stamp: int) -> None:
+        self.id, self.first_stamp = object_id, stamp
+        self.path: list[Waypoint] = []
+        self.samples = array("d")
+        """The time since `first_stamp`, the x and the y of the centres that give the velocity."""
+        self.long_step_stamp: int | None = None
+        """The stamp of the latest step that may be a jump."""
+
+    def add(self, stamp: int, box: Box, tuning: ExternalScenesTuning) -> None:
+        path, samples, window_ns = self.path, self.samples, tuning.pixel_velocity.window_ns
+        if path and is_long_step(path[-1].box, box):
+            self.long_step_stamp = stamp
+        path.append(Waypoint(stamp, box))
+        while len(path) > tuning.min_waypoints and stamp - path[0].stamp > 2 * window_ns:
+            del path[0]
+        samples.extend((time := stamp - self.first_stamp, *box.centre))
+        while len(samples) > 2 * SAMPLE_SIZE and time - samples[0] > window_ns:
+            del samples[:SAMPLE_SIZE]
+
+    def jump(self, tuning: PixelVelocityTuning) -> Jump | None:
+        if self.long_step_stamp is None or self.long_step_stamp < self.path[0].stamp:
+            return None
+        return latest_jump(self.path, tuning)
 
 
 class ExternalScenes:
@@ -35,66 +69,97 @@ class ExternalScenes:
     def __init__(self, camera: str, tuning: ExternalScenesTuning = ExternalScenesTuning()) -> None:
         self._camera, self._tuning = camera, tuning
         self._generated_ids = count(FIRST_GENERATED_ID)
-        self._tracks: dict[str, tuple[int, list[Waypoint]]] = {}
-        """The object id and the recent boxes for each of the detector's ids."""
+        self._tracks: dict[str, _Track] = {}
 
     def scene(self, stamp: int, detections: Sequence[ExternalDetection]) -> Scene:
         """Return the scene of one message. Raises BrokenFrameError if its boxes are invalid.
 
         A box is tracked only if it has an id that no other box of the message has.
         """
-        detections = checked_external_boxes(detections)
-        self._tracks = {
-            key: (object_id, path)
-            for key, (object_id, path) in self._tracks.items()
-            if 0 < stamp - path[-1].stamp <= self._tuning.max_gap_ns
-        }
-        id_counts = Counter(detection.id for detection in detections)
-        unique_ids = {key for key, uses in id_counts.items() if key and uses == 1}
-        untracked_ids = self._generated_ids if unique_ids else count(1)
+        detections, tuning = checked_external_boxes(detections), self._tuning
+        tracks = self._update_tracks(stamp, detections)
+        velocities = _velocities(tracks.values(), tuning.pixel_velocity)
+        lifetimes = {t.id: (t.path[0].stamp, t.path[-1].stamp) for t in self._tracks.values()}
+        new = find_newcomers(lifetimes, stamp, tuning.newcomers)
+        untracked_ids = self._generated_ids if tracks else count(1)
         objects = []
-        for detection in detections:
-            if detection.id in unique_ids:
-                object_id, path = self._update_track(detection, stamp)
-            else:
-                object_id, path = next(untracked_ids), []
-            objects.append(self._object(detection, object_id, path, stamp))
-        lifetimes = {key: (path[0].stamp, path[-1].stamp) for key, path in self._tracks.values()}
-        new = find_newcomers(lifetimes, stamp, self._tuning.newcomers)
-        objects = [replace(found, is_new=True) if found.id in new else found for found in objects]
+        for box, scores, key in detections:
+            track, recognition = tracks.get(key), _recognition(scores, tuning.max_candidates)
+            velocity, speed_error = velocities.get(track, (None, 0.0))
+            found = SceneObject(
+                track.id if track else next(untracked_ids),
+                box,
+                recognition,
+                detected=recognition.label or (recognition.state.value if scores else None),
+                pixel_velocity=velocity,
+                pixel_speed_error=speed_error,
+                jump=track.jump(tuning.pixel_velocity) if track else None,
+                examined=stamp,
+                location=NO_LOCATION,
+                is_new=track is not None and track.id in new,
+                is_tracked=track is not None,
+            )
+            objects.append(found)
         return Scene(stamp, self._camera, Regions.DETECTIONS, tuple(objects), taught=None)
 
-    def _update_track(self, detection: ExternalDetection, stamp: int) -> tuple[int, list[Waypoint]]:
-        key = detection.id
-        if key not in self._tracks:
-            is_number = key.isdecimal() and len(key) <= MAX_ID_DIGITS
-            self._tracks[key] = int(key) if is_number else next(self._generated_ids), []
-        object_id, path = self._tracks[key]
-        path.append(Waypoint(stamp, detection.box))
-        max_age = 2 * self._tuning.pixel_velocity.window_ns
-        while len(path) > self._tuning.min_waypoints and stamp - path[0].stamp > max_age:
-            del path[0]
-        return object_id, path
+    def _update_tracks(
+        self, stamp: int, detections: Sequence[ExternalDetection]
+    ) -> dict[str, _Track]:
+        """Add each box to the track of its id, and return those tracks."""
+        earlier, uses = self._tracks, Counter([detection.id for detection in detections])
+        self._tracks = {
+            key: track
+            for key, track in earlier.items()
+            if 0 < stamp - track.path[-1].stamp <= self._tuning.max_gap_ns
+        }
+        tracks = {}
+        for box, _, key in detections:
+            if not key or uses[key] > 1:
+                continue
+            if not (track := self._tracks.get(key)):
+                # A stamp that has not advanced ends a path, but the object is still the same.
+                object_id = earlier[key].id if key in earlier else self._new_id(key)
+                track = self._tracks[key] = _Track(object_id, stamp)
+            track.add(stamp, box, self._tuning)
+            tracks[key] = track
+        return tracks
 
-    def _object(
-        self, detection: ExternalDetection, object_id: int, path: list[Waypoint], stamp: int
-    ) -> SceneObject:
-        recognition = _recognition(detection.scores, self._tuning.max_candidates)
-        velocity, speed_error = box_velocity(path, self._tuning.pixel_velocity)
-        return SceneObject(
-            object_id,
-            detection.box,
-            recognition,
-            detected=recognition.label or (recognition.state.value if detection.scores else None),
-            pixel_velocity=velocity,
-            pixel_speed_error=speed_error,
-            jump=latest_jump(path, self._tuning.pixel_velocity),
-            examined=stamp,
-            location=NO_LOCATION,
+    def _new_id(self, key: str) -> int:
+        is_number = key.isdecimal() and len(key) <= MAX_ID_DIGITS
+        return int(key) if is_number else next(self._generated_ids)
+
+
+def _velocities(
+    tracks: Iterable[_Track], tuning: PixelVelocityTuning
+) -> dict[_Track | None, tuple[tuple[float, float], float]]:
+    """Return the velocity and the speed's error of each track that spans enough time."""
+    by_length = defaultdict(list)
+    for track in tracks:
+        if track.samples[-SAMPLE_SIZE] - track.samples[0] >= tuning.min_span_ns:
+            by_length[len(track.samples)].append(track)
+    measured: dict[_Track | None, tuple[tuple[float, float], float]] = {}
+    for batch in by_length.values():
+        samples = np.frombuffer(b"".join([track.samples for track in batch]))
+        areas = np.array([track.path[-1].box.area for track in batch])
+        velocities, errors = box_velocities(
+            samples.reshape(len(batch), -1, SAMPLE_SIZE), areas, tuning
         )
+        for track, (x, y), error in zip(batch, velocities.tolist(), errors.tolist(), strict=True):
+            measured[track] = (x, y), error
+    return measured
 
 
 def _recognition(scores: Sequence[tuple[str, float]], max_candidates: int) -> Recognition:
+    """Return a box's recognition. If it has only one class, the score makes no difference."""
+    return _of_class(scores[0][0]) if len(scores) == 1 else _of_classes(scores, max_candidates)
+
+
+@lru_cache(maxsize=4096)
+def _of_class(name: str) -> Recognition:
+    return _of_classes([(name, 1)], max_candidates=1)
+
+
+def _of_classes(scores: Sequence[tuple[str, float]], max_candidates: int) -> Recognition:
     """Normalise the class scores to sum to 1, since the detector has decided that a box exists."""
     totals: dict[str, float] = {}
     spellings = {label_key(name): name for name, _ in scores if label_key(name)}

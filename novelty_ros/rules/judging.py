@@ -29,23 +29,34 @@ def judge(rule: Rule, context: SceneContext) -> Look:
         why = str(error) if isinstance(error, CannotJudgeError) else f"its kind failed: {error!r}"
         return Look(no_data(rule, camera, why), isinstance(error, DoesNotApplyError))
     score, why = min(max(float(finding.score), 0.0), 1.0), finding.why
-    if finding.holds:
+    if finding.doubt:
+        state, why = RuleState.NO_DATA, f"{why}; but {finding.doubt}"
+    elif finding.holds:
         state = RuleState.OK
     elif score >= context.tuning.certain_score:
         state = RuleState.VIOLATED
     else:
         state, why = RuleState.NO_DATA, f"{why}; but {_most_doubtful(finding, context)} is doubtful"
     verdict = Verdict(
-        rule.name, camera, state, why, score, finding.objects, rule.boxes, finding.value
+        rule.name,
+        camera,
+        state,
+        why,
+        None if finding.doubt else score,
+        finding.objects,
+        rule.shapes,
+        None if finding.value is None else float(finding.value),
+        rule.lines,
     )
     return Look(verdict, state is not RuleState.NO_DATA)
 
 
 def no_data(rule: Rule, camera: str, why: str) -> Verdict:
     """Return the verdict of a rule that cannot be judged."""
-    return Verdict(rule.name, camera, RuleState.NO_DATA, why, zones=rule.boxes)
+    return Verdict(rule.name, camera, RuleState.NO_DATA, why, zones=rule.shapes, lines=rule.lines)
 
 
 def _most_doubtful(finding: Finding, context: SceneContext) -> str:
-    objects = finding.deciding or [b for b in context.with_background if b.id in finding.objects]
+    concerned = set(finding.objects)
+    objects = finding.deciding or [b for b in context.with_background if b.id in concerned]
     return min(objects, key=lambda belief: belief.confidence).name if objects else "that"

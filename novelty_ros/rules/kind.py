@@ -9,15 +9,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, NamedTuple, TypeVar
 
-from pydantic import AfterValidator, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo
 
-from novelty_ros.config.documents import DocumentModel
+from novelty_ros.config.documents import DocumentModel, Text, as_list
 from novelty_ros.errors import NoveltyError
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.survey import SceneContext, describe_untaught
 from novelty_ros.types.box import Box
 from novelty_ros.types.labels import BACKGROUND, checked_label, label_key, split_attribute
 from novelty_ros.types.scene import Scene
+from novelty_ros.types.shapes import Shape
 
 Value = TypeVar("Value")
 
@@ -37,6 +38,8 @@ class Finding(NamedTuple):
     """The objects whose misreading could explain a broken rule. By default, those of `objects`."""
     value: float | None = None
     """The number that was measured, if the kind measures one."""
+    doubt: str = ""
+    """Why it is not known if the rule holds. It makes the rule `no_data`, with its `value`."""
 
 
 class Kind(DocumentModel):
@@ -66,7 +69,7 @@ class LoadContext:
     """The detector's classes. If the file lists them, any other `detected` is a mistake."""
     picture: Box | None = None
     """The box around the whole picture, if the file gives its size."""
-    zones: Sequence[tuple[str, Box]] | None = None
+    zones: Sequence[tuple[str, Shape]] | None = None
     """Perception's zones. If they are given, a rule's zone must be or overlap one of them."""
     cameras: Sequence[str] = ()
     """The cameras' names. If they are given, any other camera is a mistake."""
@@ -119,6 +122,10 @@ def _validate_mapping_key(text: str, info: ValidationInfo) -> str:
 
 Label = Annotated[str, AfterValidator(_validate_object_label)]
 """The type of a field that holds an object's label."""
+Labels = Annotated[tuple[Label, ...], BeforeValidator(as_list)]
+"""The type of a field that holds one label, or a list of them."""
+Classes = Annotated[tuple[Text, ...], BeforeValidator(as_list)]
+"""The type of a field that holds one of a detector's classes, or a list of them."""
 ByLabel = Annotated[
     dict[Annotated[str, AfterValidator(_validate_mapping_key)], Value],
     AfterValidator(require_distinct_labels),

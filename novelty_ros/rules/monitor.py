@@ -8,12 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from novelty_ros.config.tuning.rules import RulesTuning
+from novelty_ros.errors import NoveltyError
+from novelty_ros.rules.counts import CameraCounts
 from novelty_ros.rules.debouncer import Arrival, RuleDebouncer
 from novelty_ros.rules.judging import judge, no_data
 from novelty_ros.rules.rule import Rule
 from novelty_ros.rules.survey import SceneContext
+from novelty_ros.rules.wording import join_truncated
 from novelty_ros.types.labels import label_key
-from novelty_ros.types.scene import MAX_CAMERAS, Scene, why_unusable
+from novelty_ros.types.scene import MAX_CAMERAS, Scene
 from novelty_ros.types.time import SECOND
 from novelty_ros.types.verdict import Verdict
 
@@ -30,6 +33,7 @@ class _CameraState:
     """That scene."""
     stamp_arrival: int
     """When a scene with that stamp first arrived."""
+    counts: CameraCounts
     classes: dict[str, str] = field(default_factory=dict)
     """The classes that its detector has given so far, by their keys."""
     debouncers: dict[str, RuleDebouncer] = field(default_factory=dict)
@@ -55,6 +59,8 @@ class Monitor:
         self._expected_cameras, self._timeout_s, self._tuning = cameras, timeout, tuning
         self._timeout_ns = round(timeout * SECOND)
         self._cameras: dict[str, _CameraState] = {}
+        self._lost_counts: dict[str, str] = {}
+        """The rules whose counts are incomplete from the start, each with the reason."""
 
     @property
     def cameras(self) -> list[str]:
@@ -65,11 +71,40 @@ class Monitor:
         """Replace the rules. A rule that is unchanged keeps its state."""
         self.rules, by_name = rules, {rule.name: rule for rule in rules}
         for camera in self._cameras.values():
+            camera.counts.set_rules(rules)
             camera.debouncers = {
                 name: debouncer
                 for name, debouncer in camera.debouncers.items()
                 if debouncer.rule == by_name.get(name)
             }
+
+    def distrust_counts(self, why: str) -> None:
+        """Before the first scene, say why earlier crossings are missing from the counts."""
+        self._lost_counts = {rule.name: why for rule in self.rules}
+
+    def reset_counts(self, now: int, rule: str = "", camera: str = "") -> str:
+        """Start the counts of one `crossing` rule, or of all, again from zero. Return a sentence.
+
+        An empty `camera` means every camera. Raises NoveltyError if there is nothing to reset.
+        """
+        if camera and camera not in self._cameras:
+            there = join_truncated(list(self._cameras)) or "none"
+            raise NoveltyError(f"no scene has come from a camera {camera!r}; there is {there}")
+        rules = self._rules_for(camera) if camera else self.rules
+        counting = [one.name for one in rules if one.crossings]
+        if not counting:
+            raise NoveltyError("no rule counts crossings")
+        if rule and rule not in counting:
+            raise NoveltyError(
+                f"no `crossing` rule is called {rule!r}; there is {join_truncated(counting)}"
+            )
+        names = [rule] if rule else counting
+        for state in [self._cameras[camera]] if camera else self._cameras.values():
+            state.counts.reset(names, now)
+            state.debouncers = {n: d for n, d in state.debouncers.items() if n not in names}
+        if not camera:
+            self._lost_counts = {n: why for n, why in self._lost_counts.items() if n not in names}
+        return f"reset the count of {join_truncated(names)}"
 
     def check(self, scene: Scene, now: int) -> list[Verdict]:
         """Return a debounced verdict for each rule that applies to the scene's camera.
@@ -78,17 +113,26 @@ class Monitor:
         """
         if scene.camera not in self._cameras and len(self._cameras) >= MAX_CAMERAS:
             del self._cameras[min(self._cameras, key=lambda name: self._cameras[name].last_arrival)]
-        camera = self._cameras.setdefault(scene.camera, _CameraState(now, now, scene, now))
+        if scene.camera not in self._cameras:
+            counts = CameraCounts(self._timeout_ns, self._lost_counts, self._tuning.crossing)
+            self._cameras[scene.camera] = _CameraState(now, now, scene, now, counts)
+        camera = self._cameras[scene.camera]
         was_blind, camera.last_arrival = camera.last_arrival != camera.judged_arrival, now
         if was_blind and now - camera.judged_arrival > self._timeout_ns:
             camera.debouncers.clear()
-        if why_unusable(scene):
+        if scene.blind:
+            camera.counts.note_blindness(scene.blind)
+        if scene.why_unusable:
             return self.check_stateless(scene)
         arrival = self._record_arrival(camera, scene, now)
         if why := self._why_stale(scene):
+            camera.counts.note_blindness(why)
             return self.no_data(scene.camera, why) + self._missing_camera_verdicts()
-        context, verdicts = self._context(scene), []
-        for rule in self._rules_for(scene.camera):
+        context, rules, verdicts = self._context(scene), self._rules_for(scene.camera), []
+        if not scene.blind:
+            camera.counts.update(rules, context, now)
+            context.readings = camera.counts.readings()
+        for rule in rules:
             if rule.name not in camera.debouncers:
                 debouncer = RuleDebouncer(rule, self._timeout_ns, self._tuning.debounce)
                 camera.debouncers[rule.name] = debouncer
@@ -98,12 +142,14 @@ class Monitor:
     def check_stateless(self, scene: Scene) -> list[Verdict]:
         """Return verdicts for this scene alone, ignoring earlier scenes and each rule's `for`.
 
-        This changes no state.
+        Only a `crossing` rule uses its count so far. This changes no state.
         """
-        if why := why_unusable(scene) or self._why_stale(scene):
+        if why := scene.why_unusable or self._why_stale(scene):
             verdicts = self.no_data(scene.camera, why)
         else:
             context = self._context(scene)
+            if not scene.blind and (camera := self._cameras.get(scene.camera)):
+                context.readings = camera.counts.readings()
             verdicts = [judge(rule, context).verdict for rule in self._rules_for(scene.camera)]
         return verdicts + self._missing_camera_verdicts()
 
@@ -132,7 +178,12 @@ class Monitor:
         arrival_gap, stamp_gap = now - camera.judged_arrival, scene.stamp - previous.stamp
         if arrival_gap < 0 or stamp_gap < -self._timeout_ns:  # A bag or a simulation restarted.
             camera.debouncers.clear()
+            camera.counts.note_break("the time jumped back")
             arrival_gap = stamp_gap = 0
+        elif scene.last_cut != previous.last_cut:
+            camera.counts.note_break("a frame was unrelated to the one before")
+        elif stamp_gap > self._timeout_ns:
+            camera.counts.note_break(f"the stamps skipped {stamp_gap / SECOND:.1f} s")
         if scene.stamp != previous.stamp or now < camera.stamp_arrival:
             camera.stamp_arrival = now
         camera.judged_arrival, camera.judged = now, scene

@@ -9,42 +9,38 @@ from pydantic import (
     Field,
     PlainValidator,
     PrivateAttr,
-    TypeAdapter,
-    ValidationError,
     ValidationInfo,
     create_model,
     field_validator,
     model_validator,
 )
 
-from novelty_ros.config.documents import (
-    BoxInPixels,
-    DocumentModel,
-    Side,
-    Text,
-    load_document,
-    require_pixels,
-)
+from novelty_ros.config.documents import DocumentModel, Text, load_document
+from novelty_ros.config.shapes import Side, parse_shape
 from novelty_ros.rules.coverage import why_not_watched
 from novelty_ros.rules.kind import Finding, Kind, LoadContext
 from novelty_ros.rules.kinds import all_kinds
-from novelty_ros.rules.survey import CannotJudgeError, DoesNotApplyError, SceneContext, Zone
+from novelty_ros.rules.kinds.crossing import Crossing
+from novelty_ros.rules.survey import (
+    CannotJudgeError,
+    CountKey,
+    DoesNotApplyError,
+    SceneContext,
+    Zone,
+)
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Scene
+from novelty_ros.types.shapes import Line, Shape
 
 MAX_RULES = 1000
 """The largest number of rules in one file."""
 
 
 def _parse_zone(value: object) -> Zone:
-    try:
-        # Four numbers without brackets are a mistyped box, and not the name of a zone.
-        if isinstance(value, str) and not re.fullmatch(r"[\d.]+([ ,]+[\d.]+){3}", value):
-            return TypeAdapter(Text).validate_python(value)
-        box = TypeAdapter(BoxInPixels).validate_python(value)
-    except ValidationError as error:
-        raise ValueError("a zone is a name, or [left, top, width, height] in pixels") from error
-    return Box(*require_pixels(box))
+    # Numbers without brackets are a mistyped shape, and not the name of a zone.
+    if isinstance(value, str) and not re.fullmatch(r"\s*|\(?[\d.]+([ ,()]+[\d.]+){3,}\)?", value):
+        return " ".join(value.split())
+    return parse_shape(value)
 
 
 class Condition(DocumentModel):
@@ -59,8 +55,10 @@ class Condition(DocumentModel):
     @classmethod
     def _check_watched(cls, zone: Zone, info: ValidationInfo) -> Zone:
         loading = info.context or LoadContext()
-        can_check = isinstance(zone, Box) or loading.zones is not None
-        if can_check and (why := why_not_watched(zone, loading.picture, loading.zones or ())):
+        can_check = not isinstance(zone, str) or loading.zones is not None
+        if can_check and (
+            why := why_not_watched(zone, loading.picture, tuple(loading.zones or ()))
+        ):
             raise ValueError(why)
         return zone
 
@@ -76,9 +74,13 @@ class Condition(DocumentModel):
         """The one kind that is given."""
         return next(value for _, value in self if isinstance(value, Kind))
 
-    def check(self, context: SceneContext) -> Finding:
+    def evaluate(self, context: SceneContext, key: CountKey) -> Finding:
         """Judge the objects in the zone, or all objects, or raise CannotJudgeError."""
-        finding = self.kind.check(context if self.zone is None else context.within(self.zone))
+        within = context if self.zone is None else context.within(self.zone)
+        if key in context.readings and isinstance(self.kind, Crossing):
+            finding = self.kind.check_count(within, context.readings[key])
+        else:
+            finding = self.kind.check(within)
         if finding.holds and context.scene.blind:
             raise CannotJudgeError(context.scene.blind)
         return finding
@@ -106,9 +108,23 @@ class Rule(Condition):
         return self._classes
 
     @cached_property
-    def boxes(self) -> tuple[Box, ...]:
+    def shapes(self) -> tuple[Shape, ...]:
         """The zones of the rule and of its `when` that are given in pixels."""
-        return tuple(z for z in (self.zone, self.when and self.when.zone) if isinstance(z, Box))
+        return tuple(z for z in (self.zone, self.when and self.when.zone) if isinstance(z, Shape))
+
+    @cached_property
+    def crossings(self) -> dict[CountKey, tuple[Crossing, Zone | None]]:
+        """What the rule and its `when` count over time, each with its zone."""
+        return {
+            CountKey(self.name, part is self.when): (part.kind, part.zone)
+            for part in (self, self.when)
+            if part and isinstance(part.kind, Crossing)
+        }
+
+    @cached_property
+    def lines(self) -> tuple[Line, ...]:
+        """The lines at which the rule and its `when` count."""
+        return tuple(kind.line for kind, _ in self.crossings.values())
 
     @field_validator("camera")
     @classmethod
@@ -128,11 +144,14 @@ class Rule(Condition):
 
     def check(self, context: SceneContext) -> Finding:
         """Judge one scene, or raise CannotJudgeError, also if `when` does not hold."""
-        if self.when and not (condition := self.when.check(context)).holds:
+        condition = self.when and self.when.evaluate(context, CountKey(self.name, is_when=True))
+        if condition and condition.doubt:
+            raise CannotJudgeError(f"its `when` is in doubt: {condition.doubt}")
+        if condition and not condition.holds:
             is_certain = condition.score >= context.tuning.certain_score
             error = DoesNotApplyError if is_certain else CannotJudgeError
             raise error(f"its `when` does not hold: {condition.why}")
-        return super().check(context)
+        return self.evaluate(context, CountKey(self.name))
 
     def depends_on_inference(self, scene: Scene) -> bool:
         """Return whether the rule or its `when` is judged on the networks' output."""

@@ -9,10 +9,10 @@ from typing import Literal
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from novelty_ros.config.documents import DocumentModel, Text
+from novelty_ros.config.documents import DocumentModel
 from novelty_ros.rules.belief import Belief, state_probability
 from novelty_ros.rules.coverage import why_malformed, why_not_a_class
-from novelty_ros.rules.kind import Label
+from novelty_ros.rules.kind import Classes, Labels
 from novelty_ros.rules.survey import CannotJudgeError, SceneContext
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import Regions, State
@@ -47,20 +47,21 @@ class Selection:
 class Selector(DocumentModel):
     """A filter for the objects that match every given key. With no key, all objects match."""
 
-    label: Label | None = None
-    """The taught label."""
-    detected: Text | None = None
-    """The detector's own class."""
+    label: Labels = ()
+    """The taught labels, of which an object must have one."""
+    detected: Classes = ()
+    """The detector's own classes, of which an object must have one."""
     state: Literal["known", "unknown"] | None = None
     """The state, as the overlay shows it."""
 
     @field_validator("detected")
     @classmethod
-    def _check_class(cls, name: str | None, info: ValidationInfo) -> str | None:
+    def _check_classes(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
         classes = tuple(getattr(info.context, "classes", ()))
-        if name and (why := why_not_a_class(name, classes) if classes else why_malformed(name)):
-            raise ValueError(why)
-        return name
+        for name in names:
+            if why := why_not_a_class(name, classes) if classes else why_malformed(name):
+                raise ValueError(why)
+        return names
 
     @model_validator(mode="after")
     def _check_can_match(self) -> "Selector":
@@ -80,10 +81,16 @@ class Selector(DocumentModel):
     @cached_property
     def subject(self) -> str:
         """What is selected, as words for a verdict's sentence, such as "unknown person"."""
-        return " ".join(filter(None, [self.state, self.label or self.detected or "objects"]))
+        nouns = " or ".join(self.label or self.detected) or "objects"
+        return f"{self.state} {nouns}" if self.state else nouns
+
+    @cached_property
+    def label_keys(self) -> tuple[str, ...]:
+        """The distinct keys of the labels."""
+        return tuple(dict.fromkeys(map(label_key, self.label)))
 
     def filter_by_detected(self, context: SceneContext) -> list[Belief]:
-        """Return the objects of the detector class `detected`, or all if that key is not given.
+        """Return the objects of the classes in `detected`, or all if that key is not given.
 
         If it is the only key, the background objects count too.
         """
@@ -94,10 +101,11 @@ class Selector(DocumentModel):
         classes = [belief.found.detected for belief in context.objects]
         if context.scene.regions is Regions.DETECTIONS and not all(classes):
             raise CannotJudgeError("`detected` needs a class, and the detector gave none")
-        context.require_class(self.detected)
-        wanted = label_key(self.detected)
+        for name in self.detected:
+            context.require_class(name)
+        wanted = set(map(label_key, self.detected))
         objects = context.objects if self.needs_recognition else context.with_background
-        return [b for b in objects if label_key(b.found.detected or "") == wanted]
+        return [b for b in objects if label_key(b.found.detected or "") in wanted]
 
     def _pick(self, context: SceneContext) -> Selection:
         objects = self.filter_by_detected(context)
@@ -106,11 +114,15 @@ class Selector(DocumentModel):
             pending = [b for b in objects if b.pending] if context.scene.has_background else []
             certain = [belief for belief in objects if not belief.pending] if pending else objects
             return Selection(certain, dict.fromkeys(certain, 1.0), pending)
-        context.require_taught((self.label,) if self.label else ())
+        context.require_taught(self.label)
         if self.label:
-            key = label_key(self.label)
-            likely = [belief for belief in objects if belief.label == key]
-            chances = {b: b.probabilities[key] for b in objects if key in b.probabilities}
+            keys = self.label_keys
+            likely = [belief for belief in objects if belief.label in keys]
+            chances: dict[Belief, float] = {}
+            for key in keys:
+                for belief in objects:
+                    if key in belief.probabilities:
+                        chances[belief] = min(chances.get(belief, 0) + belief.probabilities[key], 1)
         else:
             state, tuning = State(self.state), context.tuning.belief
             likely = [belief for belief in objects if belief.found.recognition.state is state]

@@ -3,24 +3,29 @@
 Plug-ins import `not_examined` and `CannotJudgeError` from here (see docs/rules.md).
 """
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from novelty_ros.config.tuning.rules import RulesTuning
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.coverage import why_misspelt, why_not_a_class, why_not_watched
-from novelty_ros.rules.labellings import NO_LABEL, Labellings
+from novelty_ros.rules.labellings import NO_LABEL, Labellings, LabelTable
+from novelty_ros.rules.tally import Reading
 from novelty_ros.rules.wording import names
-from novelty_ros.types.box import Box
+from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import Regions, Scene
+from novelty_ros.types.shapes import Shape, box_around, contains
 
 Result = TypeVar("Result")
-Zone = str | Box
-"""The name of one of perception's zones, or any box in the image."""
+Zone = str | Shape
+"""The name of one of perception's zones, or any box or polygon in the image."""
 
 
 class CannotJudgeError(Exception):
@@ -29,6 +34,13 @@ class CannotJudgeError(Exception):
 
 class DoesNotApplyError(CannotJudgeError):
     """The rule's `when` does not hold."""
+
+
+class CountKey(NamedTuple):
+    """The owner of a count of crossings: a rule, or its `when`."""
+
+    rule: str
+    is_when: bool = False
 
 
 class SceneContext:
@@ -45,19 +57,24 @@ class SceneContext:
         self.scene, self.tuning = scene, tuning
         self.seen_classes: tuple[str, ...] = tuple(seen_classes)
         """The classes that the detector has given so far, if there is no list of them all."""
+        self.readings: Mapping[CountKey, Reading] = {}
+        """The counts of crossings up to this scene. A single picture has none."""
         self.whole_scene: SceneContext = zone_of[0] if zone_of else self
         """The context of the whole image. It is this context, unless this one is of a zone."""
-        self.objects: list[Belief] = (
-            self._in_zone(zone_of[0].objects, zone_of[1])
-            if zone_of
-            else [Belief(found, tuning.belief) for found in scene.objects]
-        )
-        self.with_background: list[Belief] = (
-            self._in_zone(zone_of[0].with_background, zone_of[1])
-            if zone_of
-            else self.objects + [Belief(found, tuning.belief) for found in scene.background_objects]
-        )
+        self.shape: Shape | None = None
+        """The area of the zone, if this context is of one."""
+        self.with_background: list[Belief]
         """The objects and the background objects, which only `detected` alone can select."""
+        self._indices: Sequence[int]
+        """Their indices in the whole scene's list."""
+        if zone_of:
+            self.shape, self._indices = zone_of[0]._find_in_zone(zone_of[1])
+            self.with_background = [zone_of[0].with_background[index] for index in self._indices]
+        else:
+            everything = *scene.objects, *scene.background_objects
+            self.with_background = [Belief(found, tuning.belief) for found in everything]
+            self._indices = range(len(everything))
+        self.objects = self.with_background[: bisect_left(self._indices, len(scene.objects))]
         self.pending = [belief for belief in self.objects if belief.pending]
         """The objects that are not classified yet."""
         self.unknown = [belief for belief in self.objects if belief.unknown]
@@ -81,7 +98,7 @@ class SceneContext:
     @cached_property
     def labellings(self) -> Labellings:
         """The joint distribution of the objects' labels."""
-        return Labellings((belief.probabilities for belief in self.objects), self.tuning.labelling)
+        return self.whole_scene._label_table.labellings(self._indices[: len(self.objects)])
 
     @cached_property
     def label_counts(self) -> Counter[str]:
@@ -115,31 +132,48 @@ class SceneContext:
         if why := why or why_misspelt(name, self.seen_classes, self.tuning.class_names):
             raise CannotJudgeError(why)
 
-    def has_seen_class(self, name: str) -> bool:
-        """Return False if the detector has given some classes, but never this one."""
-        return not self.seen_classes or label_key(name) in map(label_key, self.seen_classes)
+    def note_on_unseen(self, classes: Sequence[str]) -> str:
+        """Return the end of a sentence, if the detector has given other classes but not these."""
+        if not (classes and self.seen_classes):
+            return ""
+        seen = self.whole_scene.cached("seen", lambda _: set(map(label_key, self.seen_classes)))
+        unseen = [name for name in classes if label_key(name) not in seen]
+        return f"; the detector has given other classes, but never {', '.join(unseen)}" * bool(
+            unseen
+        )
 
     def require_no_pending(self) -> None:
         """Raise CannotJudgeError if any object is not classified yet."""
         if self.pending:
             raise not_examined(self.pending)
 
-    def _in_zone(self, objects: list[Belief], zone: Zone) -> list[Belief]:
-        regions = self.scene.regions
+    @cached_property
+    def _label_table(self) -> LabelTable:
+        return LabelTable((belief.probabilities for belief in self.objects), self.tuning.labelling)
+
+    @cached_property
+    def _centres(self) -> Doubles:
+        """The centres of `with_background`, with shape (objects, 2)."""
+        return np.array([belief.found.box.centre for belief in self.with_background]).reshape(-1, 2)
+
+    def _find_in_zone(self, zone: Zone) -> tuple[Shape, list[int]]:
+        """Return a zone's shape, and the indices of its objects in `with_background`."""
+        regions, watched = self.scene.regions, self.scene.zones
         if regions is Regions.FRAME:
             raise CannotJudgeError("a whole frame has no zones; use `regions: objects`")
-        if why := why_not_watched(zone, self.scene.picture, self.scene.zones):
+        if why := why_not_watched(zone, self.scene.picture, watched):
             raise CannotJudgeError(why)
         if isinstance(zone, str):
             key = label_key(zone)
+            zone = next(shape for name, shape in watched if label_key(name) == key)
             if regions is Regions.ZONES:
-                return [b for b in objects if label_key(b.found.zone or "") == key]
-            zone = next(box for name, box in self.scene.zones if label_key(name) == key)
+                keys = (label_key(belief.found.zone or "") for belief in self.with_background)
+                return zone, [index for index, own in enumerate(keys) if own == key]
         elif regions is Regions.ZONES and not any(
-            zone.contains_centre_of(box) for _, box in self.scene.zones
+            zone.contains_centre_of(box_around(shape)) for _, shape in watched
         ):
             raise CannotJudgeError("its zone contains the centre of none of perception's zones")
-        return [belief for belief in objects if zone.contains_centre_of(belief.found.box)]
+        return zone, contains(zone, self._centres).nonzero()[0].tolist()
 
 
 def not_examined(objects: Iterable[Belief]) -> CannotJudgeError:

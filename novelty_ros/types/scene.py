@@ -11,16 +11,18 @@ from typing import NamedTuple
 from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.box import Box
 from novelty_ros.types.mask import Mask
+from novelty_ros.types.shapes import Shape
 
 MAX_CAMERAS = 64
 """The most cameras that the learner and the monitor follow. The longest silent one is dropped."""
-MAY_BE_EMPTY = "the picture shows a bare surface or a covered lens"
-"""The `Scene.blind` of a picture on which a rule can be violated, but cannot be `ok`."""
 
 
-def why_unusable(scene: "Scene") -> str | None:
-    """Return why a scene cannot even show that something is missing, or None if it can."""
-    return None if scene.blind == MAY_BE_EMPTY else scene.blind
+class Blindness(NamedTuple):
+    """The reason why a picture cannot be trusted."""
+
+    why: str
+    may_be_empty: bool = False
+    """Whether it may also show a bare surface, and so can show that something is missing."""
 
 
 class Regions(str, Enum):
@@ -163,6 +165,8 @@ class SceneObject:
     """The object's pixels. Only `regions: objects` gives masks."""
     is_new: bool = False
     """Whether it has only just appeared, so that a speed limit does not wait for its speed."""
+    is_tracked: bool = True
+    """False if another detector gave it no id, so that its `id` holds only in this scene."""
 
     @property
     def noun(self) -> str:
@@ -193,8 +197,8 @@ class Scene:
 
     It is None if the labels are an external detector's classes, for which there is no list.
     """
-    zones: tuple[tuple[str, Box], ...] = ()
-    """The name and box of each zone of this camera."""
+    zones: tuple[tuple[str, Shape], ...] = ()
+    """The name and shape of each zone of this camera."""
     fixed_frame: str = ""
     """The TF frame of the objects' positions and velocities."""
     attributes: tuple[str, ...] = ()
@@ -218,3 +222,10 @@ class Scene:
     """The number of the latest frame in which something came or went without moving there."""
     last_cut: int = 0
     """The number of the latest frame that was unrelated to the frame before it."""
+    may_be_empty: bool = False
+    """Whether a blind picture may be a bare surface. A rule can then be violated, but not `ok`."""
+
+    @property
+    def why_unusable(self) -> str | None:
+        """The reason why the scene cannot even show that something is missing, if there is one."""
+        return None if self.may_be_empty else self.blind

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from novelty_ros.types.box import Box
+from novelty_ros.types.shapes import Line, Shape
 
 
 class RuleState(str, Enum):
@@ -28,7 +28,9 @@ class Verdict:
     """The probability that the scene violates the rule. None if it cannot be evaluated."""
     objects: tuple[int, ...] = ()
     """The ids of the objects that the verdict is about."""
-    zones: tuple[Box, ...] = ()
+    zones: tuple[Shape, ...] = ()
     """The zones that the rule and its `when` give in pixels, which the overlay draws."""
     value: float | None = None
     """The number that the rule measured, such as a count or a speed. None if there is none."""
+    lines: tuple[Line, ...] = ()
+    """The lines at which the rule and its `when` count crossings."""

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 
 from novelty_ros.types.arrays import Pixels
-from novelty_ros.types.box import Box
+from novelty_ros.types.box import Box, Point
 from novelty_ros.types.mask import Mask
 from novelty_ros.types.scene import Scene, SceneObject, State
+from novelty_ros.types.shapes import Line, Polygon, Shape
 from novelty_ros.types.verdict import RuleState, Verdict
 from novelty_ros.viz.palette import BLACK, STATE_COLOURS, VERMILION, WHITE, Colour
 from novelty_ros.viz.text import draw_text, text_width, truncate_text, wrap_text
@@ -44,7 +45,7 @@ def line_height(image: Pixels) -> int:
 
 
 def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) -> Pixels:
-    """Return a copy of the image with the zones, the objects, and the violated rules.
+    """Return a copy of the image with the zones and lines, the objects, and the violated rules.
 
     A background object is drawn only while it violates a rule.
     """
@@ -58,11 +59,11 @@ def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) 
     for found in shown:
         if found.mask:
             _draw_mask(canvas, found.mask, STATE_COLOURS[found.recognition.state])
-    for box, colour, name in _zones(scene, verdicts):
-        if (visible := box.intersection(free)).area:
-            _draw_box(canvas, box, colour, 1 + line // 40)
-            text = truncate_text(name, line, canvas.shape[1] - round(visible.left))
-            corner = round(visible.left), round(visible.bottom) - line
+    for place, (colour, name) in _places(scene, verdicts).items():
+        if anchor := _draw_place(canvas, place, colour, 1 + line // 40, free):
+            text = truncate_text(name, line, canvas.shape[1])
+            left = min(round(anchor.x), canvas.shape[1] - text_width(text, line))
+            corner = left, max(round(anchor.y) - line, 0)
             draw_text(canvas, text, corner, line, BLACK, WHITE)
     for found in shown:
         # An unknown object's box is also thicker, for people who see no colour at all.
@@ -109,15 +110,35 @@ def caption(found: SceneObject) -> str:
     return f"{name} {speed:.0f} px/s" if moves else name
 
 
-def _zones(scene: Scene, verdicts: Sequence[Verdict]) -> list[CaptionedBox]:
-    """Return perception's zones and the rules' own. A violated rule colours and names its zone."""
-    zones = {box: CaptionedBox(box, WHITE, name) for name, box in scene.zones}
+def _places(scene: Scene, verdicts: Sequence[Verdict]) -> dict[Shape | Line, tuple[Colour, str]]:
+    """Return the colour and caption of each zone and line. A violated rule marks its own."""
+    places: dict[Shape | Line, tuple[Colour, str]] = {s: (WHITE, name) for name, s in scene.zones}
     for verdict in verdicts:
-        for box in verdict.zones:
+        captions: dict[Shape | Line, str] = dict.fromkeys(verdict.zones, verdict.rule)
+        value = "" if verdict.value is None else f": {verdict.value:.12g}"
+        captions |= dict.fromkeys(verdict.lines, verdict.rule + value)
+        for place, text in captions.items():
             if verdict.state is RuleState.VIOLATED:
-                zones[box] = CaptionedBox(box, VERMILION, verdict.rule)
-            zones.setdefault(box, CaptionedBox(box, WHITE, verdict.rule))
-    return list(zones.values())
+                places[place] = VERMILION, text
+            places.setdefault(place, (WHITE, text))
+    return places
+
+
+def _draw_place(
+    canvas: Pixels, place: Shape | Line, colour: Colour, thickness: int, free: Box
+) -> Point | None:
+    """Draw a zone or a line. Return its lowest point in `free`, if it has any, for its caption."""
+    if isinstance(place, Box):
+        if not (visible := place.intersection(free)).area:
+            return None
+        _draw_box(canvas, place, colour, thickness)
+        return Point(visible.left, visible.bottom)
+    corners, is_closed = np.round(place).astype(np.int32), isinstance(place, Polygon)
+    cv2.polylines(canvas, [corners], is_closed, colour, thickness + (not is_closed))
+    edges = zip(corners.tolist(), np.roll(corners, 1, axis=0).tolist(), strict=True)
+    clipped = [cv2.clipLine([round(side) for side in free], *edge) for edge in edges]
+    points = [Point(*end) for is_visible, *ends in clipped if is_visible for end in ends]
+    return max(points, key=lambda point: (point.y, -point.x), default=None)
 
 
 def _banner_lines(verdicts: Sequence[Verdict], canvas: Pixels, line: int) -> list[str]:

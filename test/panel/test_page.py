@@ -264,6 +264,27 @@ def the_rules(page, file):
     assert "zone: [20, 50, 130, 130]" in file.read_text()
     assert set(saved.splitlines()) <= set(file.read_text().splitlines())
 
+    draw(page, "Draw a polygon", (10, 10), (200, 10), (10, 230))
+    press(page, "Done")
+    page.get_by_label("What must be there").select_option("strange")
+    press(page, "Save the rule")
+    expect(page.locator(".stage polygon.zone")).to_have_attribute("points", "10,10 200,10 10,230")
+    draw(page, "Draw a line", (85, 60), (85, 170))
+    page.get_by_label("Going").select_option("left")
+    press(page, "Save the rule")
+    expect(page.locator(".stage polygon.zone")).to_have_count(2)
+    assert "crossing: {line: [[85, 60], [85, 170]], " in file.read_text()
+    press(page, "Reset")
+    expect(page.locator(".toast")).to_contain_text("Reset the count of crossings of")
+
+
+def draw(page, tool, *points):
+    press(page, tool)
+    page.locator(".stage").scroll_into_view_if_needed()
+    for number, (x, y) in enumerate(points, start=1):
+        page.mouse.click(*on_screen(page, x + 0.5, y + 0.5))
+        expect(page.locator(".sketch .point")).to_have_count(number)
+
 
 def every_screen_fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 740})

@@ -24,6 +24,7 @@ from novelty_ros.config.settings import (
     PanelSettings,
     PerceptionSettings,
 )
+from novelty_ros.config.shapes import parse_shape
 from novelty_ros.errors import NoveltyError
 from novelty_ros.io.messages import header_fields
 from novelty_ros.io.messages.scenes import read_scene, scene_fields
@@ -82,7 +83,9 @@ def test_a_scene_survives_its_message():
         stamp=3,
         attributes=("colour=blue",),
         examination=7,
-        zones=(("left", Box(0.0, 0.0, 5.0, 5.0)),),
+        zones=(("left", Box(0.0, 0.0, 5.0, 5.0)), ("ramp", parse_shape([[0, 0], [9, 0], [0, 9]]))),
+        blind="it is bare",
+        may_be_empty=True,
     )
     fields = scene_fields(seen, header_fields(seen.stamp))
     assert read_scene(messages.build(topics.SCENE.type, fields)) == seen

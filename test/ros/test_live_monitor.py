@@ -1,8 +1,11 @@
+import signal
+
 from diagnostic_msgs.msg import DiagnosticStatus
-from live import connect, detections_of, diagnosis, look, set_parameter
+from live import ask, connect, detections_of, diagnosis, look, set_parameter
 from rclpy.qos import qos_profile_sensor_data
 from vision_msgs.msg import Detection2DArray
 
+from novelty_ros.io.messages.scenes import read_verdicts
 from novelty_ros.ros import topics
 from novelty_ros.types.box import Box
 
@@ -46,6 +49,42 @@ def test_the_monitor_alone_on_a_detector_reports_events_and_takes_new_rules(rig,
     assert detect(3, "ok").rule == "any"
     assert (events[-1].rule, events[-1].state) == ("few bottles", "no_data")
     assert rig.log("monitor").count("[ERROR]") == 1
+
+
+def test_crossings_are_counted_and_reset_and_a_crash_does_not_clear_them(rig, tmp_path):
+    def start():
+        rig.start("monitor", rules=str(rules), detections="yolo", timeout=60)
+
+    def show(x):
+        def judged():
+            message = detections_of(rig.header(), Box(x, 40, 20, 20))
+            message.detections[0].id = "a"
+            sent.append(message.header)
+            detector.publish(message)
+            rig.spin(0.1)
+            return [m for m in verdicts if m.header in sent]
+
+        sent = []
+        return read_verdicts(rig.until(judged, "a verdict")[-1])[0]
+
+    line, zone = ((50, 0), (50, 99)), ((0, 0), (200, 0), (0, 200))
+    (rules := tmp_path / "rules.yaml").write_text(
+        "rules: [{name: door, crossing: {line: [[50, 0], [50, 99]], max: 0},"
+        " zone: [[0, 0], [200, 0], [0, 200]]}]"
+    )
+    verdicts = rig.listen(topics.VERDICTS)
+    detector = rig.node.create_publisher(Detection2DArray, "yolo", 10)
+    start()
+    *_, last = map(show, [10, 70, 80])
+    assert (last.state, last.value, last.lines, last.zones) == ("violated", 1, (line,), (zone,))
+    rig.stop("monitor", signal.SIGKILL)
+    start()
+    assert ((lost := show(80)).state, "was killed" in lost.why) == ("no_data", True)
+    assert "there is door" in ask(rig, topics.RESET_COUNTS, rule="dor").message
+    assert ask(rig, topics.RESET_COUNTS, rule="door").success
+    assert ((reset := show(80)).state, reset.value) == ("ok", 0)
+    rig.stop("monitor")
+    assert list(rig.folder.rglob("*.running")) == []
 
 
 def test_check_answers_for_a_frame_from_after_the_call(rig, tmp_path, cup, box):

@@ -1,9 +1,12 @@
 import math
 
+import numpy as np
 import pytest
 from samples import monitor_of, ns
 
+from novelty_ros.config.tuning.geometry import PixelVelocityTuning
 from novelty_ros.errors import BrokenFrameError
+from novelty_ros.geometry.pixel_velocity import Waypoint, box_velocity
 from novelty_ros.rules.external_scenes import ExternalScenes
 from novelty_ros.rules.monitor import Monitor
 from novelty_ros.rules.rule import load_rules
@@ -68,6 +71,7 @@ def test_a_bad_message_is_refused(detections):
     ("wanted", "given", "state", "why"),
     [
         ("persn", "person", "no_data", "has given person, but never persn"),
+        ("dgo", "dog", "no_data", "has given dog, but never dgo"),
         ("person", "0", "no_data", "gives numbers as classes"),
         ("part_2", "part_1", "ok", "is 0"),
         ("cat", "car", "ok", "is 0"),
@@ -80,6 +84,23 @@ def test_a_misspelt_class_is_no_data_from_when_the_right_one_is_seen(
     verdicts = play(f"count: {{{key}: {wanted}, max: 0}}", [[], [person(scores=[(given, 1)])], []])
     assert [verdict.state.value for verdict in verdicts] == ["ok", state, state]
     assert why in verdicts[-1].why
+
+
+def test_two_classes_in_one_label_are_no_data():
+    (verdict,) = play("count: {label: 'person, dog', max: 0}", [[person()]])
+    assert (verdict.state.value, "[person, dog]" in verdict.why) == ("no_data", True)
+
+
+def test_the_speeds_of_many_boxes_are_those_of_each_alone():
+    random, scenes, paths = np.random.default_rng(0), ExternalScenes("yolo"), {}
+    for stamp in np.cumsum(random.integers(ns(0.02), ns(0.2), 40)).tolist():
+        keys = [str(key) for key in range(9) if random.random() < 0.8]
+        boxes = [person(5 * random.standard_t(1) + stamp / 1e7, key) for key in keys]
+        for found in scenes.scene(stamp, boxes).objects:
+            (path := paths.setdefault(found.id, [])).append(Waypoint(stamp, found.box))
+            velocity, error = box_velocity(path, PixelVelocityTuning())
+            assert found.pixel_velocity == pytest.approx(velocity)
+            assert found.pixel_speed_error == pytest.approx(error)
 
 
 def test_classes_that_the_file_lists_are_no_typos(tmp_path):

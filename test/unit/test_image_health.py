@@ -16,9 +16,9 @@ from novelty_ros.pipeline.image_health import CoverDetector
 from novelty_ros.pipeline.inline import InlineRunner
 from novelty_ros.tracking.scheduling.thumbnail import coarse_image
 from novelty_ros.types.box import Box, Detection
-from novelty_ros.types.scene import MAY_BE_EMPTY
 from novelty_ros.types.verdict import RuleState
 
+MAY_BE_EMPTY = "the picture shows a bare surface or a covered lens"
 RANDOM = np.random.default_rng(0)
 SHADING = np.linspace(-30, 30, 640)[None, :, None]
 
@@ -43,7 +43,8 @@ def with_text(image, text, origin):
 
 def why_covered(*images):
     detector = CoverDetector()
-    return [detector.update(coarse_image(image, 80)) for image in images]
+    found = [detector.update(coarse_image(image, 80)) for image in images]
+    return [blindness and blindness.why for blindness in found]
 
 
 @pytest.mark.parametrize("regions", ["frame", "objects", "detections"])
@@ -91,10 +92,17 @@ def test_a_lens_that_fogs_up_slowly_is_no_bare_tray(cup):
 
 def test_a_picture_that_may_be_empty_has_missing_parts_and_is_never_ok():
     monitor = monitor_of("{contains: {mug: 1}}", "{name: b, count: {max: 0}}")
-    shown = scene(blind=MAY_BE_EMPTY)
+    shown = scene(blind=MAY_BE_EMPTY, may_be_empty=True)
     for kit, nobody in monitor.check(shown, 0), monitor.check_stateless(shown):
         assert (kit.state, kit.why) == (RuleState.VIOLATED, "missing: 1 mug")
         assert (nobody.state, nobody.why) == (RuleState.NO_DATA, MAY_BE_EMPTY)
+
+
+def test_perception_says_which_blind_pictures_may_be_empty():
+    pipeline = DrawnCamera(regions="frame").pipeline
+    pipeline.step(Frame(0, picture(120, 3)))
+    assert (pipeline.scene().blind, pipeline.scene().why_unusable) == (MAY_BE_EMPTY, None)
+    assert seen(picture(0)).why_unusable == "the picture is black"
 
 
 def test_too_many_boxes_are_marked_whether_given_or_found():

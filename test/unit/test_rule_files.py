@@ -14,6 +14,8 @@ from novelty_ros.store.lessons import Store
 
 ROOT = Path(__file__).parents[2]
 HEAD = "rules:\n  - name: it\n"
+ZONE = HEAD + "    count: {max: 1}\n    zone: "
+CROSSING = HEAD + "    crossing: {max: 1, line: "
 ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)
 )
@@ -77,7 +79,7 @@ def test_labels_stay_as_typed(load):
         (HEAD + "    contains: {a: 1, ignore: unkown}", ":3: .*try `unknown`"),
         (HEAD + "    count: {detected: null, max: 0}", ":3: .*leave the key out"),
         (HEAD + "    count: {detected: \u201cdog\u201d, max: 0}", ":3: .*marks.*write dog"),
-        (HEAD + "    count: {detected: 'cat, dog', max: 0}", ":3: `detected` takes one class"),
+        (HEAD + "    count: {detected: 'cat, dog', max: 0}", ":3: .*as a list, .cat, dog."),
         (HEAD + "    count: {detected: dgo, max: 0}\nclasses: [cat, dog]", ":3: .*nearest is dog"),
         (HEAD + "    count: {max: 1}\n    zone: [0, 0, 0.5, 1]", ":4: .*not in fractions"),
         (HEAD + "    count: {max: 1}\n    zone: [-9, 0, 9, 9]", ":4: .*outside the picture"),
@@ -85,13 +87,31 @@ def test_labels_stay_as_typed(load):
             HEAD + "    count: {max: 1}\n    zone: [64, 0, 9, 9]\npicture_size: [64, 48]",
             ":4: .*outside the 64x48 picture",
         ),
+        (HEAD + "    count: {label: [], max: 1}", ":3: this list is empty"),
+        (HEAD + "    count: {detected: [a, null], max: 1}", ":3: .*leave the key out"),
+        (ZONE + "[[0, 0], [9, 9]]", ":4: a polygon has 3 to 100 corners"),
+        (ZONE + "[[0, 0], [9, 9], [9, 0], [0, 9]]", ":4: two edges cross at .4.5, 4.5."),
+        (ZONE + "[[0, 0], [4, 4], [9, 9]]", ":4: these corners lie on one line"),
+        (ZONE + "[[0, 0], [1, 0], [0.5, 1]]", ":4: .*not in fractions"),
+        (ZONE + "[[0, 0], [9, 0], [nan, 9]]", ":4: a polygon is a list of corners"),
+        (ZONE + "[[-9, 5], [5, -9], [-9, -9]]", ":4: .*outside the picture"),
+        (ZONE + "(0, 0), (9, 0), (0, 9)", ":4: a zone is a name, or"),
+        (CROSSING + "[0, 5, 9, 5]}", ":3: a line is its two ends"),
+        (CROSSING + "[[5, 5], [5, 5]]}", ":3: .*the same point"),
+        (CROSSING + "[[0.5, 0], [0.5, 1]]}", ":3: .*not in fractions"),
+        (CROSSING + "[[0, 0], [0, 99]]}", ":3: .*or on its edge"),
+        (CROSSING + "[[0, 5], [99, 9]], direction: left}", ":3: .*use `up` or `down`"),
+        (CROSSING + "[[0, 5], [99, 9]], window: 0}", ":3: window: "),
         (HEAD + "    memory: {}", ":3: give either `seen` or `file`"),
         (HEAD + "    memory: {file: gone.yaml}", "cannot read the memory file .*gone.yaml"),
         (HEAD + "    attribute: {has: {colour: ''}}", ":3: 'colour=' cannot be taught"),
         (HEAD + "    part_of: {part: {label: a}, hole: {}}", ":3: .*try `whole`"),
         (HEAD + "    count: {max: 1}\n    zone: [0, 0, 9]", ":4: a zone is a name, or"),
         (HEAD + "    count: {max: 1}\n    when: {cont: {max: 1}}", ":4: .*try `count`"),
-        (HEAD, ":2: give exactly one of attribute, contains, count, memory, part_of, sum"),
+        (
+            HEAD,
+            ":2: give exactly one of attribute, contains, count, crossing, memory, part_of, sum",
+        ),
         (HEAD + "\tcount: {max: 1}", ":3: not valid YAML"),
         (HEAD + "    count: {max: 1}\n  - name: it\n    count: {max: 2}", ":4: an earlier rule"),
         ("rules:\n  - name:\u00a0it\n    count: {max: 1}", "no-break spaces"),

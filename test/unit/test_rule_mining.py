@@ -180,6 +180,6 @@ def test_the_command_learns_from_a_detectors_classes_and_overwrites_nothing(nove
     learn += ["--detections", boxes, "--out", rules := tmp_path / "rules.yaml"]
     assert novelty(*learn)[0] == 0
     count, speed = (rule.kind for rule in load_rules(rules))
-    assert (count.detected, count.equals, speed.max, speed.unit) == ("person", 1, 50, "px/s")
+    assert (count.detected, count.equals, speed.max, speed.unit) == (("person",), 1, 50, "px/s")
     rules.write_text("edited")
     assert (novelty(*learn)[0], rules.read_text()) == (1, "edited")

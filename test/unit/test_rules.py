@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 from samples import monitor_of, scene, seen_as
 
+from novelty_ros.config.shapes import parse_shape
 from novelty_ros.rules.kinds import all_kinds
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Candidate, Jump, Location, Regions
@@ -42,7 +43,27 @@ def at(name, *box):
 
 BLUE_MUG = replace(seen_as(0.95, mug=1), but_for_colour=Candidate("mug", 1))
 ZONES = ("table", Box(0, 0, 640, 480)), ("Left", Box(0, 0, 50, 50))
+RAMP = "{count: {max: 0}, zone: [[0, 0], [99, 0], [0, 99]]}"
+DOOR = "crossing: {line: [[50, 0], [50, 50]], max: 0}"
+CORNER = (("corner", parse_shape([[99, 9], [99, 99], [9, 99]])),)
 ROWS = [
+    (RAMP, scene(at("mug", 20, 20, 10, 10)), "violated", "is 1"),
+    (RAMP, scene(at("mug", 70, 70, 10, 10)), "ok", "is 0"),
+    (RAMP, scene(zones=CORNER), "no_data", "outside the zones that perception watches"),
+    ("{count: {max: 0}, zone: corner}", scene(at("mug", 20, 20, 9, 9), zones=CORNER), "ok", "is 0"),
+    (DOOR, scene(), "ok", "crossings of objects in the 0 s since the count began: 0"),
+    (DOOR, scene(zones=ZONES[1:]), "no_data", "or on their edge: Left"),
+    (DOOR, scene(picture=Box(0, 0, 40, 40)), "no_data", "outside the 40x40 picture"),
+    (DOOR, scene(regions=Regions.FRAME), "no_data", "fixed boxes cross no line"),
+    ("count: {label: [mug, bolt], max: 1}", scene("mug", "bolt"), "violated", "mug or bolt is 2"),
+    ("count: {label: [mug, blot], max: 1}", scene(), "no_data", "never taught: blot"),
+    (
+        "count: {label: [mug, bolt], max: 0}",
+        scene(seen_as(mug=0.5, bolt=0.5)),
+        "violated",
+        "mug or bolt is 1",
+    ),
+    ("count: {detected: [dog, person], max: 0}", scene(person()), "violated", "or person is 1"),
     (KIT, scene("bolt", "mug", "bolt"), "ok", "complete: 2 bolt, 1 mug"),
     (KIT, scene("bolt", "mug"), "violated", "missing: 1 Bolt"),
     (KIT, scene("bolt", "bolt", "bolt"), "violated", "1 mug; extra: 1 bolt (of bolt #1, "),
@@ -161,6 +182,22 @@ def test_a_verdict_and_its_sentence(rule, seen, state, why):
 
 def test_a_verdict_names_its_objects():
     assert monitor_of(NO_MUGS).check(scene("mug", "bolt", "mug"), 0)[0].objects == (1, 3)
+
+
+@pytest.mark.parametrize(
+    ("rule", "seen", "value"),
+    [
+        (NO_MUGS, scene("mug", "mug", "bolt"), 2),
+        (SUM, scene("bolt", "bolt"), 0.4),
+        (PACE, scene(person(50), person(20)), 50),
+        (PACE, scene(person(150), person(200)), 200),
+        (PACE, scene(), None),
+        (KIT, scene("mug"), None),
+        (NO_MUGS, scene(blind="it is black"), None),
+    ],
+)
+def test_a_verdict_has_the_number_that_was_measured(rule, seen, value):
+    assert monitor_of(rule).check(seen, 0)[0].value == value
 
 
 def test_every_kind_has_rows_above():

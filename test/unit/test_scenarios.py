@@ -39,7 +39,7 @@ def frames(letters, fps=2):
         if letter == " ":
             continue
         things, state = FRAME_BY_LETTER.get(letter, FRAME_BY_LETTER["."])
-        verdict = Verdict("tidy", "front", RuleState(state), "because")
+        verdict = Verdict("tidy", "front", RuleState(state), "because", value=len(things))
         shown = scene(*things, blind="it is black" if letter == "b" else None)
         yield number / fps, None if letter == "x" else FrameResult(shown, [verdict], [], [], IMAGE)
 
@@ -224,3 +224,18 @@ def test_any_text_stays_text_in_junit():
     assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
     assert [case.get("name") for case in suite] == ["<b>&杯\\x1b", "fine"]
     assert suite.find("testcase/failure").get("message") == "]]>\\x00\\ud800"
+
+
+@pytest.mark.parametrize(
+    ("keys", "passed"),
+    [
+        ("rule: tidy, value: 2", True),
+        ("rule: tidy, value: 0", False),
+        ("rule: tidy, value: {min: 1, max: 2}, is: ok", True),
+        ("rule: tidy, value: 2, is: violated", False),
+        ("label: [bolt, mug], equals: 2", True),
+        ("label: [blot, mug], equals: 2", False),
+    ],
+)
+def test_a_value_or_one_of_several_labels_can_be_expected(run_checks, keys, passed):
+    assert [outcome.passed for outcome in run_checks(f"expect: [{{{keys}}}]", "MMMM")] == [passed]

@@ -56,6 +56,25 @@ class SpeedLimitTuning:
 
 
 @dataclass(frozen=True)
+class CrossingTuning:
+    """When an object has crossed a line, and when a crossing may have been missed.
+
+    A box's size is the square root of its area.
+    """
+
+    margin: float = 0.15
+    """How far a centre must be from the line to be on one side of it, in box sizes."""
+    min_margin_px: float = 5
+    """The least such distance."""
+    max_lost_ns: int = 4 * SECOND
+    """An object that has vanished may come back within this time, under its own or a new id."""
+    stray_speed: float = 1.0
+    """Box sizes per second by which it may meanwhile go further than its last speed takes it."""
+    max_blind_ns: int = SECOND // 2
+    """In a longer blind period, an object may have come, crossed and gone unseen."""
+
+
+@dataclass(frozen=True)
 class DebounceTuning:
     """When what single scenes show becomes a violation, and when that ends."""
 
@@ -104,3 +123,5 @@ class RulesTuning:
     """The values for `part_of` rules."""
     speed_limit: SpeedLimitTuning = SpeedLimitTuning()
     """The values for `velocity` rules."""
+    crossing: CrossingTuning = CrossingTuning()
+    """The values for `crossing` rules."""

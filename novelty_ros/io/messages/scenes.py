@@ -1,12 +1,13 @@
 """Convert scenes and verdicts to the fields of this package's messages, and back."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from novelty_ros.io.messages import Fields, header_fields, stamp_fields, vector_fields
 from novelty_ros.io.messages.masks import mask_fields, read_mask
-from novelty_ros.types.box import Box
+from novelty_ros.types.box import Box, Point
 from novelty_ros.types.scene import (
     Candidate,
     Estimate,
@@ -18,6 +19,7 @@ from novelty_ros.types.scene import (
     SceneObject,
     State,
 )
+from novelty_ros.types.shapes import Line, Polygon, Shape, box_around
 from novelty_ros.types.time import read_stamp
 from novelty_ros.types.verdict import RuleState, Verdict
 
@@ -37,13 +39,15 @@ def scene_fields(scene: Scene, header: Fields, age: float = 0.0) -> Fields:
         "background_objects": [_object_fields(found) for found in scene.background_objects],
         "taught": scene.taught,
         "zones": [name for name, _ in scene.zones],
-        "zone_boxes": [_box_fields(box) for _, box in scene.zones],
+        "zone_boxes": [_box_fields(box_around(shape)) for _, shape in scene.zones],
+        "zone_corners": _corner_fields([shape for _, shape in scene.zones]),
         "fixed_frame": scene.fixed_frame,
         "attributes": scene.attributes,
         "examination": scene.examination,
         "age": age,
         "has_background": scene.has_background,
         "blind": scene.blind or "",
+        "may_be_empty": scene.may_be_empty,
         "width": round(scene.picture.width) if scene.picture else 0,
         "height": round(scene.picture.height) if scene.picture else 0,
         "classes": scene.classes,
@@ -60,7 +64,9 @@ def read_scene(message: Any) -> Scene:
         Regions(message.regions),
         tuple(map(_read_object, message.objects)),
         tuple(message.taught),
-        tuple(zip(message.zones, map(_read_box, message.zone_boxes), strict=False)),
+        tuple(
+            zip(message.zones, _read_shapes(message.zone_boxes, message.zone_corners), strict=False)
+        ),
         message.fixed_frame,
         tuple(message.attributes),
         message.examination,
@@ -71,6 +77,7 @@ def read_scene(message: Any) -> Scene:
         tuple(message.classes),
         message.last_abrupt_change,
         message.last_cut,
+        may_be_empty=message.may_be_empty,
     )
 
 
@@ -85,7 +92,9 @@ def verdict_fields(verdict: Verdict, stamp: int) -> Fields:
         "value": _or_nan(verdict.value),
         "objects": verdict.objects,
         "why": verdict.why,
-        "zones": [_box_fields(zone) for zone in verdict.zones],
+        "zones": [_box_fields(box_around(shape)) for shape in verdict.zones],
+        "zone_corners": _corner_fields(verdict.zones),
+        "lines": list(map(_points_fields, verdict.lines)),
     }
 
 
@@ -105,8 +114,9 @@ def read_verdicts(message: Any) -> list[Verdict]:
             v.why,
             _or_none(v.score),
             tuple(v.objects),
-            tuple(map(_read_box, v.zones)),
+            _read_shapes(v.zones, v.zone_corners),
             _or_none(v.value),
+            tuple(Line(*_read_points(line)) for line in v.lines),
         )
         for v in message.verdicts
     ]
@@ -187,6 +197,25 @@ def _read_box(box: Any) -> Box:
 
 def _box_fields(box: Box) -> Fields:
     return dict(zip(Box._fields, map(float, box), strict=True))
+
+
+def _points_fields(points: Sequence[Point]) -> Fields:
+    return {"x": [float(x) for x, _ in points], "y": [float(y) for _, y in points]}
+
+
+def _read_points(message: Any) -> list[Point]:
+    return [Point(float(x), float(y)) for x, y in zip(message.x, message.y, strict=True)]
+
+
+def _corner_fields(shapes: Sequence[Shape]) -> list[Fields]:
+    """Return no corners for a box, and no list at all if there are only boxes."""
+    corners = [shape if isinstance(shape, Polygon) else () for shape in shapes]
+    return list(map(_points_fields, corners)) if any(corners) else []
+
+
+def _read_shapes(boxes: Any, corners: Any) -> tuple[Shape, ...]:
+    polygons = {index: Polygon(_read_points(points)) for index, points in enumerate(corners)}
+    return tuple(polygons.get(index) or _read_box(box) for index, box in enumerate(boxes))
 
 
 def _score_fields(recognition: Recognition) -> Fields:

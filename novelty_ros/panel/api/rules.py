@@ -9,6 +9,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body
 from pydantic import Field
 
+from novelty_ros.config.shapes import parse_shape
 from novelty_ros.errors import NoveltyError
 from novelty_ros.panel import rule_text
 from novelty_ros.panel.api.live import latest_scene
@@ -16,13 +17,13 @@ from novelty_ros.panel.api.models import Change, Json, ThePanel, Undo
 from novelty_ros.panel.panel import Panel
 from novelty_ros.panel.rule_file import RuleMistakeError
 from novelty_ros.rules.rule import Rule
-from novelty_ros.types.box import Box
 from novelty_ros.types.scene import State
 
 KIT_RULE_NAME = "the kit is complete"
 
 router = APIRouter(tags=["rules"])
-Zone = Annotated[list[Annotated[int, Field(ge=0, le=10**6)]], Field(min_length=4, max_length=4)]
+Pixel = Annotated[int, Field(ge=0, le=10**6)]
+Zone = Annotated[list[Pixel], Field(min_length=4, max_length=4)] | list[list[Pixel]]
 
 
 @router.get("/rules")
@@ -36,7 +37,7 @@ def read(panel: ThePanel) -> Json:
     except RuleMistakeError as mistake:
         return reply | {"rules": [], "mistake": {"detail": str(mistake), "line": mistake.line}}
     listed = [
-        {"name": rule.name, "line": line}
+        {"name": rule.name, "line": line, "counts": bool(rule.crossings)}
         for rule, line in zip(rules, rule_text.first_lines(text), strict=False)
     ]
     return reply | {"rules": listed, "mistake": None}
@@ -72,7 +73,11 @@ async def add_kit(
 ) -> Change:
     """Add a rule that the latest scene, or a zone of it, always holds the objects it does now."""
     scene = latest_scene(panel, camera)
-    objects = [o for o in scene.objects if not zone or Box(*zone).contains_centre_of(o.box)]
+    try:
+        shape = parse_shape(zone) if zone else None
+    except ValueError as error:
+        raise NoveltyError(str(error)) from error
+    objects = [o for o in scene.objects if not shape or shape.contains_centre_of(o.box)]
     if scene.blind or any(found.recognition.state is State.PENDING for found in objects):
         raise NoveltyError(scene.blind or "an object is still being examined; try again")
     counts = Counter(found.recognition.label for found in objects if found.recognition.label)
@@ -93,12 +98,18 @@ async def add_kit(
 async def set_zone(
     panel: ThePanel, name: Annotated[str, Body()], zone: Annotated[Zone, Body()]
 ) -> Change:
-    """Give a rule a zone, as left, top, width and height in pixels."""
+    """Give a rule a zone, in pixels: left, top, width and height, or a polygon's corners."""
     return await _edit(
         panel,
         lambda text, rules: rule_text.with_zone(text, _index(rules, name), zone),
         f"set the zone of {name!r}",
     )
+
+
+@router.post("/rules/reset")
+async def reset(panel: ThePanel, name: Annotated[str, Body(embed=True)] = "") -> Change:
+    """Start the count of a `crossing` rule again from zero. With no name, all of them."""
+    return Change(message=await panel.reset_counts(name))
 
 
 @router.post("/rules/remove")

@@ -58,6 +58,11 @@ class LocalMonitor:
         """Check a scene."""
         self._publish(self._monitoring.judge(scene, time.monotonic_ns()), scene.stamp)
 
+    def reset_counts(self, rule: str) -> str:
+        """Start the count of one `crossing` rule, or of all, again. Return a sentence."""
+        self._say(reply := self._monitoring.monitor.reset_counts(time.monotonic_ns(), rule))
+        return reply
+
     def _on_tick(self) -> None:
         if self._file.has_changed():
             try:

@@ -49,7 +49,7 @@ class LocalStation:
             stack.callback(thread.close)
             rules = rules or rule_file_beside(store)
             settings = config.monitor.model_copy(update={"cameras": (camera,)})
-            monitor = LocalMonitor(thread, rules, settings, listener, say)
+            self._monitor = monitor = LocalMonitor(thread, rules, settings, listener, say)
             self._resources = stack.pop_all()
         self._perception = LocalPerception(thread, camera, source, self._learner, monitor, listener)
         self._lessons = ThreadPoolExecutor(MAX_PARALLEL_LESSONS)
@@ -82,6 +82,10 @@ class LocalStation:
         """Return the ids of the groups of unknowns that have no name yet."""
         teaching = self._learner.teaching
         return self._learner.thread.call(lambda: [group.id for group in teaching.waiting_groups()])
+
+    def reset_counts(self, rule: str) -> Future[str]:
+        """Start the count of one `crossing` rule, or of all, again."""
+        return self._thread.call(partial(self._monitor.reset_counts, rule))
 
     def _teach(self, label: str, target: Target, force: bool) -> Taught:
         teaching, call, start = self._learner.teaching, self._learner.thread.call, time.monotonic()

@@ -1,4 +1,4 @@
-// A picture with its objects and zones, on which a person taps an object or drags a box.
+// A picture with its objects and zones, on which a person taps an object, drags a box or draws.
 
 import { button, el, fill, svg, whenChanged } from "./dom.js";
 
@@ -12,15 +12,17 @@ export class Stage {
   #canvas = el("canvas", { role: "img", ariaLabel: "The camera's picture" });
   #pen = /** @type {CanvasRenderingContext2D} */ (this.#canvas.getContext("2d"));
   #shapes = svg("svg", { preserveAspectRatio: "none", "aria-hidden": "true" });
+  #sketch = svg("svg", { preserveAspectRatio: "none", "aria-hidden": "true", class: "sketch" });
   #tags = el("div", { className: "tags", ariaHidden: "true" });
   #selection = el("div", { className: "selection", hidden: true });
   /** @type {Picture | undefined} */
   #picture;
   /** The picture stands still from the first touch until the choice has been dealt with. */
   #frozen = false;
+  #isSketching = false;
   #onChoice;
 
-  element = el("div", "stage", this.#canvas, this.#shapes, this.#tags, this.#selection);
+  element = el("div", "stage", this.#canvas, this.#shapes, this.#sketch, this.#tags, this.#selection);
   /** A button for each object, for those who use a keyboard or cannot hit a small one. */
   objects = el("div", { className: "row", role: "group", ariaLabel: "Objects" });
 
@@ -46,7 +48,10 @@ export class Stage {
 
     const own = verdicts.filter(({ camera }) => camera === drawing.camera);
     const culprits = own.flatMap(({ state, objects }) => (state === "violated" ? objects : []));
-    const ruleZones = own.flatMap(({ rule, zones }) => zones.map((box) => ({ name: rule, box })));
+    const ruleZones = own.flatMap(({ rule, zones, lines, value }) => [
+      ...zones.map((shape) => ({ name: rule, shape })),
+      ...lines.map((shape) => ({ name: value === null ? rule : `${rule}: ${value}`, shape })),
+    ]);
     const objects = drawing.objects.filter(
       ({ id, background }) => !background || culprits.includes(id),
     );
@@ -55,9 +60,18 @@ export class Stage {
     this.#list(objects.map((found) => ({ id: found.id, state: found.state, text: nameOf(found) })));
   }
 
+  /** Show the points drawn so far. Until they are null again, a tap chooses a point. @param {Point[] | null} points */
+  sketch(points) {
+    this.#isSketching = Boolean(points);
+    const dots = (points ?? []).map((point) => svg("path", { d: `M${point}h0`, class: "point" }));
+    fill(this.#sketch, points && outline(points, ""), ...dots);
+  }
+
   #resize = whenChanged((/** @type {number[]} */ [width, height]) => {
     Object.assign(this.#canvas, { width, height });
-    this.#shapes.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    for (const layer of [this.#shapes, this.#sketch]) {
+      layer.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    }
     this.element.style.setProperty("--ratio", `${width / height}`);
   });
 
@@ -68,16 +82,16 @@ export class Stage {
       const classOf = (found) => (culprits.includes(found.id) ? "culprit" : found.state);
       fill(
         this.#shapes,
-        ...zones.map(({ box }) => rectangle(box, "zone")),
+        ...zones.map(({ shape }) => outline(shape, "zone")),
         ...objects.map((found) =>
           found.outline
             ? svg("path", { d: found.outline, class: classOf(found) })
-            : rectangle(found.box, classOf(found)),
+            : outline(found.box, classOf(found)),
         ),
       );
       fill(
         this.#tags,
-        ...zones.map(({ name, box }) => this.#tag(name, box, "zone")),
+        ...zones.map(({ name, shape }) => this.#tag(name, tagBox(shape), "zone")),
         ...objects.map((found) => {
           const tag = this.#tag(nameOf(found), found.box, classOf(found));
           tag.classList.toggle("above", found.box[1] > TAG_ROOM * this.#canvas.height);
@@ -134,6 +148,7 @@ export class Stage {
     /** @type {Box | undefined} */
     let box;
     element.onpointermove = (move) => {
+      if (this.#isSketching) return;
       if (!box && Math.hypot(move.x - down.x, move.y - down.y) < MIN_DRAG_PX) return;
       const [toX, toY] = this.#inPicture(move);
       box = this.#clip([Math.min(x, toX), Math.min(y, toY), Math.abs(toX - x), Math.abs(toY - y)]);
@@ -145,7 +160,7 @@ export class Stage {
         picture.drawing.objects.find(({ id }) => `${id}` === tag) ?? this.#objectAt(x, y);
       if (type === "pointercancel") this.#thaw();
       else if (box) this.#choose({ picture, box });
-      else if (found) this.#chooseObject(found);
+      else if (found && !this.#isSketching) this.#chooseObject(found);
       else this.#choose({ picture, point: [x, y] });
     };
   }
@@ -196,7 +211,19 @@ export class Stage {
 /** @param {Found} found */
 const nameOf = ({ label, state }) => label ?? STATE_WORDS[state];
 
-/** @param {Box} box @param {string} className */
-function rectangle([x, y, width, height], className) {
+/** @param {Shape} shape @returns {shape is Box} */
+const isBox = (shape) => typeof shape[0] === "number";
+
+/** @param {Shape} shape @param {string} className */
+function outline(shape, className) {
+  if (!isBox(shape)) return svg("polygon", { points: shape.join(" "), class: className });
+  const [x, y, width, height] = shape;
   return svg("rect", { x, y, width, height, class: className });
+}
+
+/** Return a box with its bottom left corner where a zone's name goes. @param {Shape} shape @returns {Box} */
+function tagBox(shape) {
+  if (isBox(shape)) return shape;
+  const [x, y] = shape.reduce((lowest, point) => (point[1] > lowest[1] ? point : lowest));
+  return [Math.max(x, 0), 0, 0, y];
 }

@@ -2,6 +2,9 @@
 
 /** Left, top, width and height, in the picture's pixels. */
 type Box = [number, number, number, number];
+type Point = [number, number];
+/** A box, the corners of a polygon, or the two ends of a line. */
+type Shape = Box | Point[];
 type RuleState = "ok" | "violated" | "no_data";
 
 interface Found {
@@ -16,7 +19,7 @@ interface Found {
 
 interface Zone {
   name: string;
-  box: Box;
+  shape: Shape;
 }
 
 interface Drawing {
@@ -40,7 +43,7 @@ interface Picture {
 interface Choice {
   picture: Picture;
   box?: Box;
-  point?: [number, number];
+  point?: Point;
   found?: Found;
 }
 
@@ -53,7 +56,9 @@ interface VerdictText {
 
 interface Verdict extends VerdictText {
   objects: number[];
-  zones: Box[];
+  zones: Shape[];
+  lines: Point[][];
+  value: number | null;
 }
 
 interface PartHealth {
@@ -125,7 +130,7 @@ interface RuleFile {
   file: string;
   text: string;
   version: string;
-  rules: { name: string; line: number }[];
+  rules: { name: string; line: number; counts: boolean }[];
   mistake: Mistake | null;
 }
 

@@ -122,7 +122,11 @@ class Check:
         expected = self._expected
         if expected.rule:
             verdict = _verdict_of(expected.rule, result)
-            is_expected = verdict.state.value == expected.rule_state
+            if expected.value and verdict.value is None:
+                return f"no value ({verdict.why})"
+            is_expected = expected.rule_state in (None, verdict.state.value) and (
+                not expected.value or expected.value.allows(verdict.value or 0)
+            )
             return None if is_expected else _describe_verdict(verdict)
         if result.scene.blind:
             return f"nothing, since {result.scene.blind}"
@@ -137,10 +141,16 @@ class Check:
         expected, (least, most) = self._expected, self._expected.count_range
         share = f" in {100 * expected.share:g}% of frames" * (expected.share < 1)
         if expected.rule:
-            return f"{expected.rule!r} is {expected.rule_state}{share}"
+            claims = [f"is {expected.rule_state}"] if expected.rule_state else []
+            claims += [f"has a value of {expected.value.description}"] if expected.value else []
+            return f"{expected.rule!r} {' and '.join(claims)}{share}"
         ends = [f"at least {least}"] * bool(least) + [f"at most {most}"] * (most < math.inf)
         count = " and ".join(ends) if least < most else f"exactly {least}" if least else "no"
-        words = [count, expected.state, expected.label or expected.detected or "object"]
+        words = [
+            count,
+            expected.state,
+            " or ".join(expected.label or expected.detected) or "object",
+        ]
         zone = f" in {expected.zone}" if expected.zone else ""
         return f"{' '.join(filter(None, words))}{zone}{share}"
 
@@ -263,18 +273,20 @@ def _is_in(zone: str, found: SceneObject, scene: Scene) -> bool:
     """Return whether an object is in a zone. Zones may overlap, and `found.zone` names only one."""
     if scene.regions is Regions.ZONES:
         return label_key(found.zone or "") == label_key(zone)
-    boxes = (box for name, box in scene.zones if label_key(name) == label_key(zone))
-    return any(box.contains_centre_of(found.box) for box in boxes)
+    shapes = (shape for name, shape in scene.zones if label_key(name) == label_key(zone))
+    return any(shape.contains_centre_of(found.box) for shape in shapes)
 
 
 def _matches(expected: Expectation, found: SceneObject) -> bool:
     recognition = found.recognition
     pairs = [
         (expected.label, recognition.label),
-        (expected.state, recognition.state.value),
+        ((expected.state,) if expected.state else (), recognition.state.value),
         (expected.detected, found.detected),
     ]
-    return all(label_key(wanted) == label_key(actual or "") for wanted, actual in pairs if wanted)
+    return all(
+        label_key(actual or "") in map(label_key, wanted) for wanted, actual in pairs if wanted
+    )
 
 
 def _why_unmatchable(expected: Expectation, scene: Scene) -> str:
@@ -286,9 +298,10 @@ def _why_unmatchable(expected: Expectation, scene: Scene) -> str:
         return "nothing has been taught"
     if expected.detected and not scene.regions.has_object_boxes:
         return "`detected` needs a detector, and the boxes here are fixed"
-    if expected.detected and (why := why_not_a_class(expected.detected, scene.classes)):
-        return why
-    return describe_untaught((expected.label,), scene.taught or ()) if expected.label else ""
+    for name in expected.detected:
+        if why := why_not_a_class(name, scene.classes):
+            return why
+    return describe_untaught(expected.label, scene.taught or ())
 
 
 def _describe_objects(scene: Scene) -> str:

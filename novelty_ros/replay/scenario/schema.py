@@ -22,7 +22,8 @@ from pydantic import (
 from novelty_ros.config.documents import DocumentModel, Text, load_document
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.target import Target, checked_place
-from novelty_ros.rules.kind import Label, LoadContext
+from novelty_ros.rules.bounds import Bounds
+from novelty_ros.rules.kind import Classes, Labels, LoadContext
 from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.labels import checked_label
 
@@ -61,6 +62,26 @@ def _check_label(text: str) -> str:
         raise ValueError(str(error)) from error
 
 
+def _parse_value(given: object) -> object:
+    return given if isinstance(given, dict) else {"equals": given}
+
+
+def _check_rule_exists(rule: str, info: ValidationInfo) -> str:
+    names = (info.context or ScenarioContext()).rules
+    if not names:
+        raise ValueError(f"{rule!r} needs a rule file; give --rules, or `rules` in --params")
+    if rule not in names:
+        (nearest,) = get_close_matches(rule, names, n=1, cutoff=0)
+        raise ValueError(f"no rule is called {rule!r}; did you mean {nearest!r}?")
+    return rule
+
+
+def has_come(moment: float, time: float) -> bool:
+    """Return whether a frame's `time` is at or after a moment of the scenario."""
+    return moment <= time + 1e-6
+
+
+RuleName = Annotated[Text, AfterValidator(_check_rule_exists)]
 Seconds = Annotated[float, BeforeValidator(_strip_seconds_unit), Field(ge=0, le=1e7)]
 Share = Annotated[float, BeforeValidator(_parse_percentage), AfterValidator(_check_share)]
 
@@ -116,6 +137,13 @@ class Lesson(DocumentModel):
         )
 
 
+class Reset(DocumentModel):
+    """An entry of `reset`, which starts the count of one `crossing` rule, or of all, again."""
+
+    at: Seconds
+    rule: RuleName | None = None
+
+
 class Window(DocumentModel):
     """An interval of time that includes both of its ends."""
 
@@ -154,18 +182,20 @@ class Expectation(Window):
     judged: Share = 0.9
     """The share of the window's time that must have been judged, as `Coverage` measures it."""
 
-    label: Label | None = None
+    label: Labels = ()
     state: Literal["known", "unknown", "untrained"] | None = None
-    detected: Text | None = None
-    """The class that the detector must have given."""
+    detected: Classes = ()
+    """The classes of which the detector must have given one."""
     zone: Text | None = None
     min: NonNegativeInt | None = None
     max: NonNegativeInt | None = None
     equals: NonNegativeInt | None = None
 
-    rule: Text | None = None
+    rule: RuleName | None = None
     rule_state: Literal["ok", "violated", "no_data"] | None = Field(default=None, alias="is")
     """The state that the rule must have."""
+    value: Annotated[Bounds | None, BeforeValidator(_parse_value)] = None
+    """The number that the rule must have measured, or its range."""
     violated: list[Window] | None = Field(default=None, max_length=MAX_ENTRIES)
     """The intervals in which the rule must be violated. It must not be at any other time."""
     slack: Seconds = 0.5
@@ -178,28 +208,17 @@ class Expectation(Window):
             raise ValueError("`violated` is `never`, or stretches such as {from: 10, to: 12}")
         return [] if given == "never" else [given] if isinstance(given, dict) else given
 
-    @field_validator("rule")
-    @classmethod
-    def _check_rule_exists(cls, rule: str, info: ValidationInfo) -> str:
-        names = (info.context or ScenarioContext()).rules
-        if not names:
-            raise ValueError(f"{rule!r} needs a rule file; give --rules, or `rules` in --params")
-        if rule not in names:
-            (nearest,) = get_close_matches(rule, names, n=1, cutoff=0)
-            raise ValueError(f"no rule is called {rule!r}; did you mean {nearest!r}?")
-        return rule
-
     @model_validator(mode="after")
     def _check_combination(self) -> "Expectation":
         given = self.model_fields_set
-        if not self.rule and (rule_keys := given & {"rule_state", "violated"}):
-            raise ValueError(
-                f"`{'is' if 'rule_state' in rule_keys else 'violated'}` needs a `rule`"
-            )
+        if not self.rule and (rule_keys := given & {"rule_state", "value", "violated"}):
+            raise ValueError(f"`{min(rule_keys).replace('rule_state', 'is')}` needs a `rule`")
         if bool(self.rule) == bool(given & OBJECT_KEYS):
             raise ValueError("give either a `rule`, or objects by `label`, `state` or a count")
-        if self.rule and (self.rule_state is None) == (self.violated is None):
-            raise ValueError("give either `is: ok` or the like, or when it is `violated`")
+        if self.rule and bool(self.rule_state or self.value) != (self.violated is None):
+            raise ValueError(
+                "give either `is: ok` or the like, its `value`, or when it is `violated`"
+            )
         if any(
             interval.start < self.start or interval.end > self.end
             for interval in self.violated or ()
@@ -225,9 +244,10 @@ class Expectation(Window):
 
 
 class Scenario(DocumentModel):
-    """A scenario file: the lessons to give during a replay, and the expectations to check."""
+    """A scenario file: the lessons and resets during a replay, and the expectations to check."""
 
     teach: list[Lesson] = Field(default=[], max_length=MAX_ENTRIES)
+    reset: list[Reset] = Field(default=[], max_length=MAX_ENTRIES)
     expect: list[Expectation] = Field(default=[], max_length=MAX_ENTRIES)
 
 

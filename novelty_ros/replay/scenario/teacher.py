@@ -10,7 +10,7 @@ from novelty_ros.pipeline.queries import Answer, SeenFrame, answer_now, describe
 from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.pipeline.teaching import TeachingService, TimedQuery
 from novelty_ros.replay.scenario.outcome import Outcome
-from novelty_ros.replay.scenario.schema import Lesson
+from novelty_ros.replay.scenario.schema import Lesson, has_come
 from novelty_ros.viz.images import to_jpeg
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class ScriptedTeacher:
 
     def is_due(self, time: float) -> bool:
         """Whether a lesson is waiting for the frame at `time`, in seconds."""
-        return bool(self._waiting) and _has_come(self._waiting[0].at, time)
+        return bool(self._waiting) and has_come(self._waiting[0].at, time)
 
     def teach_due(self, time: float, result: FrameResult) -> None:
         """Give the lessons that are due. A refusal becomes a failed outcome."""
@@ -65,7 +65,7 @@ class ScriptedTeacher:
         """Answer the lesson's queries that are due. Return whether it has its outcome now."""
         lesson, frame = begun.lesson, SeenFrame(result.image, result.scene)
         try:
-            while begun.queries and _has_come(lesson.at + begun.queries[0].delay_s, time):
+            while begun.queries and has_come(lesson.at + begun.queries[0].delay_s, time):
                 begun.answers.append(answer_now(begun.queries.pop(0).query, frame, self._engine))
             if begun.queries:
                 return False
@@ -85,10 +85,6 @@ class ScriptedTeacher:
         self._teaching.calibrate()
         added = taught.lesson.added
         return f"learned from {added} new {taught.unit}{'s' * (added != 1)}{taught.remarks}"
-
-
-def _has_come(moment: float, time: float) -> bool:
-    return moment <= time + 1e-6
 
 
 def _name(lesson: Lesson) -> str:

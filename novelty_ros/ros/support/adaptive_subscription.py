@@ -42,12 +42,15 @@ class AdaptiveSubscription:
         depth: int | Mapping[Any, int],
         callback: Callable[[Any], None],
         tuning: AdaptiveSubscriptionTuning = AdaptiveSubscriptionTuning(),
+        *,
+        raw: bool = False,
     ) -> None:
+        """With `raw`, the callback gets each message's bytes."""
         self.problem: str | None = None
         """The reason why no message can arrive, if the ROS graph shows one."""
         self.name = node.resolve_topic_name(topic)
         self.losses = LossMeter(tuning.losses)
-        self._node, self._topic = node, topic
+        self._node, self._topic, self._raw = node, topic, raw
         self._depths = dict.fromkeys(types, depth) if isinstance(depth, int) else depth
         self._callback = node.guarded(self.name, callback)
         self._types = {f"{t.__module__.partition('.')[0]}/msg/{t.__name__}": t for t in types}
@@ -125,7 +128,7 @@ class AdaptiveSubscription:
             message_lost=None if reliable else self._on_loss, use_default_callbacks=False
         )
         self._subscription = self._node.create_subscription(
-            message_type, self._topic, self._on_message, qos, event_callbacks=events
+            message_type, self._topic, self._on_message, qos, event_callbacks=events, raw=self._raw
         )
 
     def _unsubscribe(self) -> None:

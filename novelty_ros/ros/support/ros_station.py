@@ -30,7 +30,7 @@ from novelty_ros.ros import topics
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.messages import stamp_message
 from novelty_ros.ros.teach_client import teach_request
-from novelty_ros.srv import Frame, List
+from novelty_ros.srv import Frame, List, ResetCounts
 from novelty_ros.types.time import read_stamp
 
 Result = TypeVar("Result")
@@ -56,6 +56,7 @@ class RosStation:
         self._node, self._listener = node, listener
         self._teach, self._list = self._client(topics.TEACH), self._client(topics.LIST)
         self._get, self._set = self._client(GET_PARAMETERS), self._client(SET_PARAMETERS)
+        self._reset = self._client(topics.RESET_COUNTS)
         self._frames: dict[str, Any] = {}
         self._store: Path | None = None
         node.subscribe(topics.SCENE, self._on_scene)
@@ -85,6 +86,10 @@ class RosStation:
     def waiting_groups(self) -> Future[list[int]]:
         """Call `novelty/list`."""
         return _call(self._list, List.Request(), lambda reply: list(reply.groups))
+
+    def reset_counts(self, rule: str) -> Future[str]:
+        """Call `novelty/reset_counts`."""
+        return _call(self._reset, ResetCounts.Request(rule=rule), lambda reply: reply.message)
 
     def _client(self, service: topics.Service) -> Any:
         client = self._node.create_client(*service)

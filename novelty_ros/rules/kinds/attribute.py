@@ -47,7 +47,10 @@ class Attribute(Kind, Selector):
         selection = context.cached(
             (Attribute, self.label, self.detected, self.state), self._pick_ignoring_colour
         )
-        values, expected = context.cached(Attribute, _attribute_values), self._expected_keys
+        values, expected = (
+            context.whole_scene.cached(Attribute, _attribute_values),
+            self._expected_keys,
+        )
         p_holds = 1.0
         for belief, probability in selection.chances.items():
             p_has_all = 1.0
@@ -81,7 +84,7 @@ class Attribute(Kind, Selector):
             belief: max(candidate.probability, selection.chances.get(belief, 0))
             for belief in self.filter_by_detected(context)
             if (candidate := belief.found.recognition.but_for_colour)
-            and label_key(candidate.label) == label_key(self.label)
+            and label_key(candidate.label) in self.label_keys
         }
         likely = list(dict.fromkeys([*selection.likely, *recoloured]))
         return Selection(likely, selection.chances | recoloured, selection.pending)

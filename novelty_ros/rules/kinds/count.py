@@ -1,8 +1,6 @@
 """The `count` kind of rule."""
 
-from pydantic import NonNegativeInt, model_validator
-
-from novelty_ros.rules.bounds import Bounds
+from novelty_ros.rules.bounds import CountBounds
 from novelty_ros.rules.kind import Finding, Kind, ids
 from novelty_ros.rules.selector import Selector
 from novelty_ros.rules.survey import SceneContext, not_examined
@@ -10,18 +8,8 @@ from novelty_ros.rules.wording import names, note_on_unknowns
 from novelty_ros.types.scene import Regions, Scene
 
 
-class Count(Kind, Selector, Bounds):
+class Count(Kind, Selector, CountBounds):
     """A rule that limits how many of the selected objects are in view."""
-
-    min: NonNegativeInt | None = None
-    max: NonNegativeInt | None = None
-    equals: NonNegativeInt | None = None
-
-    @model_validator(mode="after")
-    def _check_can_break(self) -> "Count":
-        if self.min == 0 and self.max is None:
-            raise ValueError("every count is at least 0, so this can never be broken")
-        return self
 
     def check(self, context: SceneContext) -> Finding:
         """Judge the count. Pending objects give `no_data` only if they could change the result."""
@@ -38,12 +26,12 @@ class Count(Kind, Selector, Bounds):
 
         listing = f" ({names(counted)})" if counted else ""
         why = f"count of {self.subject} is {len(counted)}{listing}, {self.expected}"
-        if self.detected and not context.has_seen_class(self.detected):
-            why += "; the detector has given other classes, but never this one"
+        why += context.note_on_unseen(self.detected)
         if len(counted) >= low:
             return Finding(outcomes.pop(), score, why, ids(counted), value=len(counted))
         why += note_on_unknowns(context.unknown) if self.label else ""
-        uncounted = [belief for belief in selection.chances if belief not in counted]
+        shown = set(counted)
+        uncounted = [belief for belief in selection.chances if belief not in shown]
         return Finding(outcomes.pop(), score, why, ids(counted), uncounted, len(counted))
 
     def depends_on_inference(self, scene: Scene) -> bool:

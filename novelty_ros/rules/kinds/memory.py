@@ -42,7 +42,7 @@ class Memory(Kind):
         """Judge whether the contents are in `seen`. If not, compare them with the nearest entry."""
         context.require_taught(self._labels)
         context.require_no_pending()
-        score = 1 - context.labellings.probability_of_any(self._hashes)
+        score = 1 - context.labellings.probability_of_any(self._sorted_hashes)
         contents = context.cached(describe_contents, describe_contents)
         if hash_counts(context.label_counts) in self._hashes:
             return Finding(True, score, f"seen before: {contents}", context.ids)
@@ -57,6 +57,10 @@ class Memory(Kind):
     @cached_property
     def _combinations(self) -> list[Combination]:
         return list(map(Combination, self.seen))
+
+    @cached_property
+    def _sorted_hashes(self) -> NDArray[np.uint64]:
+        return np.array(sorted(self._hashes), np.uint64)
 
     @cached_property
     def _hashes(self) -> frozenset[int]:

@@ -48,7 +48,7 @@ class Velocity(Kind, Selector):
         if not context.scene.regions.has_object_boxes:
             raise CannotJudgeError("a zone or a whole frame has no speed; use `regions: objects`")
         selection, limit, unit = self.pick(context), self.max, self.unit
-        speeds = context.cached(unit, lambda _: measure_speeds(unit, context))
+        speeds = context.whole_scene.cached(unit, lambda whole: measure_speeds(unit, whole))
         p_holds = 1.0
         for belief, probability in selection.chances.items():
             speed = speeds.get(belief)

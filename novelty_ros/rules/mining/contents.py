@@ -75,7 +75,7 @@ def _find_sums(
     """
     frames = [(vector, c) for vector, c in zip(vectors, contexts, strict=True) if any(vector)]
     confidences = [
-        context.labellings.probability_of_any(frozenset([hash_counts(context.label_counts)]))
+        context.labellings.probability_of(hash_counts(context.label_counts))
         for _, context in frames
     ]
     min_confidence = min(tuning.invariants.min_frame_confidence, median(confidences))
