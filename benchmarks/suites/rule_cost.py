@@ -27,18 +27,20 @@ COST = Table("cost", Column("time for the rules, relative to one crop", "{relati
 def measure(run: Run) -> Measurements:
     """Time the rules and the backbone in turns, and return the ratio of their medians."""
     random = np.random.default_rng(0)
-    rules = [_rule(n, kind, random) for n, kind in enumerate(islice(cycle(KINDS), RULES))]
+    rules = [random_rule(n, kind, random) for n, kind in enumerate(islice(cycle(KINDS), RULES))]
     monitor, backbone = Monitor(parse_rules(rules), timeout=2), load_backbone(run.backbone)
     crop = random.integers(0, 256, (224, 224, 3), np.uint8)
     times = [
         (seconds_for(monitor.check, scene, scene.stamp), seconds_for(backbone.embed_whole, crop))
-        for scene in (_scene(number, random) for number in range(run.size(100, 2)))
+        for scene in (random_scene(number, random) for number in range(run.size(100, 2)))
     ]
     for_rules, for_crop = np.median(times, axis=0)
     return {COST: [(for_rules / for_crop,)]}
 
 
-def _rule(number: int, kind: str, random: Generator) -> dict[str, Any]:
+def random_rule(number: int, kind: str, random: Generator) -> dict[str, Any]:
+    """Return a rule of this kind, about random labels."""
+
     def contents() -> dict[str, int]:
         return dict(zip(LABELS, random.integers(2, 7, len(LABELS)).tolist(), strict=True))
 
@@ -65,15 +67,18 @@ def _recognition(labels: list[str], random: Generator) -> Recognition:
     return Recognition(State.KNOWN, names[0], novelty, candidates)
 
 
-def _scene(number: int, random: Generator) -> Scene:
+def random_scene(number: int, random: Generator, size: int = OBJECTS) -> Scene:
+    """Return a 30 Hz camera's frame with `size` objects, at random places."""
     objects = []
-    for object_id in range(OBJECTS):
+    for object_id in range(size):
         box = Box(*random.uniform(0, 500, 2).tolist(), *random.uniform(20, 200, 2).tolist())
         attributes = {"colour": _recognition(COLOURS, random)}
         recognition = replace(_recognition(LABELS, random), attributes=attributes)
         velocity = tuple(random.normal(0, 50, 2).tolist())
         objects.append(
-            SceneObject(object_id, box, recognition, pixel_velocity=velocity, pixel_speed_error=10)
+            SceneObject(
+                object_id, box, recognition, pixel_velocity=velocity, pixel_speed_error=10.0
+            )
         )
     stamp, colours = number * SECOND // 30, tuple(f"colour={colour}" for colour in COLOURS)
     return Scene(
