@@ -1,6 +1,7 @@
 """The monitor node: scenes or detections in; verdicts and events out."""
 
 import time
+from typing import Any
 
 from rclpy.exceptions import NameValidationException
 from vision_msgs.msg import Detection2DArray
@@ -96,7 +97,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
 
         def on_detections(data: bytes) -> None:
             # rclpy's own conversion is several times slower, and would take most of the time.
-            message = types.deserialize_cdr(data, DETECTIONS_TYPE)
+            message: Any = types.deserialize_cdr(data, DETECTIONS_TYPE)
             try:
                 scene = scenes.scene(
                     read_stamp(message.header.stamp), read_external_detections(message)

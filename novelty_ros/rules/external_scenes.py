@@ -32,6 +32,7 @@ FIRST_GENERATED_ID = 900_001
 MAX_ID_DIGITS = 18
 """A number with at most this many digits fits a 64-bit object id."""
 SAMPLE_SIZE = 3
+"""The values for each box in `_Track.samples`."""
 NO_LOCATION = Location(why_not="boxes alone give no metres")
 
 

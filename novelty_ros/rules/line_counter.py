@@ -20,6 +20,9 @@ from novelty_ros.types.scene import SceneObject
 from novelty_ros.types.shapes import Shape, contains
 from novelty_ros.types.time import SECOND
 
+_Key = int | Belief
+"""An object's id. A box that has none stands for itself, and so is a track of one scene."""
+
 
 @dataclass(eq=False)
 class _Track:
@@ -60,7 +63,7 @@ class LineCounter:
     def __init__(self, kind: Crossing, zone: Zone | None, now: int, tuning: CrossingTuning) -> None:
         self.kind, self.zone, self._tuning = kind, zone, tuning
         self._tally = Tally(now, kind.window)
-        self._tracks: dict[object, _Track] = {}
+        self._tracks: dict[_Key, _Track] = {}
         self._now = now
         """The time of the latest scene."""
 
@@ -70,7 +73,6 @@ class LineCounter:
         with suppress(CannotJudgeError):  # The rule's verdict gives the reason.
             area = None if self.zone is None else context.within(self.zone).shape
         self._forget([key for key, track in self._tracks.items() if self._has_expired(track, now)])
-        # A box without an id is a track of one scene.
         objects = {b.id if b.found.is_tracked else b: b for b in context.with_background}
         self._take_over_from_successors(objects)
         self._start_tracks(objects, now)
@@ -150,7 +152,7 @@ class LineCounter:
             track.is_counted |= is_sure and is_match
         track.crossings = []
 
-    def _start_tracks(self, objects: dict[object, Belief], now: int) -> None:
+    def _start_tracks(self, objects: dict[_Key, Belief], now: int) -> None:
         """Give each new id a track. It continues that of the nearest lost object within reach."""
         if not (new := [key for key in objects if key not in self._tracks]):
             return
@@ -177,7 +179,7 @@ class LineCounter:
                 track = _Track(found, now, 1 if self.kind.line.offset(found.box.centre) > 0 else -1)
             self._tracks[new[row]] = track
 
-    def _take_over_from_successors(self, objects: dict[object, Belief]) -> None:
+    def _take_over_from_successors(self, objects: dict[_Key, Belief]) -> None:
         """Avoid counting twice when a tracker gives an object its earlier id back."""
         for key in objects:
             if (track := self._tracks.get(key)) and (successor := track.successor):
@@ -208,7 +210,7 @@ class LineCounter:
             and self.kind.counts(-track.side)
         )
 
-    def _forget(self, keys: list[object]) -> None:
+    def _forget(self, keys: list[_Key]) -> None:
         """Drop tracks. What is undecided about them stays in doubt."""
         for track in map(self._tracks.pop, keys):
             if self._vanished_while_crossing(track):

@@ -91,4 +91,4 @@ def contains(shape: Shape, points: Doubles) -> Flags:
     x, y = points.T
     if isinstance(shape, Polygon):
         return shape.contains(x, y)
-    return (shape.left <= x) & (x < shape.right) & (shape.top <= y) & (y < shape.bottom)
+    return np.asarray((shape.left <= x) & (x < shape.right) & (shape.top <= y) & (y < shape.bottom))

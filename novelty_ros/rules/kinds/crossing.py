@@ -73,7 +73,8 @@ class Crossing(Kind, Selector, CountBounds):
         why = f"crossings {self._description(reading)}: {count}, {self.expected}"
         why += context.note_on_unseen(self.detected)
 
-        most, doubt = count + reading.doubtful, f"{reading.doubtful} more may have crossed"
+        most: float = count + reading.doubtful
+        doubt = f"{reading.doubtful} more may have crossed"
         if reading.gap:
             until = "the window has passed that" if self.window else "the count is reset"
             most, doubt = math.inf, f"some may be missing until {until}, since {reading.gap}"
