@@ -31,37 +31,46 @@ FIRST_GENERATED_ID = 900_001
 """The first object id for boxes whose own ids are not numbers. It is well above the usual ones."""
 MAX_ID_DIGITS = 18
 """A number with at most this many digits fits a 64-bit object id."""
-SAMPLE_SIZE = 3
-"""The values for each box in `_Track.samples`."""
+ROW = 5
+"""The number of values that a track keeps for each box."""
 NO_LOCATION = Location(why_not="boxes alone give no metres")
 
 
 class _Track:
     """The recent boxes with one of the detector's ids."""
 
-    def __init__(self, object_id: int, stamp: int) -> None:
-        self.id, self.first_stamp = object_id, stamp
-        self.path: list[Waypoint] = []
-        self.samples = array("d")
-        """The time since `first_stamp`, the x and the y of the centres that give the velocity."""
-        self.long_step_stamp: int | None = None
-        """The stamp of the latest step that may be a jump."""
+    def __init__(self, object_id: int, stamp: int, box: Box) -> None:
+        self.id, self.box, self.first_stamp, self.last_stamp = object_id, box, stamp, stamp
+        self.rows = array("d", (0, *box))
+        """For each box, the time since `first_stamp` and its four values.
+
+        An object for each box would keep the garbage collector busy.
+        """
+        self.window_start = 0
+        """The index in `rows` of the first box that the velocity is fitted to."""
+        self._long_step_time = -1
 
     def add(self, stamp: int, box: Box, tuning: ExternalScenesTuning) -> None:
-        path, samples, window_ns = self.path, self.samples, tuning.pixel_velocity.window_ns
-        if path and is_long_step(path[-1].box, box):
-            self.long_step_stamp = stamp
-        path.append(Waypoint(stamp, box))
-        while len(path) > tuning.min_waypoints and stamp - path[0].stamp > 2 * window_ns:
-            del path[0]
-        samples.extend((time := stamp - self.first_stamp, *box.centre))
-        while len(samples) > 2 * SAMPLE_SIZE and time - samples[0] > window_ns:
-            del samples[:SAMPLE_SIZE]
+        rows, time, window_ns = self.rows, stamp - self.first_stamp, tuning.pixel_velocity.window_ns
+        if is_long_step(self.box, box):
+            self._long_step_time = time
+        self.box, self.last_stamp = box, stamp
+        rows.extend((time, *box))
+        while (
+            self.window_start < len(rows) - 2 * ROW and time - rows[self.window_start] > window_ns
+        ):
+            self.window_start += ROW
+        while len(rows) > ROW * tuning.min_waypoints and time - rows[0] > 2 * window_ns:
+            del rows[:ROW]
+            self.window_start -= ROW
 
     def jump(self, tuning: PixelVelocityTuning) -> Jump | None:
-        if self.long_step_stamp is None or self.long_step_stamp < self.path[0].stamp:
+        if self._long_step_time < (rows := self.rows)[0]:
             return None
-        return latest_jump(self.path, tuning)
+        starts = range(0, len(rows), ROW)
+        return latest_jump(
+            [Waypoint(int(rows[i]), Box(*rows[i + 1 : i + ROW])) for i in starts], tuning
+        )
 
 
 class ExternalScenes:
@@ -80,7 +89,7 @@ class ExternalScenes:
         detections, tuning = checked_external_boxes(detections), self._tuning
         tracks = self._update_tracks(stamp, detections)
         velocities = _velocities(tracks.values(), tuning.pixel_velocity)
-        lifetimes = {t.id: (t.path[0].stamp, t.path[-1].stamp) for t in self._tracks.values()}
+        lifetimes = {t.id: (t.first_stamp, t.last_stamp) for t in self._tracks.values()}
         new = find_newcomers(lifetimes, stamp, tuning.newcomers)
         untracked_ids = self._generated_ids if tracks else count(1)
         objects = []
@@ -111,17 +120,18 @@ class ExternalScenes:
         self._tracks = {
             key: track
             for key, track in earlier.items()
-            if 0 < stamp - track.path[-1].stamp <= self._tuning.max_gap_ns
+            if 0 < stamp - track.last_stamp <= self._tuning.max_gap_ns
         }
         tracks = {}
         for box, _, key in detections:
             if not key or uses[key] > 1:
                 continue
-            if not (track := self._tracks.get(key)):
+            if track := self._tracks.get(key):
+                track.add(stamp, box, self._tuning)
+            else:
                 # A stamp that has not advanced ends a path, but the object is still the same.
                 object_id = earlier[key].id if key in earlier else self._new_id(key)
-                track = self._tracks[key] = _Track(object_id, stamp)
-            track.add(stamp, box, self._tuning)
+                track = self._tracks[key] = _Track(object_id, stamp, box)
             tracks[key] = track
         return tracks
 
@@ -136,15 +146,14 @@ def _velocities(
     """Return the velocity and the speed's error of each track that spans enough time."""
     by_length = defaultdict(list)
     for track in tracks:
-        if track.samples[-SAMPLE_SIZE] - track.samples[0] >= tuning.min_span_ns:
-            by_length[len(track.samples)].append(track)
+        if track.rows[-ROW] - track.rows[track.window_start] >= tuning.min_span_ns:
+            by_length[len(track.rows) - track.window_start].append(track)
     measured: dict[_Track | None, tuple[tuple[float, float], float]] = {}
     for batch in by_length.values():
-        samples = np.frombuffer(b"".join([track.samples for track in batch]))
-        areas = np.array([track.path[-1].box.area for track in batch])
-        velocities, errors = box_velocities(
-            samples.reshape(len(batch), -1, SAMPLE_SIZE), areas, tuning
-        )
+        values = np.frombuffer(b"".join([track.rows[track.window_start :] for track in batch]))
+        time, left, top, width, height = values.reshape(len(batch), -1, ROW).transpose(2, 0, 1)
+        samples = np.stack([time, left + width / 2, top + height / 2], axis=2)
+        velocities, errors = box_velocities(samples, width[:, -1] * height[:, -1], tuning)
         for track, (x, y), error in zip(batch, velocities.tolist(), errors.tolist(), strict=True):
             measured[track] = (x, y), error
     return measured
