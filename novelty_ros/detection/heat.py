@@ -12,20 +12,22 @@ from scipy import ndimage
 
 from novelty_ros.config.tuning.search import HeatTuning
 from novelty_ros.detection.lighting import looks_like_lighting
-from novelty_ros.detection.spots import Spots
+from novelty_ros.detection.spots import find_spots
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.types.arrays import Flags, Floats, Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import unit_length
 from novelty_ros.types.mask import Mask
 
-NEIGHBOURS = np.ones((3, 3), bool)
+NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class HeatMap:
     """How much each patch of a window resembles each label, the background and the border."""
 
-    def __init__(self, features: Floats, spots: Spots, bank: PatchBank, tuning: HeatTuning) -> None:
+    def __init__(
+        self, pixels: Pixels, features: Floats, bank: PatchBank, tuning: HeatTuning
+    ) -> None:
         """`features` is the window's patch map, (rows, columns, PATCH_DIMENSIONS)."""
         self._features, self._tuning = features, tuning
         shape, patches = features.shape[:2], features.reshape(-1, features.shape[2])
@@ -41,7 +43,7 @@ class HeatMap:
         """Each label's heat, (rows, columns, labels). It is positive where the label fits best."""
         self.heat = self.by_label.max(axis=2, initial=-1)
         self.best_label = self.by_label.argmax(axis=2) if bank.objects else np.zeros(shape, int)
-        self.spots = spots
+        self.spots = find_spots(pixels, shape, tuning.spots)
 
     @cached_property
     def _blobs(self) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
@@ -128,8 +130,8 @@ class HeatMap:
 
         The patches next to the mask are left out, because they partly describe the object.
         """
-        near = ndimage.binary_dilation(coverage >= coverage.max() / 4, NEIGHBOURS)
-        around = ndimage.binary_dilation(near, NEIGHBOURS, iterations=2) & ~near
+        near = cv2.dilate((coverage >= coverage.max() / 4).astype(np.uint8), NEIGHBOURS)
+        around = cv2.dilate(near, NEIGHBOURS, iterations=2) > near
         inside = unit_length(np.tensordot(coverage, self._features, 2))
         return 1 - float(inside @ unit_length(self._features[around].sum(axis=0)))
 

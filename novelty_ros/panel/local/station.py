@@ -49,7 +49,9 @@ class LocalStation:
             stack.callback(thread.close)
             rules = rules or rule_file_beside(store)
             settings = config.monitor.model_copy(update={"cameras": (camera,)})
-            self._monitor = monitor = LocalMonitor(thread, rules, settings, listener, say)
+            monitor = LocalMonitor(thread, rules, settings, config.namespace or "", listener, say)
+            stack.callback(thread.post, monitor.close)
+            self._monitor = monitor
             self._resources = stack.pop_all()
         self._perception = LocalPerception(thread, camera, source, self._learner, monitor, listener)
         self._lessons = ThreadPoolExecutor(MAX_PARALLEL_LESSONS)

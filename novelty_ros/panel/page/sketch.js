@@ -6,6 +6,7 @@ const HINTS = {
   line: "Tap the line’s two ends.",
   polygon: "Tap each corner, in order around the zone.",
 };
+/** @typedef {keyof typeof HINTS | null} Tool */
 
 /**
  * @param {(points: Point[] | null) => void} show Draws the points so far, or null if there is no sketch.
@@ -14,12 +15,12 @@ const HINTS = {
  */
 export function createSketch(show, onLine, onPolygon) {
   const element = el("div", { className: "row", role: "group", ariaLabel: "Drawing" });
-  /** @type {keyof typeof HINTS | null} */
+  /** @type {Tool} */
   let tool = null;
   /** @type {Point[]} */
   let points = [];
 
-  /** @param {typeof tool} chosen @param {Point[]} [drawn] */
+  /** @param {Tool} chosen @param {Point[]} [drawn] */
   function set(chosen, drawn = []) {
     [tool, points] = [chosen, drawn];
     show(tool && points);
