@@ -169,6 +169,19 @@ def test_a_crossing_that_a_lost_track_may_hide_is_never_ok(before, after, number
     assert door.wait(5) == result
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_on_a_random_walk_with_lost_ids_no_verdict_contradicts_the_true_count(seed):
+    random, door = np.random.default_rng(seed), Door("max: 2")
+    x, number, crossings = 70, 1, 0
+    for _ in range(80):
+        before, x = x, int(np.clip(x + random.choice([-20, 20]), 50, 150))
+        crossings += (before < 100) != (x < 100) and door.time > 0
+        number += int(random.random() < 0.1)
+        state, value = door.show((number, x))
+        assert value <= crossings
+        assert state != ("ok" if crossings > 2 else "violated")
+
+
 def test_an_object_that_is_too_fast_to_track_is_never_ok():
     door = Door("max: 0")
     assert [door.show((x, x)) for x in (10, 300)][-1] == ("no_data", 0)

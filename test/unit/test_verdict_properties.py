@@ -124,4 +124,5 @@ def test_ok_never_stands_for_longer_than_for_while_the_shown_objects_break_the_r
 
 def test_every_kind_has_a_predicate():
     tried = {type(monitor_of(f"{{{rule}}}").rules[0].kind) for rule in SATISFIES}
-    assert tried == set(all_kinds(set()).values())
+    # No predicate on one scene fits `crossing`, so test_crossing.py checks it on random walks.
+    assert tried == {kind for key, kind in all_kinds(set()).items() if key != "crossing"}
