@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+import timm
+import torch
 
 from benchmarks.baselines.sam_grid import Match, SamGrid
 from benchmarks.datasets import scenes
@@ -12,6 +14,7 @@ from benchmarks.evaluating import add_scene_options, chosen_splits, evaluate, pr
 from benchmarks.jobs import Job, run_jobs
 from benchmarks.suite import Run, Suite
 from benchmarks.tables import Column, Measurements, Row, Table
+from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.evaluation.matching import confidence, match_scene
 from novelty_ros.io.decoding import decode_file
 from novelty_ros.types.scene import Recognition, Regions, Scene, SceneObject, State
@@ -23,7 +26,8 @@ COMPARISON = Table(
     Column("the grid's, by class token", "{class_token_f1:.3f}"),
     Column("by mean patch", "{mean_patch_f1:.3f}"),
     Column("our seconds a picture", "{seconds:.1f}"),
-    Column("the grid's", "{grid_seconds:.1f}"),
+    Column("in passes", "{passes:.0f}"),
+    Column("the grid's seconds", "{grid_seconds:.1f}"),
     Column("times as fast", "{speed_up:.1f}"),
 )
 
@@ -40,6 +44,7 @@ def measure(run: Run) -> Measurements:
 
 def _compare(run: Run, name: str, split: scenes.Split) -> Row:
     metrics, seconds = evaluate(run, split)
+    passes = seconds / _seconds_for_a_pass()
     grid = SamGrid(points_per_side=run.size(16, 4))
     for picture in split.teach:
         grid.teach(decode_file(picture.path), picture.boxes)
@@ -47,7 +52,18 @@ def _compare(run: Run, name: str, split: scenes.Split) -> Row:
     found = [grid.find(decode_file(picture.path)) for picture in split.test]
     grid_seconds = (time.process_time() - began) / len(found)
     scores = [best_f1(split, matches) for matches in zip(*found, strict=True)]
-    return name, metrics.overall.f1, *scores, seconds, grid_seconds, grid_seconds / seconds
+    return name, metrics.overall.f1, *scores, seconds, passes, grid_seconds, grid_seconds / seconds
+
+
+@torch.inference_mode()
+def _seconds_for_a_pass() -> float:
+    """Return the processor time of timm's network, eager and in float32, for one 224-pixel crop."""
+    network = timm.create_model(DEFAULT_BACKBONE, img_size=224, num_classes=0).eval()
+    crop, stamps = torch.randn(1, 3, 224, 224), [time.process_time()]
+    for _ in range(9):
+        network(crop)
+        stamps.append(time.process_time())
+    return float(np.median(np.diff(stamps)))
 
 
 def best_f1(split: scenes.Split, found: Sequence[Sequence[Match]]) -> float:

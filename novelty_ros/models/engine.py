@@ -66,6 +66,9 @@ class InferenceEngine:
             plans, refusals = self._plan_all(requests, pictures, searches)
         except torch.cuda.OutOfMemoryError as error:
             raise BrokenFrameError("the GPU has no memory for the search") from error
+        for index, (request, search) in enumerate(zip(requests, searches, strict=True)):
+            if search and not request.needs_crops:
+                plans[index] = [_without_crop(planned, search) for planned in plans[index]]
         crops = [
             Crop(picture, planned.detection.box)
             for picture, plan in zip(pictures, plans, strict=True)
@@ -142,6 +145,13 @@ class InferenceEngine:
             return True
         distance = np.linalg.norm(view.embedding - planned.expected_embedding)
         return bool(distance < self.tuning.max_missed_distance * self.backbone.space.radius)
+
+
+def _without_crop(planned: PlannedBox, search: Search) -> PlannedBox:
+    """Give a box a view that is only its cutout, which saves a pass of the backbone."""
+    assert planned.detection.mask
+    cutout = search.cutout(planned.detection.mask)
+    return planned._replace(view=View(cutout.embedding, b"", cutout))
 
 
 def _to_examine(request: InferenceRequest) -> Mask | None:

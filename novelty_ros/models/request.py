@@ -33,6 +33,8 @@ class InferenceRequest:
     """The model that guides the search."""
     changed: Flags | None = None
     """A coarse map of the frame, which is true where it needs a search. None means everywhere."""
+    needs_crops: bool = True
+    """False if nothing is tracked or taught from the frame. Cutouts alone then name its objects."""
 
     @property
     def searches(self) -> bool:

@@ -26,7 +26,7 @@ from novelty_ros.pipeline.unnamed import unnamed_ids
 from novelty_ros.tracking.association import associate
 from novelty_ros.tracking.fixed_association import associate_fixed
 from novelty_ros.tracking.frame_time import FrameCounter, FrameTime
-from novelty_ros.tracking.scheduling.changes import ChangeMap, cells_of
+from novelty_ros.tracking.scheduling.changes import ChangeMap, cells_under
 from novelty_ros.tracking.scheduling.scheduler import InferenceScheduler
 from novelty_ros.tracking.scheduling.thumbnail import coarse_image
 from novelty_ros.tracking.track import Track
@@ -142,14 +142,14 @@ class CameraPipeline:
 
     def request(self) -> InferenceRequest:
         """Return the work that the networks have to do on the latest frame."""
-        changed = self._changed_cells()
+        changed, settled = self._search_scope()
         tracked = [
             TrackedBox(
                 track.last.detection,
                 track.gallery.latest if self._may_survive_a_miss(track) else None,
                 self._scheduler.reusable_view(track),
                 self._scheduler.embedded_box(track),
-                is_settled=changed is not None and not changed[self._cells(track, changed)].any(),
+                is_settled=track in settled,
             )
             for track in self._tracker.in_view
         ]
@@ -249,28 +249,24 @@ class CameraPipeline:
             self._scheduler.search_again()
         return time
 
-    def _changed_cells(self) -> Flags | None:
-        """Return the cells that a search has to cover, or None for the whole frame."""
-        if not self._scheduler.has_detected():
-            return None
-        changed = self._changes.changed(self._frame.image)
-        if changed is not None:
-            tracks = self._tracker.in_view
-            # An object is searched for as a whole. One that the last search missed has no score.
-            due = [
-                track
-                for track in tracks
-                if changed[self._cells(track, changed)].any()
-                or not track.last.detection.score
-                or self._scheduler.is_uncertain(track)
-                or not (self._scheduler.is_still(track) and self._scheduler.reusable_view(track))
-            ]
-            for track in due:
-                changed[self._cells(track, changed)] = True
-        return changed
-
-    def _cells(self, track: Track, cells: Flags) -> tuple[slice, slice]:
-        return cells_of(track.last.detection.box, self._record.image_box, cells)
+    def _search_scope(self) -> tuple[Flags | None, set[Track]]:
+        """Return the cells that a search has to cover, or None for all, and the settled tracks."""
+        scheduler = self._scheduler
+        changed = self._changes.changed(self._frame.image) if scheduler.has_detected() else None
+        if changed is None:
+            return None, set()
+        scope, settled = changed.copy(), set()
+        for track in self._tracker.in_view:
+            found = track.last.detection
+            cells = cells_under(found, self._record.image_box, changed)
+            tolerated = self._tuning.scheduler.changes.max_background_share * found.in_background
+            # An object that the last search missed has no score.
+            is_valid = found.score and scheduler.reusable_view(track)
+            if is_valid and changed[cells].sum() <= tolerated * cells.sum():
+                settled.add(track)
+            else:
+                scope |= cells  # An object is searched for as a whole.
+        return scope, settled
 
     def _update_galleries(self, views: Mapping[Track, View], stamp: int) -> set[Track]:
         """Add the new embeddings to their tracks. Return the tracks that need a second look."""

@@ -58,10 +58,15 @@ def find_objects(
     settings: PerceptionSettings,
     model: Model | None,
     ids: Iterator[int],
+    *,
+    needs_crops: bool = True,
 ) -> tuple[Scene, Sighting]:
-    """Return a picture's scene and views. The networks run in the caller's thread."""
+    """Return a picture's scene and views. The networks run in the caller's thread.
+
+    Without `needs_crops` it is faster, but the views cannot be taught.
+    """
     task = PictureTask(RecordedFrame(0, 0, lambda: image), settings, engine.backbone.space, ids)
-    request = task.request(model)
+    request = replace(task.request(model), needs_crops=needs_crops)
     return task.complete(request, lambda: engine.run([request])[0])
 
 

@@ -180,6 +180,15 @@ def test_a_search_of_one_corner_finds_what_a_whole_search_would(engine, find, ta
         assert max(found.box.iou(other.box) for other in whole) > 0.9
 
 
+def test_a_photo_has_the_same_objects_without_its_crops(engine, find, taught, monkeypatch):
+    image = table("red", "green")
+    expected = find(image, model := taught(disc=(image, PLACES["red"])))
+    embedded, embed = [], engine.backbone.embed_crops
+    monkeypatch.setattr(engine.backbone, "embed_crops", lambda c: embedded.extend(c) or embed(c))
+    scene, _ = find_objects(image, engine, SETTINGS, model, count(1), needs_crops=False)
+    assert (scene.objects, len(expected), embedded) == (expected, 2, [])
+
+
 def test_prompts_in_batches_as_on_a_gpu_give_the_same_objects(engine, find, monkeypatch, cup):
     expected = find(cup[0])
     monkeypatch.setattr(engine.networks.segmenter, "batch_size", 6)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -192,7 +193,7 @@ def test_a_failed_pass_costs_one_frame(backbone, cup, monkeypatch, fault):
 
     runner = InlineRunner(DrawnCamera(regions="frame").pipeline, InferenceEngine(backbone))
     with monkeypatch.context() as patch:
-        patch.setattr(backbone, "_module", failing)
+        patch.setattr(backbone, "_network", replace(backbone._network, module=failing))
         with pytest.raises(BrokenFrameError, match=r"no memory|not a number|launch failure"):
             runner.process(RecordedFrame(0, 0, cup[0].copy))
     (found,) = runner.process(RecordedFrame(ns(0.03), ns(0.03), cup[1].copy)).scene.objects

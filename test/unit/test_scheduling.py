@@ -14,7 +14,7 @@ from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.models.engine import InferenceEngine
 from novelty_ros.pipeline.inline import InlineRunner
-from novelty_ros.tracking.scheduling.changes import cells_of
+from novelty_ros.tracking.scheduling.changes import ChangeMap, cells_of
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import PATCH_DIMENSIONS
 
@@ -121,6 +121,17 @@ def test_only_what_has_changed_is_searched():
     assert [tracked.is_settled for tracked in request.tracked] == [True, True]
     columns = np.flatnonzero(request.changed.any(axis=0)) * 640 / request.changed.shape[1]
     assert 480 <= columns.min() <= 500 < 520 <= columns.max() <= 545
+
+
+def test_a_soft_shadow_is_no_change_but_a_faint_part_in_it_is():
+    changes, table = ChangeMap(), np.full((480, 640, 3), 180, np.uint8)
+    changes.record_search(table, None)
+    shadow = cv2.GaussianBlur(cv2.circle(np.ones((480, 640)), (300, 240), 150, 0.8, -1), (0, 0), 40)
+    shaded = (table * shadow[..., None]).astype(np.uint8)
+    assert not changes.changed(shaded).any()
+    shaded[232:248, 288:304] -= 16
+    rows, columns = np.nonzero(changes.changed(shaded))
+    assert (rows.min(), rows.max(), columns.min(), columns.max()) == (28, 31, 35, 38)
 
 
 @pytest.mark.parametrize("step", [1, 3])

@@ -53,6 +53,12 @@ class ChangeTuning:
     """Number of points along each side of a cell that are averaged."""
     noise_level: int = DetectionTriggerTuning.noise_level
     """A cell that differs by no more than this many grey levels has not changed."""
+    max_gain: float = 1.35
+    """Factor by which a cell may become lighter or darker through lighting alone."""
+    lighting_sigma_cells: float = 2
+    """Width of the Gaussian over which such a factor must be smooth. An object has sharp edges."""
+    max_background_share: float = 0.2
+    """Fraction of a background object, such as a table, that may change without a search of it."""
     max_unexplained_share: float = 0.5
     """The picture has shifted if that leaves at most this fraction of the changed cells."""
     margin_cells: int = 1

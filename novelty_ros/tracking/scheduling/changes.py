@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from novelty_ros.config.tuning.scheduling import ChangeTuning
 from novelty_ros.tracking.scheduling.thumbnail import coarse_size
-from novelty_ros.types.arrays import Flags, Pixels
-from novelty_ros.types.box import Box
+from novelty_ros.types.arrays import Flags, Floats, Pixels
+from novelty_ros.types.box import Box, Detection
 
 
 class ChangeMap:
@@ -48,7 +48,10 @@ class ChangeMap:
             _, has_shifted = self._compare(searched, samples)
             side = self._tuning.samples_per_cell
             is_new = has_shifted | changed.repeat(side, 0).repeat(side, 1)
-            self._searched = np.where(is_new[..., None], samples, searched)
+            # The others take on the present lighting, or there would be a seam between the two.
+            gains = self._gains(self._cell_means(searched), self._cell_means(samples), changed)
+            relit = cv2.multiply(searched, cv2.resize(gains, samples.shape[1::-1]), dtype=cv2.CV_8U)
+            self._searched = np.where(is_new[..., None], samples, relit)
 
     def _compare(self, searched: Pixels, samples: Pixels) -> tuple[Flags, bool]:
         """Return the cells that differ, and whether a shift of the picture explains the others."""
@@ -64,14 +67,29 @@ class ChangeMap:
         differs = self._differences(shifted, samples)
         if differs.sum() > self._tuning.max_unexplained_share * in_place.sum():
             return in_place, False
-        seen = cv2.warpAffine(np.full_like(searched, 255), motion, size, flags=cv2.INTER_NEAREST)
-        return differs | self._differences(seen, 255), True
+        seen = cv2.warpAffine(
+            np.ones(size[::-1], np.float32), motion, size, flags=cv2.INTER_NEAREST
+        )
+        return differs | (self._cell_means(seen) < 1), True
 
-    def _differences(self, before: NDArray[Any], after: Pixels | int) -> Flags:
+    def _differences(self, before: Pixels, after: Pixels) -> Flags:
+        """Return the cells that differ by more than a soft shadow or a new exposure explains."""
+        old, new = self._cell_means(before), self._cell_means(after)
+        relit = old * self._gains(old, new, ignored=np.zeros(old.shape[:2], bool))
+        differences = np.minimum(np.abs(new - old).max(axis=2), np.abs(new - relit).max(axis=2))
+        return np.asarray(differences > self._tuning.noise_level)
+
+    def _gains(self, old: Floats, new: Floats, ignored: Flags) -> Floats:
+        """Return the smooth factor by which the lighting has changed in each cell and channel."""
+        limit, sigma = self._tuning.max_gain, self._tuning.lighting_sigma_cells
+        ratios = np.clip((new + 1) / (old + 1), 1 / limit, limit)
+        weights = np.where(ignored[..., None], 1e-3, np.ones_like(ratios))
+        total, count = (cv2.GaussianBlur(x, (0, 0), sigma) for x in (weights * ratios, weights))
+        return np.asarray(total / count, np.float32)
+
+    def _cell_means(self, samples: NDArray[Any]) -> Floats:
         scale = 1 / self._tuning.samples_per_cell
-        change = np.subtract(before, after, dtype=np.float32)
-        means = cv2.resize(change, None, None, scale, scale, cv2.INTER_AREA)
-        return np.asarray((np.abs(means) > self._tuning.noise_level).any(axis=2))
+        return np.asarray(cv2.resize(samples, None, None, scale, scale, cv2.INTER_AREA), np.float32)
 
     def _sample(self, image: Pixels) -> Pixels:
         cells = coarse_size(image, self._tuning.side_cells)
@@ -83,3 +101,14 @@ def cells_of(box: Box, image: Box, cells: Flags) -> tuple[slice, slice]:
     x, y = cells.shape[1] / image.width, cells.shape[0] / image.height
     rows = slice(max(int(box.top * y), 0), int(np.ceil(box.bottom * y)))
     return rows, slice(max(int(box.left * x), 0), int(np.ceil(box.right * x)))
+
+
+def cells_under(detection: Detection, image: Box, cells: Flags) -> Flags:
+    """Return which cells of a coarse map of an image an object's mask touches, or else its box."""
+    under = np.zeros_like(cells)
+    place = under[cells_of(detection.box, image, cells)]
+    place[:] = True
+    if detection.mask and place.size:
+        bitmap = detection.mask.bitmap.astype(np.float32)
+        place[:] = cv2.resize(bitmap, place.shape[::-1], interpolation=cv2.INTER_AREA) > 0
+    return under
