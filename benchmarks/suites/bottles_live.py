@@ -57,7 +57,7 @@ class Station:
         show_until(None)
         for point in bottles.POINTS:
             self._rig.show(image)
-            reply = self._rig.teach("bottle", point=Point(*point))
+            reply = self._rig.teach("bottle", place=Point(*point))
             assert reply.success, reply.message
         show_until(RuleState.OK)
 
