@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from novelty_ros.config.tuning.search import HeatTuning
 from novelty_ros.detection.lighting import looks_like_lighting
-from novelty_ros.detection.spots import Spots
+from novelty_ros.detection.spots import find_spots
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.types.arrays import Flags, Floats, Pixels
 from novelty_ros.types.box import Box
@@ -25,7 +25,9 @@ NEIGHBOURS = np.ones((3, 3), np.uint8)
 class HeatMap:
     """How much each patch of a window resembles each label, the background and the border."""
 
-    def __init__(self, features: Floats, spots: Spots, bank: PatchBank, tuning: HeatTuning) -> None:
+    def __init__(
+        self, pixels: Pixels, features: Floats, bank: PatchBank, tuning: HeatTuning
+    ) -> None:
         """`features` is the window's patch map, (rows, columns, PATCH_DIMENSIONS)."""
         self._features, self._tuning = features, tuning
         shape, patches = features.shape[:2], features.reshape(-1, features.shape[2])
@@ -41,7 +43,7 @@ class HeatMap:
         """Each label's heat, (rows, columns, labels). It is positive where the label fits best."""
         self.heat = self.by_label.max(axis=2, initial=-1)
         self.best_label = self.by_label.argmax(axis=2) if bank.objects else np.zeros(shape, int)
-        self.spots = spots
+        self.spots = find_spots(pixels, shape, tuning.spots)
 
     @cached_property
     def _blobs(self) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
@@ -75,11 +77,17 @@ class HeatMap:
         A patch deserves a prompt if it is not background, and either its feature differs from the
         border's or it has a spot of another colour.
         """
-        stands_out = (self.spots.contrast > 0) | (self.surface < self._tuning.surface_similarity)
-        wanted = stands_out & (self.familiarity < self._tuning.familiar_similarity)
+        wanted = self._unlike_the_surface() & (self.familiarity < self._tuning.familiar_similarity)
         priority = 1 - np.maximum(self.surface, self.familiarity) + self.spots.contrast
         priority += self.spots.boxes[..., 2] > 0  # A small spot by itself is most likely a part.
         return np.asarray(priority * wanted, np.float32)
+
+    def is_occupied(self) -> Flags:
+        """Return where any prompt may be needed. Elsewhere there is only the bare surface."""
+        return self._unlike_the_surface() | (self.heat > self._tuning.min_heat)
+
+    def _unlike_the_surface(self) -> Flags:
+        return (self.spots.contrast > 0) | (self.surface < self._tuning.surface_similarity)
 
     @cached_property
     def is_known_place(self) -> bool:

@@ -13,12 +13,13 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from novelty_ros.config.tuning.panel import PanelTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.target import Target
+from novelty_ros.outputs.status import combined_state
 from novelty_ros.panel.downloads import running_downloads
-from novelty_ros.panel.feed import Feed, lamp
+from novelty_ros.panel.feed import Feed
 from novelty_ros.panel.library import Library
 from novelty_ros.panel.recorder import Recorder
 from novelty_ros.panel.rule_file import RuleFile
-from novelty_ros.panel.station import LEARNER, PERCEPTION, NotReadyError, Station, Taught
+from novelty_ros.panel.station import LEARNER, MONITOR, PERCEPTION, NotReadyError, Station, Taught
 from novelty_ros.panel.streaming import PictureStream
 from novelty_ros.pipeline.health import Report
 from novelty_ros.pipeline.snapshots import Snapshot
@@ -142,6 +143,10 @@ class Panel:
         asked = self.station.teach(label, target, force)
         return await _reply(asked, LEARNER, self.tuning.lesson_timeout_s)
 
+    async def reset_counts(self, rule: str) -> str:
+        """Start the count of one `crossing` rule, or of all, again."""
+        return await _reply(self.station.reset_counts(rule), MONITOR, self.tuning.reply_timeout_s)
+
     async def waiting_groups(self) -> list[ListedGroup]:
         """Return the groups of unknowns that have no name, and were not dismissed."""
         asked = self.station.waiting_groups()
@@ -171,7 +176,7 @@ class Panel:
         }
         own = Report.of(self._recorder.problem or self._store_problem, None, figures)
         return self._overview | {
-            "lamp": lamp(verdicts).value,
+            "lamp": combined_state(verdicts).value,
             "verdicts": [asdict(verdict) for verdict in verdicts],
             "cameras": self.feed.camera_names(),
             "silent": self.feed.silent_cameras(now),

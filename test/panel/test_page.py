@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import signal
-import time
 from contextlib import closing
 from threading import Thread
 from urllib.parse import urlsplit
@@ -15,11 +14,11 @@ import pytest
 from kit_camera import PASSWORD, ZONES, KitCamera, number_of, part, pixels_of, tray
 from playwright.sync_api import expect
 from samples import SMALL_BACKBONE, save
+from waiting import TIMEOUT_S, until
 
 from demo.browser import Served, chromium
 from novelty_ros.types.time import SECOND, read_stamp
 
-TIMEOUT_S = 90
 MARKUP = "=<img src=x onerror=alert(1)>"
 """A label that is an element in HTML, and a formula in a spreadsheet."""
 LEFT, RIGHT = (85, 115), (235, 115)
@@ -87,14 +86,6 @@ def expect_objects(page, *names):
 
 def expect_lamp(page, word):
     expect(page.locator(".lamp.small strong")).to_have_text(word)
-
-
-def until(happened):
-    deadline = time.monotonic() + TIMEOUT_S
-    while not (result := happened()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return result
 
 
 def is_mostly_red(image):
@@ -264,6 +255,27 @@ def the_rules(page, file):
     assert "zone: [20, 50, 130, 130]" in file.read_text()
     assert set(saved.splitlines()) <= set(file.read_text().splitlines())
 
+    draw(page, "Draw a polygon", (10, 10), (200, 10), (10, 230))
+    press(page, "Done")
+    page.get_by_label("What must be there").select_option("strange")
+    press(page, "Save the rule")
+    expect(page.locator(".stage polygon.zone")).to_have_attribute("points", "10,10 200,10 10,230")
+    draw(page, "Draw a line", (85, 60), (85, 170))
+    page.get_by_label("Going").select_option("left")
+    press(page, "Save the rule")
+    expect(page.locator(".stage polygon.zone")).to_have_count(2)
+    assert "crossing: {line: [[85, 60], [85, 170]], " in file.read_text()
+    press(page, "Reset")
+    expect(page.locator(".toast")).to_contain_text("Reset the count of crossings of")
+
+
+def draw(page, tool, *points):
+    press(page, tool)
+    page.locator(".stage").scroll_into_view_if_needed()
+    for number, (x, y) in enumerate(points, start=1):
+        page.mouse.click(*on_screen(page, x + 0.5, y + 0.5))
+        expect(page.locator(".sketch .point")).to_have_count(number)
+
 
 def every_screen_fits_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 740})
@@ -298,9 +310,8 @@ def test_the_page_with_the_nodes(page, rig, tmp_path):
         assert "violated: the kit is complete (front): missing" in rig.log("monitor")
 
         side = rig.node.create_publisher(Image, "side/image", 5)
-        while not page.get_by_role("button", name="side").is_visible():
-            side.publish(image_message(tray("green", "red"), rig.header()))
-            page.wait_for_timeout(200)
+        other, button = tray("green", "red"), page.get_by_role("button", name="side")
+        until(lambda: side.publish(image_message(other, rig.header())) or button.is_visible())
         press(page, "side")
         expect_objects(page, MARKUP, "disc")
 
