@@ -21,8 +21,7 @@ class EagerBackbone(Backbone):
 
     def __init__(self, name: str, device: str) -> None:
         super().__init__(name, device, torch.float32)
-        self._network = load_network(name)
-        self._network.module.to(self.device)
+        self._module = load_network(name).module.to(self.device)
 
 
 class PlainNode:

@@ -24,8 +24,8 @@ class OpticalFlow:
         self._image_box = Box.around(image)
         self._scale = min(tuning.working_side / max(image.shape[:2]), 1)
         size = [max(round(self._scale * side), 1) for side in image.shape[1::-1]]
-        # Averaging all the pixels of a large frame would take longer than the flow itself.
-        self._grey = cv2.cvtColor(cv2.resize(image, size), cv2.COLOR_RGB2GRAY)
+        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        self._grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
         self._coarse = _block_means(self._grey, tuning.correlation_downscale)
 
     def shows_no_motion_since(self, earlier: "OpticalFlow") -> bool:
