@@ -64,8 +64,8 @@ def merge_tracked(
     """
     confident = [proposal for proposal in proposals if not proposal.low_confidence]
     low_confidence = [proposal for proposal in proposals if proposal.low_confidence]
-    is_found = _are_same_objects(_detections(tracked), confident, tuning).any(axis=1)
-    unmatched = list(compress(tracked, ~is_found))
+    matches = _are_same_objects(_detections(tracked), confident, tuning).sum(axis=1)
+    unmatched = list(compress(tracked, matches == 0))
     recovered = {}
     for one, ious in zip(unmatched, _ious(_detections(unmatched), low_confidence), strict=True):
         if (best := _best_match(ious, tuning)) is not None:
@@ -96,10 +96,10 @@ def _missed(
     tuning: MergeTuning,
 ) -> list[PlannedBox]:
     """Return the tracked objects that the detector missed. A miss must not change a count."""
-    is_clear = (_ious(_detections(unmatched), detections) < tuning.max_missed_iou).all(axis=1)
+    highest_ious = _ious(_detections(unmatched), detections).max(axis=1, initial=0)
     return [
         PlannedBox(detection, tracked.view, tracked.embedding)
-        for tracked in compress(unmatched, is_clear)
+        for tracked in compress(unmatched, highest_ious < tuning.max_missed_iou)
         if tracked.embedding is not None
         for detection in region_filter.filter(
             [replace(tracked.detection, score=0, low_confidence=True)], frame

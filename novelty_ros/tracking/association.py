@@ -153,7 +153,9 @@ class _CostModel:
                 if observation.lighting == self._lighting:
                     total += observation.colours
         distance = colour_distance(unit_length(totals), colours)
-        weights = self._appearance_weights * tuning.colour_weight * totals.any(axis=1)[:, None]
+        weights = (
+            self._appearance_weights * tuning.colour_weight * totals.any(axis=1, keepdims=True)
+        )
         return np.asarray(weights * (distance - tuning.neutral_colour_distance))
 
     def _motion_cost(self) -> tuple[Doubles, list[Box]]:

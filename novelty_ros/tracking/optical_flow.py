@@ -132,7 +132,9 @@ def _unexplained_share(before: Floats, after: Floats, shift: Sequence[float]) ->
     """
     x, y = np.round(shift).astype(int)
     border = 0, int(abs(y)), 0, int(abs(x)), cv2.BORDER_CONSTANT
-    before, after = (np.asarray(cv2.copyMakeBorder(image, *border)) for image in (before, after))
+    before, after = (
+        np.asarray(cv2.copyMakeBorder(image, *border), np.float32) for image in (before, after)
+    )
     shifted = np.roll(before, (y, x), axis=(0, 1))
     remaining, whole = (cv2.norm(image, after, cv2.NORM_L2SQR) for image in (shifted, before))
     return remaining / whole if whole else 1.0

@@ -45,7 +45,7 @@ class Observation:
 def stabilised_centres(observations: Sequence[Observation]) -> Doubles:
     """Return where the boxes' centres would be if the camera had not turned, (boxes, 2)."""
     centres = np.array([o.detection.box.centre for o in observations], np.float64)
-    return centres - np.array([o.camera_shift for o in observations])
+    return np.asarray(centres - np.array([o.camera_shift for o in observations]))
 
 
 @dataclass(eq=False)
