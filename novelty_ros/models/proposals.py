@@ -110,21 +110,16 @@ class Proposals:
             return proposal
         heats = np.tensordot(coverage, heat.by_label, 2) / coverage.sum()
         hottest = int(heats.argmax())
-        return replace(
-            proposal,
-            rank=float(self._promise(proposal, self._completeness(mask, hottest)).max()),
-            resembles=labels[hottest]
-            if heats.max() > self._tuning.selection.min_part_heat
-            else None,
-        )
+        promise = float(self._promise(proposal, self._completeness(mask, hottest)).max())
+        is_hot = heats[hottest] > self._tuning.selection.min_part_heat
+        return replace(proposal, rank=promise, resembles=labels[hottest] if is_hot else None)
 
     def _judge_waiting(self) -> None:
         waiting, self._waiting = self._waiting, []
         for proposal in sorted(waiting, key=lambda p: -p.quality):
             if not overlaps(proposal.mask, self._decisive_so_far(), self._tuning.selection):
-                self._judged.append(
-                    self._as_taught(proposal) if self._may_win(proposal) else proposal
-                )
+                judged = self._as_taught(proposal) if self._may_win(proposal) else proposal
+                self._judged.append(judged)
 
     def _may_win(self, proposal: Proposal) -> bool:
         """Return whether a mask could be the best one of a taught object."""

@@ -46,11 +46,7 @@ class SearchNetworks:
         embedder = (
             CutoutEmbedder(patches.class_tokens, tuning.cutout.side_px, tuning.cutout)
             if is_dinov2
-            else CutoutEmbedder(
-                backbone.features,
-                backbone.space.input_size,
-                tuning.cutout,
-            )
+            else CutoutEmbedder(backbone.features, backbone.space.input_size, tuning.cutout)
         )
         segmenter = Segmenter(settings.segmenter, str(backbone.device), backbone.precision)
         return cls(patches, segmenter, embedder, tuning)
