@@ -87,7 +87,9 @@ class HeatMap:
         return self._unlike_the_surface() | (self.heat > self._tuning.min_heat)
 
     def _unlike_the_surface(self) -> Flags:
-        return (self.spots.contrast > 0) | (self.surface < self._tuning.surface_similarity)
+        return np.logical_or(
+            self.spots.contrast > 0, self.surface < self._tuning.surface_similarity
+        )
 
     @cached_property
     def is_known_place(self) -> bool:

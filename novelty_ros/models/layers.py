@@ -89,4 +89,4 @@ def attention(
         mixed = (scores if bias is None else scores.add_(bias)).softmax(-1) @ v
     else:
         mixed = scaled_dot_product_attention(q, k, v, bias)
-    return mixed.transpose(1, 2).flatten(2)
+    return torch.transpose(mixed, 1, 2).flatten(2)

@@ -41,7 +41,7 @@ class PatchNetwork:
         pixels = imagenet_input(scaled[None], self._device, self._precision)
         features = self._network.patch_features(pixels, torch.tensor(counts))
         places = np.cumsum(counts > 0)[numbers] - 1
-        return _to_array(features[0])[places].reshape(rows, columns, -1)
+        return _to_array(features[0]).take(places, axis=0).reshape(rows, columns, -1)
 
     @torch.inference_mode()
     def class_tokens(self, images: Pixels) -> Floats:

@@ -72,7 +72,7 @@ class ChangeMap:
         )
         return differs | (self._cell_means(seen) < 1), True
 
-    def _differences(self, before: Pixels, after: Pixels) -> Flags:
+    def _differences(self, before: NDArray[Any], after: Pixels) -> Flags:
         """Return the cells that differ by more than a soft shadow or a new exposure explains."""
         old, new = self._cell_means(before), self._cell_means(after)
         relit = old * self._gains(old, new, ignored=np.zeros(old.shape[:2], bool))
