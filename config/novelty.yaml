@@ -24,7 +24,7 @@
     max_depth: 0.0
     # The TF frame in which positions and velocities are given.
     fixed_frame: odom
-    # Labels or detector classes that are located by their contact with the ground.
+    # Labels or detector classes, or * for all, that are located on the ground.
     on_ground: ""
     # The ground's z in the fixed frame, in metres.
     ground_height: 0.0

@@ -21,7 +21,7 @@ ARGUMENTS = {
     "compressed": "Set to true to take the compressed overlay, as over Wi-Fi.",
     "use_sim_time": "Set to true to follow /clock.",
 }
-EACH_CAMERAS = ("novelty/overlay", "novelty/markers")
+EACH_CAMERAS = ("novelty/overlay", "novelty/markers", "novelty/points")
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -61,7 +61,7 @@ def rviz(context: LaunchContext) -> list[Action]:
 
 
 def configuration(cameras: list[str], fixed_frame: str, compressed: bool) -> dict[str, Any]:
-    """Return config/novelty.rviz, with an overlay display and a marker display for each camera."""
+    """Return config/novelty.rviz, with the overlay, the markers and the points of each camera."""
     config = yaml.safe_load(
         (get_package_share_path("novelty_ros") / "config/novelty.rviz").read_text()
     )

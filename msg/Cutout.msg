@@ -7,3 +7,8 @@ uint8[] patches
 uint8[] mask
 # The square root of its box's share of the frame. 0 if it was seen with no scene around it.
 float64 size
+# Its length over the square root of the frame's area, and in metres. Each is 0 if it is not known.
+float64 length
+float64 metres
+# A checksum that the objects of one frame share.
+uint32 frame

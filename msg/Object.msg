@@ -41,8 +41,12 @@ geometry_msgs/Vector3 velocity
 # Each is a 3 x 3 matrix, row by row.
 float64[9] position_covariance
 float64[9] velocity_covariance
-# The box's width and height in metres.
+# The width and height of its box in the image, in metres.
 float64[2] size
+# The oriented box around it: its centre and rotation, and its length, width and height along its own
+# x, y and z. That z points away from the surface that it lies on.
+geometry_msgs/Pose box_3d_pose
+geometry_msgs/Vector3 box_3d_size
 # True if the position is the ground contact point, false if it is the centre of the visible side.
 bool on_ground
 # Why there is no position or, if there is one, no velocity.

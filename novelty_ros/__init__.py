@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from novelty_ros.testing import assert_replay as assert_replay
     from novelty_ros.types.box import Box as Box
     from novelty_ros.types.mask import Mask as Mask
+    from novelty_ros.types.scene import Box3D as Box3D
     from novelty_ros.types.scene import Candidate as Candidate
     from novelty_ros.types.scene import Recognition as Recognition
     from novelty_ros.types.scene import Scene as Scene
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Box": "types.box",
+    "Box3D": "types.scene",
     "Candidate": "types.scene",
     "FrameResult": "pipeline.stream",
     "Mask": "types.mask",

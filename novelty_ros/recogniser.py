@@ -10,11 +10,14 @@ from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 from novelty_ros.detection.zones import load_zones
 from novelty_ros.errors import NoveltyError
+from novelty_ros.geometry.viewpoint import Viewpoint
+from novelty_ros.io.depth_arrays import read_viewpoint
 from novelty_ros.io.inputs import open_recording
 from novelty_ros.io.pictures import PictureLike, TimedPicture, read_picture, recording_of
 from novelty_ros.io.recording import Recording
@@ -154,9 +157,21 @@ class Recogniser:
             log_warning(f"the picture is called unknown, since {blind}")
         return recognition
 
-    def find(self, picture: PictureLike) -> list[SceneObject]:
-        """Return each object that is not background. The first call loads more networks."""
-        scene, sighting = self._find(read_picture(picture))
+    def find(
+        self,
+        picture: PictureLike,
+        *,
+        depth: ArrayLike | None = None,
+        camera_matrix: ArrayLike | None = None,
+        pose: ArrayLike | None = None,
+    ) -> list[SceneObject]:
+        """Return each object that is not background. The first call loads more networks.
+
+        With an aligned `depth` image and the 3 x 3 `camera_matrix`, objects are located in metres:
+        in the camera's optical frame, or in the frame to which the 4 x 4 `pose` takes its points.
+        """
+        image = read_picture(picture)
+        scene, sighting = self._find(image, read_viewpoint(image, depth, camera_matrix, pose))
         if scene.blind:
             raise NoveltyError(f"nothing can be recognised, since {scene.blind}")
         self._remember_views(scene, sighting)
@@ -219,9 +234,10 @@ class Recogniser:
         self._teaching.calibrate()
         return self._teaching.model
 
-    def _find(self, image: Pixels) -> tuple[Scene, Sighting]:
+    def _find(self, image: Pixels, viewpoint: Viewpoint = Viewpoint()) -> tuple[Scene, Sighting]:
         engine = self._detecting_engine
-        return find_objects(image, engine, self._settings, self._refresh_model(engine), self._ids)
+        model = self._refresh_model(engine)
+        return find_objects(image, engine, self._settings, model, self._ids, viewpoint)
 
     def _view_at(
         self, query: FrameQuery, example: PictureLike | SceneObject, *, needs_scene: bool

@@ -163,7 +163,7 @@ class PerceptionSettings(Settings):
     )
     on_ground: Names = Field(
         default=(),
-        description="Labels or detector classes that are located by their contact with the ground.",
+        description="Labels or detector classes, or * for all, that are located on the ground.",
     )
     ground_height: float = Field(
         default=0.0, description="The ground's z in the fixed frame, in metres."

@@ -49,17 +49,19 @@ class RegionFilter:
             zone = next(
                 (z.name for z in self.zones if Box(*z.box).contains_centre_of(detection.box)), None
             )
-            if (zone or not self.zones) and self._is_in_depth_range(detection.box, frame):
+            if (zone or not self.zones) and self._is_in_depth_range(detection, frame):
                 kept.append(replace(detection, zone=zone))
         return kept
 
-    def _is_in_depth_range(self, box: Box, frame: Frame) -> bool:
+    def _is_in_depth_range(self, detection: Detection, frame: Frame) -> bool:
         nearest, farthest = self._settings.min_depth, self._settings.max_depth
         if not (nearest or farthest):
             return True
         try:
             image_box = Box.around(frame.image)
-            depth = frame.viewpoint.object_depth(box, image_box, self._position_tuning)
+            depth = frame.viewpoint.object_depth(
+                detection.box, image_box, self._position_tuning, detection.mask
+            )
         except CannotLocateError:
             return True  # An object of unknown depth may be in range, so it must not be dropped.
         return nearest <= depth <= (farthest or depth)

@@ -111,6 +111,8 @@ class CameraModel:
 
     def _undistorted(self, points: Doubles) -> Doubles:
         """Return the points' rays. OpenCV's inverse is inexact on wide lenses, so iterate it."""
+        if self.model != "equidistant" and not self.distortion.any():
+            return np.asarray(np.c_[points, np.ones(len(points))] @ np.linalg.inv(self.matrix).T)
         model: Any = cv2.fisheye if self.model == "equidistant" else cv2
         target, zero = points[:, None], np.zeros(3)
         for _ in range(MAX_ITERATIONS):

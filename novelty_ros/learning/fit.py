@@ -17,6 +17,7 @@ from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.learning.pseudo_labels import adapted_means
 from novelty_ros.learning.scorers import new_fitter
 from novelty_ros.learning.scorers.base import Fitter
+from novelty_ros.learning.sizes import SizeModel
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.store.lessons import Example
 from novelty_ros.types.arrays import Floats
@@ -61,7 +62,8 @@ def fit_model(
     if not (model or statistics.scenes):
         return None
     model = model or Model(statistics.space, None, np.zeros((0, 0), np.float32))
-    return replace(model, cutouts=cutouts, patches=patches)
+    sizes = SizeModel.fit(statistics.cutouts.sample, statistics.tuning.cutouts.sizes)
+    return replace(model, cutouts=cutouts, patches=patches, sizes=sizes)
 
 
 def fit_classifier(

@@ -129,6 +129,8 @@ class Learner:
         if lesson.label == BACKGROUND:
             return None
         label, recognition = lesson.label, recognise_views(self.model, [view])
+        if self.model:
+            (recognition,) = self.model.sizes.reweigh([recognition], [view.length])
         candidates = recognition.candidates
         if attribute := split_attribute(label):
             values = {label_key(name): value for name, value in recognition.attributes.items()}

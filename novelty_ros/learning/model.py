@@ -17,6 +17,7 @@ from novelty_ros.config.tuning.fitting import RecognitionTuning
 from novelty_ros.learning.mahalanobis import MahalanobisMetric, squared_euclidean
 from novelty_ros.learning.patch_bank import PatchBank, PatchEvidence
 from novelty_ros.learning.scorers.base import Scorer
+from novelty_ros.learning.sizes import SizeModel
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.embeddings import Cutout, EmbeddingSpace, View, squared_distance
 from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
@@ -65,18 +66,23 @@ class Classifier:
         if (ruled_out := self._ruled_out_for_most(views)).all():
             return Recognition(State.UNKNOWN, novelty=1.0)
         costs = np.where(ruled_out, np.inf, costs)
-        count = min(self.tuning.max_candidates, np.count_nonzero(~ruled_out))
+        count = min(self.tuning.max_contenders, np.count_nonzero(~ruled_out))
         ranked = np.argsort(costs, kind="stable")[:count]
         probabilities = softmax(-costs / self.temperature)
-        candidates = tuple(Candidate(self.labels[i], float(probabilities[i])) for i in ranked)
+        likeliest = [Candidate(self.labels[i], float(probabilities[i])) for i in ranked]
+        floor = self.tuning.min_contender_odds * likeliest[0].probability
 
         best, weight = ranked[0], self.calibration_weights[ranked[0]]
         score = distances[best] ** (1 - weight) * ood_score[best] ** weight
         score *= patches.novelty_factors[best] if patches else 1
         odds = float(score / self.thresholds[best]) ** self.tuning.novelty_steepness
-        if odds > 1:
-            return Recognition(State.UNKNOWN, None, odds / (1 + odds), candidates)
-        return Recognition(State.KNOWN, self.labels[best], odds / (1 + odds), candidates)
+        return Recognition(
+            State.UNKNOWN if odds > 1 else State.KNOWN,
+            None if odds > 1 else self.labels[best],
+            odds / (1 + odds),
+            tuple(likeliest[: self.tuning.max_candidates]),
+            contenders=tuple(one for one in likeliest if one.probability > floor),
+        )
 
     def scores(self, views: Floats) -> Scores:
         """Score each of the views, (views, dimensions), for each label."""
@@ -141,6 +147,8 @@ class Model:
     """The same lessons as a model of their cutouts. It names the objects that the search finds."""
     patches: PatchBank = field(default_factory=PatchBank)
     """The patches that tell the search where to look."""
+    sizes: SizeModel = SizeModel()
+    """The lengths of the labels, which decide between those that look alike."""
 
     @cached_property
     def search_checksum(self) -> int:

@@ -86,10 +86,13 @@ def _conflicting_label(
         )
     else:
         # A new label may be for a similar object, and a known object may get a new attribute
-        # value. So only a near duplicate of an example counts as a conflict.
-        examples = np.stack([example.embedding for example in statistics.sample[names[best]]])
-        nearest = np.linalg.norm(examples - embedding, axis=1).min()
-        confident = nearest < tuning.duplicate_distance * statistics.space.radius
+        # value. So only a near duplicate of an example, of the same size, counts as a conflict.
+        max_distance = tuning.duplicate_distance * statistics.space.radius
+        confident = any(
+            np.linalg.norm(example.embedding - embedding) < max_distance
+            and not (example.cutout and example.cutout.length.differs_from(view.length))
+            for example in statistics.sample[names[best]]
+        )
     return names[best] if confident else None
 
 

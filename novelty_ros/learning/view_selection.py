@@ -25,6 +25,8 @@ def is_near_copy(one: View, other: View, max_distance: float) -> bool:
     if one.cutout and other.cutout:
         if np.linalg.norm(one.cutout.embedding - other.cutout.embedding) >= max_distance:
             return False
+        if one.length.differs_from(other.length):
+            return False
     elif one.cutout or other.cutout:
         return False
     return distance(one, other) < max_distance

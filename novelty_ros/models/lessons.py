@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from novelty_ros.detection.heat import HeatMap, mean_within
 from novelty_ros.detection.selection import prominence
+from novelty_ros.geometry.lengths import with_length
 from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.learning.patch_bank import NO_PATCHES, PatchBank
 from novelty_ros.models import describing
@@ -115,4 +116,4 @@ class LessonMaker:
     def _view(self, image: Pixels, box: Box, mask: Mask, cutout: Cutout) -> View:
         (view,) = self.backbone.views(image, [box])
         stored = describing.with_stored_mask(cutout, mask, image, box, self.backbone.crop_margin)
-        return replace(view, cutout=stored)
+        return with_length(replace(view, cutout=stored), mask, image)

@@ -7,6 +7,7 @@ import numpy as np
 
 from novelty_ros.types.mask import Mask
 from novelty_ros.types.scene import Scene
+from novelty_ros.viz.overlay import size_text
 
 OUTLINE_TOLERANCE_PX = 0.8
 """How far an outline may lie from its mask's edge."""
@@ -25,6 +26,7 @@ def drawing_json(scene: Scene) -> dict[str, Any]:
                 "box": [round(float(side), 1) for side in found.box],
                 "state": found.recognition.state.value,
                 "label": found.recognition.label,
+                "size": size_text(found),
                 "outline": _svg_path(found.mask) if found.mask else None,
                 "background": found in scene.background_objects,
             }

@@ -14,8 +14,8 @@ from novelty_ros.detection.merge_tracked import TrackedBox
 from novelty_ros.detection.region_filter import RegionFilter
 from novelty_ros.detection.zones import Zone
 from novelty_ros.errors import BrokenFrameError, TooManyBoxesError
+from novelty_ros.geometry.lengths import with_length
 from novelty_ros.io.frame import Frame, RecordedFrame
-from novelty_ros.learning.joint_recognition import recognise_jointly
 from novelty_ros.learning.model import Model
 from novelty_ros.models.request import InferenceRequest, InferenceResult
 from novelty_ros.pipeline.cuts import CutDetector, Transition
@@ -203,13 +203,17 @@ class CameraPipeline:
             )
         embeddings = np.array([view.embedding for _, view in result.found])
         tracks = self._tracker.rewind(record, embeddings)
-        views = {track: view for track, (_, view) in zip(tracks, result.found, strict=True)}
+        reused = {tracked.view for tracked in request.tracked if tracked.view}
+        views = {
+            track: view if view in reused else _measured(view, track, frame.image)
+            for track, (_, view) in zip(tracks, result.found, strict=True)
+        }
         uncertain = self._update_galleries(views, record.time.stamp)
         self._scheduler.record_inference(
             frame.image,
             record.time,
             views,
-            reused={tracked.view for tracked in request.tracked if tracked.view},
+            reused=reused,
             uncertain=uncertain,
             labels=Counter(self._classifier.recognise(track.gallery).label for track in views),
             detected=request.detect,
@@ -303,11 +307,12 @@ class CameraPipeline:
                 (objects if _is_object(track) else background).append(found)
         # A label counts as taught once the classifier that names these objects has it.
         naming = model and (model.cutouts if self._settings.regions is Regions.OBJECTS else model)
-        recognitions = recognise_jointly(
-            [found.recognition for found in objects],
-            naming.classifier if naming else None,
-            self._tuning.classifier.joint,
-        )
+        recognitions = [found.recognition for found in objects]
+        if naming:
+            galleries = {track.id: track.gallery for track in self._tracker.in_view}
+            recognitions = self._classifier.recognise_together(
+                recognitions, [galleries[found.id] for found in objects], naming
+            )
         return Scene(
             frame.stamp,
             self.camera,
@@ -344,13 +349,20 @@ class CameraPipeline:
             location=track.location(),
             pixel_speed_error=speed_error,
             jump=track.jump() if moves else None,
-            mask=detection.mask and detection.mask.stretched_to(detection.box),
+            mask=detection.current_mask,
             is_new=track.id in newcomers,
         )
 
 
 def _is_object(track: Track) -> bool:
     return track.confirmed and not track.last.detection.in_background
+
+
+def _measured(view: View, track: Track, image: Pixels) -> View:
+    """Return a new view of a track's latest box, with the object's length."""
+    if not (mask := track.last.detection.current_mask):
+        return view
+    return with_length(view, mask, image, track.location().box_3d)
 
 
 def _guidance(model: Model | None) -> int | None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple, Protocol, TypeGuard
 
 from novelty_ros.errors import BrokenFrameError
+from novelty_ros.geometry.viewpoint import Viewpoint
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.models.request import InferenceRequest
 from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
@@ -32,6 +33,7 @@ class LiveScene(NamedTuple):
     """When its frame arrived, on the runner's clock."""
     age: float
     """Seconds since the frame arrived that its recognitions rest on."""
+    viewpoint: Viewpoint = Viewpoint()
 
 
 class CameraListener(Protocol):
@@ -55,6 +57,7 @@ class _Arrival(NamedTuple):
     image: Pixels
     frame_id: str
     time: float
+    viewpoint: Viewpoint
 
 
 class LiveCamera:
@@ -89,7 +92,7 @@ class LiveCamera:
         except BrokenFrameError as error:
             self._listener.on_broken_frame(error, announced=False)
             return
-        self._latest = _Arrival(number, frame.image, recorded.frame_id, now)
+        self._latest = _Arrival(number, frame.image, recorded.frame_id, now, frame.viewpoint)
         self.frames.add(number, frame.stamp, frame.image, now)
         self._listener.on_frame(self.pipeline.camera, self.pipeline.run, number)
         self._note_if_examined(self._latest)
@@ -137,5 +140,5 @@ class LiveCamera:
         self._last_published, age = arrival.number, self._clock() - self._examined_frame_time
         self.frames.set_scene(arrival.number, scene)
         self._listener.on_scene(
-            LiveScene(scene, arrival.image, arrival.frame_id, arrival.time, age)
+            LiveScene(scene, arrival.image, arrival.frame_id, arrival.time, age, arrival.viewpoint)
         )

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from novelty_ros.config.tuning.teaching import PointingTuning
 from novelty_ros.errors import NoveltyError
+from novelty_ros.geometry.lengths import with_length
 from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.learning.patch_bank import NO_PATCHES
 from novelty_ros.store.underived import Source
@@ -94,11 +95,11 @@ def prepare(
 
     This and the work raise NoveltyError to refuse.
     """
+    objects = frame.scene.objects if frame.scene else ()
     if isinstance(query, PictureQuery):
-        return partial(_outline_in_picture, query, engine, tuning)
+        return partial(_outline_in_picture, query, objects, engine, tuning)
     if frame.scene and frame.scene.blind:
         raise NoveltyError(f"that frame cannot be learned from, since {frame.scene.blind}")
-    objects = frame.scene.objects if frame.scene else ()
     if isinstance(query, BackgroundQuery):
         if not engine.lessons:
             raise NoveltyError(
@@ -125,7 +126,7 @@ def prepare(
         return _naming(nearest or _refuse(place, objects), engine)
 
     def outline() -> Answer:
-        if view := _view_at(engine, frame.image, place):
+        if view := _view_at(engine, frame.image, place, objects, tuning):
             return Answer(engine.backbone.space, view=view)
         return _naming(nearest or _refuse(place, objects, "; give the object's box"), engine)
 
@@ -179,20 +180,39 @@ def _refuse(place: Point | Box, objects: tuple[SceneObject, ...], advice: str = 
     raise NoveltyError(f"no object is {where}; {describe_objects(objects)}{advice}")
 
 
-def _view_at(engine: "InferenceEngine", image: Pixels, place: Point | Box) -> View | None:
-    """Return the view of the object at a place. With no search, only a box can give one."""
-    if engine.lessons:
-        pointed = engine.lessons.pointed(image, place)
-        return pointed[1] if pointed else None
-    return engine.backbone.views(image, [place])[0] if isinstance(place, Box) else None
+def _view_at(
+    engine: "InferenceEngine",
+    image: Pixels,
+    place: Point | Box,
+    in_view: tuple[SceneObject, ...],
+    tuning: PointingTuning,
+) -> View | None:
+    """Return the view of the object at a place. With no search, only a box can give one.
+
+    A picture has no depth, so the object gets its metres from one `in_view` with the same outline.
+    """
+    if not engine.lessons:
+        return engine.backbone.views(image, [place])[0] if isinstance(place, Box) else None
+    if not (pointed := engine.lessons.pointed(image, place)):
+        return None
+    mask, view = pointed
+    for found in in_view:
+        is_comparable = found.mask and found.mask.image_shape == mask.image_shape
+        if is_comparable and found.box.iou(mask.box) > tuning.min_unmoved_iou:
+            return with_length(view, mask, image, found.location.box_3d)
+    return view
 
 
 def _outline_in_picture(
-    query: PictureQuery, engine: "InferenceEngine", tuning: PointingTuning
+    query: PictureQuery,
+    in_view: tuple[SceneObject, ...],
+    engine: "InferenceEngine",
+    tuning: PointingTuning,
 ) -> Answer:
     image = decode_compressed(query.picture)
     if query.place:
-        view = _view_at(engine, image, _inside(query.place, Box.around(image), tuning))
+        place = _inside(query.place, Box.around(image), tuning)
+        view = _view_at(engine, image, place, in_view, tuning)
     else:
         view = engine.example(image)
     if not view:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.detection.zones import Zone
+from novelty_ros.geometry.viewpoint import Viewpoint
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.model import Model, recognise
 from novelty_ros.models.request import InferenceRequest
@@ -58,9 +59,11 @@ def find_objects(
     settings: PerceptionSettings,
     model: Model | None,
     ids: Iterator[int],
+    viewpoint: Viewpoint = Viewpoint(),
 ) -> tuple[Scene, Sighting]:
     """Return a picture's scene and views. The networks run in the caller's thread."""
-    task = PictureTask(RecordedFrame(0, 0, lambda: image), settings, engine.backbone.space, ids)
+    picture = RecordedFrame(0, 0, lambda: image, viewpoint)
+    task = PictureTask(picture, settings, engine.backbone.space, ids)
     request = task.request(model)
     return task.complete(request, lambda: engine.run([request])[0])
 

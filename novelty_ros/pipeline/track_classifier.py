@@ -1,10 +1,13 @@
 """Classification of a track from the embeddings in its gallery."""
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 from novelty_ros.config.tuning.pipeline import TrackClassifierTuning
+from novelty_ros.learning.joint_recognition import recognise_jointly
 from novelty_ros.learning.model import Model, recognise_views
 from novelty_ros.tracking.gallery import AppearanceGallery
+from novelty_ros.types.embeddings import Length
 from novelty_ros.types.scene import Recognition, State
 
 
@@ -39,6 +42,17 @@ class TrackClassifier:
             cached = self._cache[gallery] = gallery.revision, self._recognise_pooled(gallery)
         return cached[1]
 
+    def recognise_together(
+        self, alone: Sequence[Recognition], galleries: Sequence[AppearanceGallery], naming: Model
+    ) -> list[Recognition]:
+        """Return the recognitions of one frame's tracks, given each other and their sizes.
+
+        `naming` is the part of the model that has named them.
+        """
+        assert self._model
+        joint = recognise_jointly(alone, naming.classifier, self._tuning.joint)
+        return self._model.sizes.reweigh(joint, list(map(self._length, galleries)))
+
     def is_ambiguous(self, gallery: AppearanceGallery) -> bool:
         """Whether the track has only one embedding since it changed, and that is not decisive."""
         if gallery.count_since_change != 1:
@@ -53,6 +67,12 @@ class TrackClassifier:
             if count > 1 or self._is_decisive(since_change):
                 return since_change
         return recognise_views(self._model, views)
+
+    def _length(self, gallery: AppearanceGallery) -> Length:
+        """Return the latest length that was measured. An object at the frame's edge has none."""
+        views = gallery.recent(self._tuning.pooling_window_ns) if gallery else []
+        lengths = (view.length for view in reversed(views))
+        return next((length for length in lengths if length.in_frame or length.metres), Length())
 
     def _is_decisive(self, recognition: Recognition) -> bool:
         return abs((recognition.novelty or 0) - 0.5) > self._tuning.decisive_margin

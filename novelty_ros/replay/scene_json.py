@@ -5,7 +5,7 @@ from typing import Any
 
 from novelty_ros.pipeline.photo_scenes import InspectedPhoto
 from novelty_ros.pipeline.stream import FrameResult
-from novelty_ros.types.scene import Estimate, Recognition, SceneObject
+from novelty_ros.types.scene import Box3D, Estimate, Recognition, SceneObject
 from novelty_ros.types.time import SECOND
 
 
@@ -24,6 +24,7 @@ def object_json(found: SceneObject, camera: str | None) -> dict[str, Any]:
         "zone": found.zone,
         **_estimate_json("position", found.location.position),
         **_estimate_json("velocity", found.location.velocity),
+        "box_3d": _box_3d_json(found.location.box_3d),
         "why_unmeasured": found.location.why_not,
         "pixel_velocity": found.pixel_velocity,
         "jump": found.jump and found.jump._asdict(),
@@ -70,6 +71,10 @@ def _recognition_json(recognition: Recognition) -> dict[str, Any]:
         "novelty": recognition.novelty,
         "candidates": [asdict(candidate) for candidate in recognition.candidates],
     }
+
+
+def _box_3d_json(box: Box3D | None) -> dict[str, Any] | None:
+    return box._asdict() | {"yaw": box.yaw} if box else None
 
 
 def _estimate_json(name: str, estimate: Estimate | None) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 from visualization_msgs.msg import MarkerArray
@@ -46,6 +46,8 @@ SCENE = Topic(msg.Scene, "novelty/scene", QoSProfile(depth=10))
 OVERLAY = Topic(Image, "novelty/overlay", QoSProfile(depth=1))
 COMPRESSED_OVERLAY = Topic(CompressedImage, "novelty/overlay/compressed", QoSProfile(depth=1))
 MARKERS = Topic(MarkerArray, "novelty/markers", QoSProfile(depth=1))
+INSTANCES = Topic(Image, "novelty/instances", QoSProfile(depth=1))
+POINTS = Topic(PointCloud2, "novelty/points", QoSProfile(depth=1))
 VERDICTS = Topic(msg.Verdicts, "novelty/verdicts", QoSProfile(depth=10))
 EVENTS = Topic(msg.Verdict, "novelty/events", QoSProfile(depth=1000))
 VIEWS = Topic(msg.Sighting, "novelty/views", QoSProfile(depth=30))

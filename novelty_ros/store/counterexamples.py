@@ -65,7 +65,7 @@ def read(store: Store, after: int = 0) -> list[Example]:
                 picture,
                 b"",
                 pictures.decode_embedding(embedding, checksum),
-                cutouts.decode(*cutout),
+                cutouts.decode(cutout),
                 number,
             )
             for label, picture, number, embedding, checksum, *cutout in rows

@@ -162,7 +162,7 @@ class Store(Database):
                         picture,
                         lesson,
                         pictures.decode_embedding(embedding, checksum),
-                        cutouts.decode(*cutout),
+                        cutouts.decode(cutout),
                         number,
                     )
                     for label, picture, lesson, number, embedding, checksum, *cutout in batch

@@ -22,7 +22,10 @@ CREATE TABLE IF NOT EXISTS cutouts (  -- Each crop's object without its surround
     patches BLOB NOT NULL,          -- little-endian float16
     mask BLOB NOT NULL,             -- a PNG that covers the same area as the crop
     size REAL NOT NULL,             -- the square root of the box's share of its frame, or 0
-    checksum INTEGER NOT NULL       -- CRC-32 of the four columns before it
+    length REAL NOT NULL,           -- its length over the square root of the frame's area, or 0
+    metres REAL NOT NULL,           -- its length in metres, or 0
+    frame INTEGER NOT NULL,         -- a checksum that the objects of one frame share
+    checksum INTEGER NOT NULL       -- CRC-32 of the seven columns before it
 );
 CREATE TABLE IF NOT EXISTS scenes (  -- Whole pictures that are background, apart from their boxes.
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -163,7 +163,9 @@ class Track:
         position = Estimate.of(latest.position, latest.covariance)
         size = (latest.width, latest.height)
         velocity, rough_speed, why_not = self._world_motion()
-        return Location(position, size, latest.on_ground, velocity, why_not, rough_speed)
+        return Location(
+            position, size, latest.on_ground, velocity, why_not, rough_speed, latest.box_3d
+        )
 
     @property
     def _spans_image(self) -> bool:

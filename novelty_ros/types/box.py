@@ -121,6 +121,11 @@ class Detection:
     in_background: bool = False
     """True for a thing that the detector has named, but that is a surface or taught background."""
 
+    @property
+    def current_mask(self) -> "Mask | None":
+        """The mask, moved and scaled to where the box is now."""
+        return self.mask and self.mask.stretched_to(self.box)
+
 
 class ExternalDetection(NamedTuple):
     """A detection from another node, which the monitor judges without perception."""

@@ -13,6 +13,8 @@ COLOUR_DIMENSIONS = 14
 """The number of values at the end of an embedding that are its colour histogram."""
 PATCH_DIMENSIONS = 384
 """The number of values in the feature of one patch of a picture."""
+DIFFERENT_LENGTH_RATIO = 1.1
+"""Two views whose lengths differ by more than this factor are no copies of each other."""
 NO_CAMERA = "novelty/classify"
 """The camera name for a picture that came in a service call."""
 
@@ -55,6 +57,23 @@ def unit_length(rows: NDArray[Any]) -> Floats:
     return np.asarray(rows / np.maximum(lengths, 1e-9), np.float32)
 
 
+class Length(NamedTuple):
+    """The longest distance across an object. A value is 0 if it could not be measured."""
+
+    in_frame: float = 0.0
+    """In the picture, as a fraction of the square root of the picture's area."""
+    metres: float = 0.0
+    """The diagonal of its 3D box's base, which is steady even if the yaw is not."""
+    frame: int = 0
+    """A checksum of the picture, which the objects that were seen together share."""
+
+    def differs_from(self, other: "Length") -> bool:
+        """Return whether two lengths clearly differ. Metres count if both have any."""
+        has_metres = self.metres and other.metres
+        pair = (self.metres, other.metres) if has_metres else (self.in_frame, other.in_frame)
+        return 0 < DIFFERENT_LENGTH_RATIO * min(pair) < max(pair)
+
+
 @dataclass(frozen=True, eq=False)
 class Cutout:
     """What an object looks like inside its mask. The search recognises objects by this."""
@@ -67,6 +86,8 @@ class Cutout:
     """The mask as a PNG that covers the same area as the view's crop."""
     size: float = 0.0
     """The square root of its box's share of the frame. 0 if it was seen with no scene around it."""
+    length: Length = Length()
+    """The object's length, which decides between labels that look alike."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +115,11 @@ class View:
     """The crop, encoded as JPEG."""
     cutout: Cutout | None = None
     """The object without its surroundings, if the search has found its outline."""
+
+    @property
+    def length(self) -> Length:
+        """The object's length. Only a view with a cutout can have one."""
+        return self.cutout.length if self.cutout else Length()
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 Stamps are whole nanoseconds, as in ROS. Boxes are in the original image's pixels.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -77,6 +78,8 @@ class Recognition:
     """The label that an unknown object would have if colour were ignored."""
     attributes: Mapping[str, "Recognition"] = field(default_factory=dict, hash=False)
     """The result for each attribute, by name. Its `label` is the attribute's value."""
+    contenders: tuple[Candidate, ...] = field(default=(), compare=False, repr=False)
+    """Every label that other evidence could still make the best one. No message carries these."""
 
     def __str__(self) -> str:
         """Return the label or, if there is none, the state."""
@@ -97,11 +100,30 @@ class Estimate:
         return cls(tuple(value.tolist()), tuple(covariance.ravel().tolist()))
 
 
-class Solid(NamedTuple):
-    """An axis-aligned 3D box in the fixed frame, in metres."""
+class Box3D(NamedTuple):
+    """An oriented box around an object, in the fixed frame, in metres.
 
-    centre: tuple[float, float, float]
-    size: tuple[float, float, float]
+    Its own x runs along its length, and its z points away from the surface that it lies on.
+    """
+
+    centre: tuple[float, ...]
+    """x, y and z."""
+    length: float
+    width: float
+    height: float
+    orientation: tuple[float, ...] = (0.0, 0.0, 0.0, 1.0)
+    """The rotation from its own axes to the fixed frame, as the quaternion x, y, z, w."""
+
+    @property
+    def size(self) -> tuple[float, float, float]:
+        """The length, the width and the height."""
+        return self.length, self.width, self.height
+
+    @property
+    def yaw(self) -> float:
+        """The angle of its length about the fixed frame's z, from x, in radians."""
+        x, y, z, w = self.orientation
+        return math.atan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
 
 
 @dataclass(frozen=True)
@@ -110,7 +132,7 @@ class Location:
 
     position: Estimate | None = None
     size: tuple[float, float] | None = None
-    """The box's width and height in metres. It is known whenever the position is."""
+    """The width and height of its 2D box in metres. It is known whenever the position is."""
     on_ground: bool = False
     """True if the position is the ground contact point, False if it is the visible centre."""
     velocity: Estimate | None = None
@@ -118,14 +140,8 @@ class Location:
     """The reason why there is no position or, if there is one, no velocity."""
     rough_speed: tuple[float, float] | None = None
     """The likeliest speed and its standard deviation in m/s, while noise hides the velocity."""
-
-    @property
-    def solid(self) -> Solid | None:
-        """The 3D box, if there is a position. Its depth cannot be seen, so it equals the width."""
-        if not (self.position and self.size):
-            return None
-        (x, y, z), (width, height) = self.position.value, self.size
-        return Solid((x, y, z + height / 2 * self.on_ground), (width, width, height))
+    box_3d: Box3D | None = None
+    """The box around the object. It is known whenever the position is."""
 
 
 class Jump(NamedTuple):

@@ -98,9 +98,20 @@ def draw_captioned_boxes(image: Pixels, boxes: Sequence[CaptionedBox]) -> Pixels
     return canvas
 
 
+def size_text(found: SceneObject) -> str:
+    """Return an object's length and width, as in "82x54 mm", if they were both measured."""
+    box = found.location.box_3d
+    # The box of something that stands on the ground is only assumed to be as deep as it is wide.
+    if not (found.mask and box) or (found.location.on_ground and box.height):
+        return ""
+    if box.length < 1:
+        return f"{1000 * box.length:.0f}x{1000 * box.width:.0f} mm"
+    return f"{box.length:.1f}x{box.width:.1f} m"
+
+
 def caption(found: SceneObject) -> str:
-    """Return an object's id and name, and its speed if it clearly moves: "#1 mug 1.2 m/s"."""
-    name = f"#{found.id} {found.noun}"
+    """Return an object's id, name and size, and its speed if it moves: "#1 mug 1.2 m/s"."""
+    name = f"#{found.id} {found.noun} {size_text(found)}".rstrip()
     if velocity := found.location.velocity:
         speed = math.hypot(*velocity.value)
         return f"{name} {speed:.1f} m/s" if speed >= MIN_SHOWN_METRES_PER_SECOND else name

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import os
 import shutil
 import signal
@@ -70,6 +71,7 @@ def test_a_store_of_each_format_opens_whole(tmp_path, version):
         model = Learner(store).model
         if has_scenes:
             assert (model.cutouts.labels, len(model.patches.background)) == (("mug",), 2)
+            assert model.sizes.metres.labels["mug"].mean == pytest.approx(math.log(0.08))
         assert (store.forgotten(), len(store.self_taught_examples())) == (["bolt"], 1)
         assert (len(exclusions.list_set_aside(store)), len(unknown_groups.load(store)[0])) == (1, 1)
         assert model.recognise(view(0, 0.2, 9).embedding).label == "mug"
@@ -219,7 +221,7 @@ def test_a_migration_that_is_killed_loses_nothing_and_can_be_run_again(format_3,
         with closing(Store(path, read_only=True)) as store:
             assert (status, format_3_rows(path)) == (-signal.SIGKILL, rows)
             without_cutouts = replace(Learner(store).model, cutouts=None, patches=model.patches)
-            assert_same_model(without_cutouts, model)
+            assert_same_model(replace(without_cutouts, sizes=model.sizes), model)
         states.append((format_and_crop_rule(killed := path)[0], was_half_written))
     assert {(3, True), (4, True)} <= set(states)
     assert migrate(killed, 0) == 0

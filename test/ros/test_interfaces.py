@@ -37,7 +37,8 @@ from novelty_ros.ros.support import learner_messages, messages, query_messages
 from novelty_ros.store.lessons import Store
 from novelty_ros.store.underived import Source
 from novelty_ros.types.box import Box, Point
-from novelty_ros.types.scene import Candidate, Estimate, Jump, Location
+from novelty_ros.types.embeddings import Length
+from novelty_ros.types.scene import Box3D, Candidate, Estimate, Jump, Location
 
 ROOT = Path(__file__).parents[2]
 SETTINGS = {
@@ -70,8 +71,9 @@ def test_a_borrowed_type_is_the_published_one_on_the_wire(name):
 
 def test_a_scene_survives_its_message():
     estimate = Estimate((1.0, 2.0, 3.0), tuple(map(float, range(9))))
+    box_3d = Box3D((1.0, 2.0, 4.0), 0.6, 0.5, 2.0, (0.0, 0.0, 0.6, 0.8))
     mug = {"name": "mug", "pixel_velocity": (1.0, -2.0), "examined": 5, "zone": "left"}
-    mug["location"] = Location(estimate, (0.5, 2.0), True, None, "it is new", (1.0, 0.5))
+    mug["location"] = Location(estimate, (0.5, 2.0), True, None, "it is new", (1.0, 0.5), box_3d)
     mug |= {"jump": Jump(0.1, 80.0), "pixel_speed_error": 2.0, "is_new": True}
     blue = {"name": replace(seen_as(0.9, mug=1.0), but_for_colour=Candidate("mug", 0.75))}
     blue |= {"examined": 5, "has": {"colour": seen_as(blue=1.0), "shape": seen_as(0.9, flat=1.0)}}
@@ -132,6 +134,9 @@ def test_the_cutouts_patches_and_counterexamples_survive_the_models_message(lear
         ("bank", "counts", [1, 1]),
         ("bank", "counts", [4, 0]),
         ("bank", "sizes", [0.5, math.nan]),
+        ("sizes", "means", [0.5]),
+        ("sizes", "stds", [0.1, 0]),
+        ("sizes", "doubt", 0.0),
         ("bank", "objects", [0] * 3),
         ("bank", "background", [255] * 768),
         ("classifier", "counterexample_labels", [2]),
@@ -141,6 +146,7 @@ def test_the_cutouts_patches_and_counterexamples_survive_the_models_message(lear
 def test_a_model_with_a_bad_part_is_refused(learner, part, field, value):
     sent = learner_messages.model_message(with_objects(learner))
     parts = {"model": sent, "bank": sent.patches, "classifier": sent.cutout_classifiers[0]}
+    parts["sizes"] = sent.sizes_in_metres
     values = getattr(parts[part], field)
     setattr(parts[part], field, array(values.typecode, value) if isinstance(value, list) else value)
     with pytest.raises(NoveltyError):
@@ -152,12 +158,14 @@ def test_a_views_cutout_survives_its_message_unless_it_is_bad():
     seen = replace(seen, cutout=replace(seen.cutout, embedding=unit(np.ones(100))))
     received = learner_messages.read_view(learner_messages.view_message(seen)).cutout
     assert (received.mask, received.size) == (seen.cutout.mask, seen.cutout.size)
+    assert received.length == seen.length
     np.testing.assert_array_equal(received.embedding, seen.cutout.embedding)
     np.testing.assert_allclose(received.patches, seen.cutout.patches, atol=1e-3)
     for fault in [
         {"embedding": np.ones(100, np.float32)},
         {"embedding": unit(np.ones(9))},
         {"patches": seen.cutout.patches[:0]},
+        {"length": Length(math.nan)},
         {"patches": 2 * seen.cutout.patches},
         {"mask": b"no picture"},
         {"size": math.nan},

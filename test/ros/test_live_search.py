@@ -1,14 +1,17 @@
 """The search in the live nodes: masks, pointing, "not this", background and stored pictures."""
 
 import math
+from array import array
 from contextlib import closing
 from itertools import cycle
 
 import numpy as np
+import pytest
 from live import ask, connect, scene_of
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 from table import PLACES, table
 
+from benchmarks.datasets import tabletop
 from novelty_ros.io.messages.scenes import read_scene
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.messages import image_message
@@ -16,6 +19,7 @@ from novelty_ros.store import underived
 from novelty_ros.store.lessons import Store
 from novelty_ros.types.box import Box, Point
 from novelty_ros.types.time import read_stamp
+from novelty_ros.viz.images import to_jpeg
 
 
 def watch(rig, scenes, image, expected, show=None):
@@ -122,3 +126,38 @@ def test_the_right_node_under_a_hub_outlines_old_pictures_and_boxes(rig, tmp_pat
     assert rig.teach("roof", place=PLACES["blue"], camera="front").success
     front = table("red", "green", "blue")
     watch(rig, scenes["front"], None, ["bar", "disc", "roof"], show)
+
+
+def test_depth_gives_an_oriented_box_its_points_and_lessons_in_metres(rig, tmp_path):
+    carton, pose = tabletop.Carton((0.16, 0.09, 0.05), yaw=0.6), tabletop.camera_pose(0, 0.7)
+    image, depth, mask = tabletop.render(carton, pose, 0.002, np.random.default_rng(0))
+    size = {"height": tabletop.HEIGHT, "width": tabletop.WIDTH}
+    rig.start("perception", fixed_frame="camera", frozen_after=0.0)
+    rig.start("learner", store=str(tmp_path / "store.db"))
+    info = rig.node.create_publisher(CameraInfo, "camera_info", topics.LATCHED)
+    info.publish(CameraInfo(k=tabletop.MATRIX.ravel(), distortion_model="plumb_bob", **size))
+    depths = rig.node.create_publisher(Image, "depth", 10)
+    instances, clouds = rig.listen(topics.INSTANCES, 1), rig.listen(topics.POINTS, 1)
+    scenes = connect(rig)
+
+    def show(_=None):
+        header, layout = rig.header(), {"encoding": "32FC1", "step": depth[0].nbytes, **size}
+        depths.publish(Image(header=header, data=array("B", depth.tobytes()), **layout))
+        rig.camera.publish(image_message(image, header))
+        rig.spin(0.2)
+
+    rig.until(lambda: show() or (instances and clouds and clouds[-1].width), "points", timeout=60)
+    (found,) = watch(rig, scenes, None, ["untrained"], show).objects
+    assert found.location.box_3d.size == pytest.approx(carton.size, rel=0.1)
+    assert found.location.box_3d.yaw == pytest.approx(-carton.yaw, abs=0.05)  # y points down.
+    ids = np.frombuffer(instances[-1].data, "<i4").reshape(mask.shape)
+    assert np.sum((ids == found.id) != mask) < 0.1 * mask.sum()
+    points = np.frombuffer(clouds[-1].data, "<f4").reshape(clouds[-1].width, -1)
+    assert np.median(points[:, :3], axis=0) == pytest.approx([0, 0, 0.65], abs=0.005)
+
+    assert rig.teach("by id", id=found.id).success
+    assert rig.teach("as in the panel", True, picture=to_jpeg(image, 90), place=found.box).success
+    with closing(Store(tmp_path / "store.db", read_only=True)) as store:
+        metres = {e.label: e.cutout.length.metres for batch in store.examples() for e in batch}
+    diagonal = math.hypot(0.16, 0.09)
+    assert metres == pytest.approx({"by id": diagonal, "as in the panel": diagonal}, rel=0.05)

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 import cv2
 import numpy as np
+import pytest
 import yaml
 
 from novelty_ros.config.settings import LearnerSettings
@@ -53,6 +54,10 @@ def assert_same_model(one, other):
     assert one.labels == other.labels
     assert sorted(one.background.tolist()) == sorted(other.background.tolist())
     assert one.attribute_labels == other.attribute_labels
+    for name in ("in_frame", "metres"):
+        mine, theirs = (getattr(model.sizes, name) for model in (one, other))
+        assert mine.labels == {label: pytest.approx(size) for label, size in theirs.labels.items()}
+        assert (mine.scale_std, mine.doubt) == pytest.approx((theirs.scale_std, theirs.doubt))
     assert_same_model(one.cutouts, other.cutouts)
     heads = [filter(None, [model.classifier, *model.attributes.values()]) for model in (one, other)]
     for pair in zip(*heads, strict=True):

@@ -7,7 +7,13 @@ from samples import SPACE, encoded, view
 
 from novelty_ros.store.pictures import crop_hash
 from novelty_ros.types.box import Box
-from novelty_ros.types.embeddings import PATCH_DIMENSIONS, BackgroundScene, Cutout, unit_length
+from novelty_ros.types.embeddings import (
+    PATCH_DIMENSIONS,
+    BackgroundScene,
+    Cutout,
+    Length,
+    unit_length,
+)
 
 
 def patches(seed):
@@ -21,7 +27,8 @@ def noise(seed, shape=(64, 160)):
 def cutout(thing):
     mask = np.zeros((20, 20, 3), np.uint8)
     mask[2:18, 3 : 4 + thing % 14] = 255
-    return Cutout(view(thing % 64, 0.3, thing).embedding, patches(thing), encoded(mask), 0.25)
+    embedding, length = view(thing % 64, 0.3, thing).embedding, Length(0.3, 0.1 + thing, thing)
+    return Cutout(embedding, patches(thing), encoded(mask), 0.25, length)
 
 
 def outlined(thing):

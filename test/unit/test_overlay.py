@@ -15,7 +15,7 @@ from novelty_ros.io.messages.scenes import read_scene, read_verdicts, scene_fiel
 from novelty_ros.ros import topics
 from novelty_ros.ros.support import messages
 from novelty_ros.types.box import Box
-from novelty_ros.types.scene import Estimate, Location
+from novelty_ros.types.scene import Box3D, Estimate, Location
 from novelty_ros.types.verdict import RuleState, Verdict
 from novelty_ros.viz.overlay import caption, draw_overlay, line_height
 from novelty_ros.viz.palette import BLUE, ORANGE, VERMILION, WHITE
@@ -23,7 +23,11 @@ from novelty_ros.viz.text import text_width, wrap_text
 
 SCRIPTS = ["杯子", "カップ", "чашка", "كوب", "כוס", "कप", "ถ้วย", "ኩባያ", "tasse à café 杯 कप"]
 WALKING = Location(
-    Estimate((1, 2, 0), (0,) * 9), (0.5, 1.8), True, Estimate((0, 1.24, 0), (0,) * 9)
+    Estimate((1, 2, 0), (0,) * 9),
+    (0.5, 1.8),
+    True,
+    Estimate((0, 1.24, 0), (0,) * 9),
+    box_3d=Box3D((1, 2, 0.9), 0.5, 0.5, 1.8, (0, 0, 0.6, 0.8)),
 )
 
 
@@ -129,6 +133,7 @@ def test_markers_clear_the_last_ones_and_each_have_a_frame_and_an_id_of_their_ow
     assert (box.type, text.type, arrow.type) == (box.CUBE, box.TEXT_VIEW_FACING, box.ARROW)
     assert (box.pose.position.z, box.scale.z, arrow.points[1].y) == (0.9, 1.8, 1.24)
     assert (text.text, other.text) == ("#1 cafe", "#2 known")
+    assert (box.pose.orientation.z, text.pose.orientation.z) == (0.6, 0)
     assert len({(marker.ns, marker.id) for marker in markers}) == len(markers)
     assert {(m.header.frame_id, m.lifetime.sec) for m in markers} == {("odom", 2)}
 
@@ -142,5 +147,5 @@ def test_rviz_subscribes_as_the_nodes_publish():
     }
     assert shown == {
         (topic.name, topic.type.__name__, topic.qos.durability.name.replace("_", " "))
-        for topic in (topics.OVERLAY, topics.MARKERS, topics.CONTACT_SHEET)
+        for topic in (topics.OVERLAY, topics.MARKERS, topics.POINTS, topics.CONTACT_SHEET)
     }

@@ -172,6 +172,10 @@ class RecognitionTuning:
 
     max_candidates: int = 3
     """The number of most probable labels that a recognition lists."""
+    max_contenders: int = 12
+    """The number of most probable labels among which an object's size may decide."""
+    min_contender_odds: float = 1e-3
+    """Size cannot decide for a label that is less probable than this, relative to the best."""
     novelty_steepness: float = 4
     """The odds of novelty are (score / threshold) to this power.
 
@@ -210,6 +214,30 @@ class JointTuning:
     """A prior threshold falls towards this multiple of that median."""
     min_prior_factor: float = 0.75
     """It falls by no more than this factor, since one object may show another side."""
+
+
+@dataclass(frozen=True)
+class SizeTuning:
+    """How lengths decide between labels. Lengths are natural logarithms, so 0.05 is about 5%."""
+
+    prior_std: float = 0.05
+    """The standard deviation of a label's length, before its lessons show one."""
+    prior_lessons: float = 1
+    """The prior, and the variance of all labels together, each weigh as this many lessons."""
+    min_std: float = 0.02
+    """The noise that is assumed on top, however well the lessons agree."""
+    max_std: float = 0.15
+    """A label whose length varies by more than this has no reliable size."""
+    min_typical_share: float = 0.8
+    """If this share of a label's lengths are that close to their median, the rest are ignored."""
+    outlier_share: float = 0.02
+    """The share of objects whose length is arbitrary, since they are hidden or badly outlined."""
+    log_range: float = 2.4
+    """The range of such a length, and of a picture's scale once the camera has moved."""
+    scale_steps: int = 161
+    """The number of scales in that range that are tried. It is odd, so that 0 is one of them."""
+    fit_iterations: int = 10
+    """The number of times that the labels' means and the pictures' scales are fitted in turn."""
 
 
 @dataclass(frozen=True)
@@ -253,6 +281,7 @@ class CutoutFitTuning:
         cutouts=None,
     )
     patches: PatchBankTuning = PatchBankTuning()
+    sizes: SizeTuning = SizeTuning()
 
     def space(self, crops: EmbeddingSpace) -> EmbeddingSpace:
         """Return the space of the cutouts' embeddings, given that of the crops."""

@@ -1,8 +1,64 @@
 """Tuning values for positions, velocities and the TF buffer."""
 
+import math
 from dataclasses import dataclass
 
 from novelty_ros.types.time import SECOND
+
+
+@dataclass(frozen=True)
+class SupportPlaneTuning:
+    """How the surface under an object is found among the points around it."""
+
+    trials: int = 96
+    """Number of random triples of points whose planes are tried."""
+    min_points: int = 30
+    """With fewer readings around the object, no surface is looked for."""
+    min_share: float = 0.2
+    """Fraction of those readings that must lie on the surface."""
+    max_level_tilt_rad: float = math.radians(20)
+    """A surface that is tilted less than this in the fixed frame is level, and is preferred."""
+    max_level_gap_radii: float = 8
+    """How far an object's lowest visible point may be above a level surface, in its own radii."""
+    max_gap_radii: float = 2
+    """The same for any other surface, which may be a wall behind the object."""
+    refit_sigmas: float = 2.5
+    """The plane is fitted again to the readings within this many standard deviations of it."""
+
+
+@dataclass(frozen=True)
+class BoxFitTuning:
+    """How an oriented box is fitted to a mask. A cell is a step of the grid that samples it."""
+
+    points: int = 1000
+    """A large mask is sampled on a grid with one to four times this many points on it."""
+    min_points: int = 8
+    """With fewer readings on the object, no box is fitted."""
+    edge_cells: float = 2.5
+    """Readings this close to the mask's edge may be of the object or of its background."""
+    max_edge_slope: float = 2
+    """Such a reading is the object's if its depth changes by less than this many cells per cell."""
+    min_step_cells: float = 6
+    """A reading is on a step if the depths next to it differ by this many cells."""
+    ring_cells: int = 20
+    """The surface under the object is looked for up to this far from the mask."""
+    max_depth_spans: float = 1.5
+    """A reading is not the object's if it is off the median by this many times its visible size."""
+    noise_sigmas: float = 2.5
+    """Heights are equal if they differ by less than this many times the surface's noise."""
+    min_noise_m: float = 0.001
+    """This is added to that tolerance. It is the usual step of a depth image."""
+    top_quantile: float = 0.98
+    """The object's top is the median of the heights that are equal to this quantile, or higher."""
+    min_view_angle_rad: float = math.radians(6)
+    """A face that the camera sees at a flatter angle than this cannot be measured."""
+    outlier_share: float = 0.004
+    """Fraction of the points that may lie outside each side of the box."""
+    yaw_steps: int = 90
+    """Number of angles that are tried within a quarter turn."""
+    min_overhead_angle_rad: float = math.radians(45)
+    """An object on the ground counts as lying flat if the camera looks down this steeply at it."""
+    support: SupportPlaneTuning = SupportPlaneTuning()
 
 
 @dataclass(frozen=True)
@@ -31,6 +87,7 @@ class PositionTuning:
     """Constant part of the standard deviation of a depth reading, in metres."""
     depth_std_quadratic: float = 0.003
     """The part that grows with the depth's square, as for a stereo camera, in 1/metre."""
+    box: BoxFitTuning = BoxFitTuning()
 
 
 @dataclass(frozen=True)

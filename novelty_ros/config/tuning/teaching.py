@@ -39,6 +39,8 @@ class PointingTuning:
 
     min_box_side_px: float = 4
     """A box with a shorter side than this shows nothing that could be learned."""
+    min_unmoved_iou: float = 0.85
+    """An object of a sent picture is one that is still in view, if their boxes have this IoU."""
     edge_tolerance_px: float = 1
     """A box may reach this far outside the frame, which allows for rounding."""
     min_found_iou: float = 0.5

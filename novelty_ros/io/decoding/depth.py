@@ -39,6 +39,11 @@ def decode_depth(message: Any) -> Floats:
         values = pixel_values(message, 1, dtype)[..., 0]
     else:
         values = _decompress_depth(message, is_inverse_depth=dtype == "f4")
+    return to_metres(values, unit)
+
+
+def to_metres(values: NDArray[Any], unit: float) -> Floats:
+    """Return a depth image's values in metres, with NaN for those that are no reading."""
     with np.errstate(all="ignore"):
         metres = values.astype(np.float32) * np.float32(unit)
     # Some cameras mark "too far" with the largest number that they can write.

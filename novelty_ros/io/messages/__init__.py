@@ -24,5 +24,10 @@ def header_fields(stamp: int, frame_id: str = "") -> Fields:
 
 
 def vector_fields(vector: Sequence[float]) -> Fields:
-    """Return the fields x, y and, if there is a third value, z."""
-    return dict(zip("xyz", map(float, vector), strict=False))
+    """Return the fields x, y and, if there are more values, z and w."""
+    return dict(zip("xyzw", map(float, vector), strict=False))
+
+
+def pose_fields(position: Sequence[float], orientation: Sequence[float] = (0, 0, 0, 1)) -> Fields:
+    """Return the fields of a geometry_msgs/Pose. The quaternion is x, y, z, w."""
+    return {"position": vector_fields(position), "orientation": vector_fields(orientation)}

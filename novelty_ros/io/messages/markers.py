@@ -4,7 +4,7 @@ import math
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from novelty_ros.io.messages import Fields, header_fields, stamp_fields, vector_fields
+from novelty_ros.io.messages import Fields, header_fields, pose_fields, stamp_fields, vector_fields
 from novelty_ros.types.scene import Scene, SceneObject
 from novelty_ros.types.time import SECOND
 from novelty_ros.viz.palette import STATE_COLOURS
@@ -16,6 +16,8 @@ LIFETIME_NS = 2 * SECOND
 """Markers expire, so that they disappear when perception or its camera stops."""
 MIN_ARROW_SPEED = 0.02
 """The speed, in metres per second, below which no velocity arrow is drawn."""
+MIN_SIDE_M = 0.001
+"""A flat object's cube is drawn this thick, because RViz warns of a side of 0."""
 
 Vector = Sequence[float]
 
@@ -32,9 +34,9 @@ def markers_fields(scene: Scene) -> Fields:
 
 
 def _markers(found: SceneObject) -> Iterator[Fields]:
-    if (solid := found.location.solid) is None:
+    if (box := found.location.box_3d) is None:
         return
-    centre, size = solid
+    centre, size = box.centre, [max(side, MIN_SIDE_M) for side in box.size]
     colour = dict(
         zip("rgb", (part / 255 for part in STATE_COLOURS[found.recognition.state]), strict=True)
     )
@@ -44,12 +46,13 @@ def _markers(found: SceneObject) -> Iterator[Fields]:
             "ns": ns,
             "id": found.id % 2**31,
             "type": kind,
-            "pose": {"position": vector_fields(position), "orientation": {"w": 1.0}},
+            "pose": pose_fields(position),
             "scale": vector_fields(scale),
             "color": colour | {"a": alpha},
         }
 
-    yield marker("objects", CUBE, centre, size, alpha=0.5)
+    cube = marker("objects", CUBE, centre, size, alpha=0.5)
+    yield cube | {"pose": pose_fields(centre, box.orientation)}
     text_height = min(max(max(size) / 4, 0.04), 0.25)
     above = [*centre[:2], centre[2] + size[2] / 2 + text_height]
     # For text, x is the width of a space, which RViz would make far too wide.

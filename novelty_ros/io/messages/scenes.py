@@ -4,10 +4,11 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from novelty_ros.io.messages import Fields, header_fields, stamp_fields, vector_fields
+from novelty_ros.io.messages import Fields, header_fields, pose_fields, stamp_fields, vector_fields
 from novelty_ros.io.messages.masks import mask_fields, read_mask
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import (
+    Box3D,
     Candidate,
     Estimate,
     Jump,
@@ -22,6 +23,7 @@ from novelty_ros.types.time import read_stamp
 from novelty_ros.types.verdict import RuleState, Verdict
 
 NO_ESTIMATE = Estimate((math.nan,) * 3, (math.nan,) * 9)
+NO_BOX_3D = Box3D((math.nan,) * 3, math.nan, math.nan, math.nan)
 
 
 def scene_fields(scene: Scene, header: Fields, age: float = 0.0) -> Fields:
@@ -113,6 +115,7 @@ def read_verdicts(message: Any) -> list[Verdict]:
 def _object_fields(found: SceneObject) -> Fields:
     recognition, location = found.recognition, found.location
     position, velocity = location.position or NO_ESTIMATE, location.velocity or NO_ESTIMATE
+    box_3d = location.box_3d or NO_BOX_3D
     return {
         "id": found.id,
         "box": _box_fields(found.box),
@@ -137,6 +140,8 @@ def _object_fields(found: SceneObject) -> Fields:
         "velocity": vector_fields(velocity.value),
         "velocity_covariance": velocity.covariance,
         "size": location.size or (math.nan, math.nan),
+        "box_3d_pose": pose_fields(box_3d.centre, box_3d.orientation),
+        "box_3d_size": vector_fields(box_3d.size),
         "on_ground": location.on_ground,
         "why_unmeasured": location.why_not or "",
         "rough_speed": location.rough_speed or (math.nan, math.nan),
@@ -175,12 +180,19 @@ def _read_object(message: Any) -> SceneObject:
             _read_estimate(message.velocity, message.velocity_covariance),
             message.why_unmeasured or None,
             _read_pair(message.rough_speed),
+            _read_box_3d(message.box_3d_pose, message.box_3d_size),
         ),
     )
 
 
 def _read_box(box: Any) -> Box:
     return Box(box.left, box.top, box.width, box.height)
+
+
+def _read_box_3d(pose: Any, size: Any) -> Box3D | None:
+    at, turn = pose.position, pose.orientation
+    box = Box3D((at.x, at.y, at.z), size.x, size.y, size.z, (turn.x, turn.y, turn.z, turn.w))
+    return box if box.length > 0 else None
 
 
 def _box_fields(box: Box) -> Fields:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from novelty_ros.io.messages import Fields, header_fields, vector_fields
+from novelty_ros.io.messages import Fields, header_fields, pose_fields, vector_fields
 from novelty_ros.types.box import Box, Detection, ExternalDetection
 from novelty_ros.types.scene import Scene, SceneObject, State
 
@@ -89,18 +89,17 @@ def _detection_2d_fields(found: SceneObject, header: Fields) -> Fields:
 
 
 def _detection_3d_fields(found: SceneObject, header: Fields) -> Fields:
-    position, solid = found.location.position, found.location.solid
+    position, box = found.location.position, found.location.box_3d
     assert position is not None
-    assert solid is not None
+    assert box is not None
     covariance = np.pad(np.reshape(position.covariance, (3, 3)), (0, 3)).ravel()
-    pose = {"pose": _unrotated_pose(position.value), "covariance": covariance}
+    pose = {"pose": pose_fields(position.value), "covariance": covariance}
     return {
         "header": header,
         "id": str(found.id),
         "results": [{"hypothesis": _hypothesis_fields(found), "pose": pose}],
-        "bbox": {"center": _unrotated_pose(solid.centre), "size": vector_fields(solid.size)},
+        "bbox": {
+            "center": pose_fields(box.centre, box.orientation),
+            "size": vector_fields(box.size),
+        },
     }
-
-
-def _unrotated_pose(position: tuple[float, ...]) -> Fields:
-    return {"position": vector_fields(position), "orientation": {"w": 1.0}}

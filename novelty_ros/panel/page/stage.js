@@ -79,7 +79,8 @@ export class Stage {
         this.#tags,
         ...zones.map(({ name, box }) => this.#tag(name, box, "zone")),
         ...objects.map((found) => {
-          const tag = this.#tag(nameOf(found), found.box, classOf(found));
+          const text = `${nameOf(found)} ${found.size}`.trim();
+          const tag = this.#tag(text, found.box, classOf(found));
           tag.classList.toggle("above", found.box[1] > TAG_ROOM * this.#canvas.height);
           tag.dataset.id = `${found.id}`;
           return tag;

@@ -9,6 +9,8 @@ interface Found {
   box: Box;
   state: "known" | "unknown" | "pending" | "untrained";
   label: string | null;
+  /** Its length and width with their unit, or empty if they were not measured. */
+  size: string;
   /** The mask, as an SVG path. */
   outline: string | null;
   background: boolean;

@@ -41,8 +41,9 @@ class CameraOutput:
         scene = output.scene
         if not scene.blind and (waiting := self._model.why_not_ready()):
             scene = replace(scene, blind=waiting)
-        self._snapshots.add(output._replace(scene=scene))
-        self._scenes.publish(scene, output.image, output.frame_id, output.age)
+        published = output._replace(scene=scene)
+        self._snapshots.add(published)
+        self._scenes.publish(published)
         self.health.count_scene(output)
         locations = [found.location for found in scene.objects]
         is_located = not locations or any(location.position for location in locations)

@@ -20,6 +20,7 @@ from novelty_ros.learning.model import Classifier, Model
 from novelty_ros.learning.patch_bank import NO_PATCHES, PatchBank
 from novelty_ros.learning.scorers import SCORERS
 from novelty_ros.learning.scorers.base import Scorer
+from novelty_ros.learning.sizes import LabelSize, SizeDistribution, SizeModel
 from novelty_ros.ros.support.messages import stamp_message
 from novelty_ros.store.cutouts import decode_patches, encode_patches
 from novelty_ros.types.arrays import Floats
@@ -28,6 +29,7 @@ from novelty_ros.types.embeddings import (
     PATCH_DIMENSIONS,
     Cutout,
     EmbeddingSpace,
+    Length,
     Sighting,
     View,
 )
@@ -87,6 +89,9 @@ def cutout_message(cutout: Cutout) -> msg.Cutout:
         patches=patch_bytes(cutout.patches),
         mask=array("B", cutout.mask),
         size=float(cutout.size),
+        length=float(cutout.length.in_frame),
+        metres=float(cutout.length.metres),
+        frame=cutout.length.frame,
     )
 
 
@@ -98,7 +103,10 @@ def read_cutout(message: msg.Cutout) -> Cutout:
         raise NoveltyError("a cutout has no patches, or its size is out of range")
     if mask and not mask.startswith(b"\x89PNG"):
         raise NoveltyError("a mask is not a PNG")
-    return Cutout(embedding, patches, mask, message.size)
+    length = Length(message.length, message.metres, message.frame)
+    if not all(0 <= value < math.inf for value in length):
+        raise NoveltyError("a cutout's length is out of range")
+    return Cutout(embedding, patches, mask, message.size, length)
 
 
 def patch_bytes(patches: Floats) -> "array[int]":
@@ -167,6 +175,8 @@ def model_message(model: Model | None) -> msg.Model:
             sizes=list(bank.sizes),
             background=patch_bytes(bank.background),
         ),
+        sizes_in_frame=_sizes_message(model.sizes.in_frame),
+        sizes_in_metres=_sizes_message(model.sizes.metres),
     )
 
 
@@ -192,7 +202,13 @@ def read_model(message: msg.Model, tuning: FitTuning = FitTuning()) -> Model | N
             tuning.cutouts.fit.recognition,
         )
     bank = _read_bank(message.patches, len(cutouts.labels) if cutouts else 0)
-    return replace(model, cutouts=cutouts, patches=replace(bank, tuning=tuning.cutouts.patches))
+    sizes = _read_sizes(message.sizes_in_frame), _read_sizes(message.sizes_in_metres)
+    return replace(
+        model,
+        cutouts=cutouts,
+        patches=replace(bank, tuning=tuning.cutouts.patches),
+        sizes=SizeModel(*sizes, tuning.cutouts.sizes),
+    )
 
 
 def _read_heads(
@@ -221,6 +237,26 @@ def _read_bank(message: msg.PatchBank, label_count: int) -> PatchBank:
         raise NoveltyError("a label has no patches, or its size is out of range")
     objects = tuple(np.split(patches, np.cumsum(counts, dtype=int))[:-1])
     return PatchBank(objects, tuple(sizes), read_patches(message.background))
+
+
+def _sizes_message(sizes: SizeDistribution) -> msg.Sizes:
+    return msg.Sizes(
+        labels=list(sizes.labels),
+        means=[size.mean for size in sizes.labels.values()],
+        stds=[size.std for size in sizes.labels.values()],
+        scale_std=sizes.scale_std,
+        doubt=sizes.doubt,
+    )
+
+
+def _read_sizes(message: msg.Sizes) -> SizeDistribution:
+    labels, means, stds = message.labels, message.means, message.stds
+    is_finite = np.isfinite([*means, *stds, message.scale_std]).all()
+    in_range = min(stds, default=1) > 0 and message.scale_std >= 0 and 0 < message.doubt <= 1
+    if not (len(labels) == len(means) == len(stds) and is_finite and in_range):
+        raise NoveltyError("its sizes do not match their labels, or are out of range")
+    sizes = dict(zip(labels, map(LabelSize, means, stds), strict=True))
+    return SizeDistribution(sizes, message.scale_std, message.doubt)
 
 
 def _classifier_messages(model: Model) -> list[msg.Classifier]:

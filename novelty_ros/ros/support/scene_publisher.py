@@ -1,4 +1,4 @@
-"""Publish one camera's scenes, and the detections, markers and overlays made from them."""
+"""Publish one camera's scenes, and the detections, markers, images and points made from them."""
 
 import time
 from typing import Any
@@ -10,6 +10,8 @@ from novelty_ros.io.messages import Fields, header_fields, vision
 from novelty_ros.io.messages.images import compressed_fields
 from novelty_ros.io.messages.markers import markers_fields
 from novelty_ros.io.messages.scenes import scene_fields
+from novelty_ros.io.messages.segmentation import instances_fields, points_fields
+from novelty_ros.pipeline.live_camera import LiveScene
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.messages import build, image_message, send
@@ -42,6 +44,8 @@ class ScenePublisher:
         self._detections = publisher(topics.DETECTIONS)
         self._detections_3d = publisher(topics.DETECTIONS_3D)
         self._markers = publisher(topics.MARKERS)
+        self._instances = publisher(topics.INSTANCES)
+        self._points = publisher(topics.POINTS)
         self._overlay = publisher(topics.OVERLAY)
         self._compressed = publisher(topics.COMPRESSED_OVERLAY)
         self._compressed_period, self._compressed_due = 1 / compressed_rate, 0.0
@@ -53,16 +57,21 @@ class ScenePublisher:
         self._verdicts = verdicts
         self._verdicts_expire = time.monotonic() + self._tuning.verdict_lifetime_s
 
-    def publish(self, scene: Scene, image: Pixels, frame_id: str, age: float) -> None:
-        """Publish a scene. Markers and overlays are made only if they have a subscriber."""
-        header = header_fields(scene.stamp, frame_id)
-        message = build(topics.SCENE.type, scene_fields(scene, header, age))
+    def publish(self, output: LiveScene) -> None:
+        """Publish a scene. Markers, images and points are made only if they have a subscriber."""
+        scene, image = output.scene, output.image
+        header = header_fields(scene.stamp, output.frame_id)
+        message = build(topics.SCENE.type, scene_fields(scene, header, output.age))
         for publisher in self._scenes:
             publisher.publish(message)
         send(self._detections, vision.detections_fields(scene, header))
         send(self._detections_3d, vision.detections_3d_fields(scene))
         if self._markers.get_subscription_count():
             send(self._markers, markers_fields(scene))
+        if self._instances.get_subscription_count():
+            send(self._instances, instances_fields(scene, image, header))
+        if self._points.get_subscription_count():
+            send(self._points, points_fields(scene, image, output.viewpoint))
         self._publish_overlay(scene, image, header)
 
     def _publish_overlay(self, scene: Scene, image: Pixels, header: Fields) -> None:
