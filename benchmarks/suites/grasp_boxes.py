@@ -32,7 +32,7 @@ ERRORS = Table(
 
 def measure(run: Run) -> Measurements:
     """Find each carton at a random place and yaw, with nothing taught."""
-    random, rows = np.random.default_rng(1), []
+    random, rows = np.random.default_rng(2), []
     conditions = list(product(TILTS_DEGREES, NOISES_MM))
     with Recogniser(run.new_folder() / "store.db", backbone=run.backbone) as robot:
         for tilt, noise in run.size(conditions, conditions[:1]):

@@ -144,9 +144,12 @@ def _points_above(plane: Plane, readings: _Readings, tuning: BoxFitTuning) -> Do
     is_steep = _descents(rays, plane.normal) > tuning.min_view_angle_rad
     # A mask may include a shadow. Its points are on the surface, or on the step down to it.
     is_shadow = heights < min(2 * noise, top - 2 * noise)
-    is_moved = is_steep & (is_top | (~is_shadow & (plane.heights(inner) >= top - noise)))
-    is_side = is_valid & (heights > 2 * noise) & (is_smooth | ~is_steep)
-    is_kept = ~is_moved & (is_top | is_side)
+    is_side = is_valid & ~is_top & (heights > 2 * noise) & (is_smooth | ~is_steep)
+    # A low reading may be from the upper rim of a side, and would be moved out of the object.
+    level = top - tuning.moved_noise_share * noise
+    trusted = np.where(is_valid, heights, plane.heights(inner))
+    is_moved = is_steep & ~is_shadow & (trusted >= level)
+    is_kept = is_side | (is_top & ~is_steep)
     return np.vstack([plane.intersect(rays[is_moved], max(top, 0)), points[is_kept]])
 
 

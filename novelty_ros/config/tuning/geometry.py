@@ -48,6 +48,8 @@ class BoxFitTuning:
     """Heights are equal if they differ by less than this many times the surface's noise."""
     min_noise_m: float = 0.001
     """This is added to that tolerance. It is the usual step of a depth image."""
+    moved_noise_share: float = 0.4
+    """A reading of the top is dropped if it is low by more than this share of that tolerance."""
     top_quantile: float = 0.98
     """The object's top is the median of the heights that are equal to this quantile, or higher."""
     min_view_angle_rad: float = math.radians(6)
