@@ -87,15 +87,10 @@ def box_on_ground(
     grid, pose = _Grid.around(mask, tuning), required(viewpoint.pose)
     if np.count_nonzero(grid.inside) < tuning.min_points:
         return None
-    rays, up = (
-        required(viewpoint.camera_model).rays(grid.pixels[grid.inside], grid.image),
-        pose[2, :3],
-    )
-    descents = _descents(rays, up)
-    if (
-        descents.min() < tuning.min_view_angle_rad
-        or descents.mean() < tuning.min_overhead_angle_rad
-    ):
+    rays = required(viewpoint.camera_model).rays(grid.pixels[grid.inside], grid.image)
+    descents = _descents(rays, up := pose[2, :3])
+    is_overhead = descents.mean() >= tuning.min_overhead_angle_rad
+    if not is_overhead or descents.min() < tuning.min_view_angle_rad:
         return None
     ground = Plane(-up / (pose[2, 3] - ground_height))
     return _enclose(ground.intersect(rays), up, pose, tuning, ground)

@@ -185,7 +185,9 @@ def _fit(samples: Sequence[_Sample], tuning: SizeTuning, *, has_scales: bool) ->
     counts = np.bincount(label, weights)
     freedom = weights * (1 - 1 / counts[label]) * (1 - has_scale / np.bincount(frame))[frame]
     squares, degrees = np.bincount(label, weights * residuals**2), np.bincount(label, freedom)
-    pooled = _shrunk(squares.sum(), degrees.sum(), tuning.prior_std**2, tuning)
+    # With the median, a few labels that come in all sizes do not make the others unreliable.
+    typical = median([s / d for s, d in zip(squares, degrees, strict=True) if d > 1e-6] or [0])
+    pooled = _shrunk(typical * degrees.sum(), degrees.sum(), tuning.prior_std**2, tuning)
     variances = _shrunk(squares, degrees, pooled, tuning) * (1 + 1 / counts)
     stds = np.sqrt(variances + tuning.min_std**2)
 

@@ -69,6 +69,14 @@ def test_one_half_hidden_example_does_not_spoil_a_label():
     assert [named(model, seen(label))[0].label for label in KINDS] == list(KINDS)
 
 
+def test_a_label_that_comes_in_all_sizes_does_not_spoil_the_others():
+    model = learned(
+        (k, seen(k, scale if k == "nut" else 1)) for k in KINDS for scale in (0.4, 1, 3)
+    )
+    assert set(model.sizes.in_frame.labels) == set(KINDS) - {"nut"}
+    assert [named(model, seen(label))[0].label for label in KINDS] == list(KINDS)
+
+
 def test_metres_tell_sizes_apart_at_any_distance():
     model = taught([0.6, 1, 1.5], metres=True)
     for scale in (0.4, 1.25, 2):

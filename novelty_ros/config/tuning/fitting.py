@@ -223,7 +223,7 @@ class SizeTuning:
     prior_std: float = 0.05
     """The standard deviation of a label's length, before its lessons show one."""
     prior_lessons: float = 1
-    """The prior, and the variance of all labels together, each weigh as this many lessons."""
+    """The prior, and the labels' median variance, each weigh as this many lessons."""
     min_std: float = 0.02
     """The noise that is assumed on top, however well the lessons agree."""
     max_std: float = 0.15
