@@ -69,7 +69,9 @@ def test_depth_names_a_carton_that_fills_as_many_pixels_as_its_larger_twin(tmp_p
             return found
 
         robot.teach("small", find(shot(0.12)))
-        robot.teach("large", find(shot(0.15)))
+        large = find(shot(0.15))
+        assert large.location.box_3d.size[:2] == pytest.approx((0.15, 0.09), rel=0.05)
+        robot.teach("large", large)
         near = find(shot(0.12, distance=0.56))
     assert near.recognition.label == "small"
     assert near.location.box_3d.size[:2] == pytest.approx((0.12, 0.072), rel=0.05)
