@@ -141,7 +141,7 @@ def _points_above(plane: Plane, readings: _Readings, tuning: BoxFitTuning) -> Do
     is_shadow = heights < min(2 * noise, top - 2 * noise)
     is_side = is_valid & ~is_top & (heights > 2 * noise) & (is_smooth | ~is_steep)
     # A low reading may be from the upper rim of a side, and would be moved out of the object.
-    level = top - tuning.moved_noise_share * noise
+    level = top - tuning.moved_sigmas * plane.noise - tuning.min_noise_m
     trusted = np.where(is_valid, heights, plane.heights(inner))
     is_moved = is_steep & ~is_shadow & (trusted >= level)
     is_kept = is_side | (is_top & ~is_steep)

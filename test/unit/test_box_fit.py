@@ -69,6 +69,12 @@ def test_the_box_lies_on_the_table_even_in_the_cameras_own_frame():
     assert (table.pose @ [*box.centre, 1])[:3] == pytest.approx([0.05, -0.03, 0.025], abs=0.005)
 
 
+@pytest.mark.parametrize("height", [0.0015, 0.002, 0.0025, 0.003])
+def test_a_thin_part_keeps_its_outline_though_depth_comes_in_whole_millimetres(height):
+    box = Table(Carton((0.12, 0.07, height), 0.3), tilt=0, noise=0.0007).examine().location.box_3d
+    assert box.size[:2] == pytest.approx((0.12, 0.07), rel=0.02)
+
+
 def test_a_shadow_in_the_mask_does_not_enlarge_the_box():
     table = Table(noise=0.001)
     table.bitmap |= np.roll(table.bitmap, 25, axis=1)

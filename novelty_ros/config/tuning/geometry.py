@@ -46,10 +46,10 @@ class BoxFitTuning:
     """A reading is not the object's if it is off the median by this many times its visible size."""
     noise_sigmas: float = 2.5
     """Heights are equal if they differ by less than this many times the surface's noise."""
-    min_noise_m: float = 0.001
-    """This is added to that tolerance. It is the usual step of a depth image."""
-    moved_noise_share: float = 0.4
-    """A reading of the top is dropped if it is low by more than this share of that tolerance."""
+    moved_sigmas: float = 0.8
+    """A reading of the top is dropped if it is low by more than this many times that noise."""
+    min_noise_m: float = 0.0011
+    """This is added to both tolerances. It is just over the usual step of a depth image."""
     top_quantile: float = 0.98
     """The object's top is the median of the heights that are equal to this quantile, or higher."""
     min_view_angle_rad: float = math.radians(6)

@@ -55,7 +55,9 @@ class ChangeMap:
         in_place = self._differences(searched, samples)
         if not in_place.any():
             return in_place, False
-        greys = [cv2.cvtColor(one, cv2.COLOR_RGB2GRAY).astype(np.float32) for one in (searched, samples)]
+        greys = [
+            cv2.cvtColor(one, cv2.COLOR_RGB2GRAY).astype(np.float32) for one in (searched, samples)
+        ]
         shift, _ = cv2.phaseCorrelate(greys[0], greys[1])
         motion, size = np.column_stack([np.eye(2), shift]), samples.shape[1::-1]
         shifted = cv2.warpAffine(searched, motion, size, borderMode=cv2.BORDER_REPLICATE)
