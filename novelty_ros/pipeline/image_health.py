@@ -8,12 +8,14 @@ import numpy as np
 
 from novelty_ros.config.tuning.pipeline import ImageHealthTuning
 from novelty_ros.io.frame import Frame
+from novelty_ros.tracking.channels import largest_channel
 from novelty_ros.types.arrays import Flags, Floats, Pixels
-from novelty_ros.types.scene import MAY_BE_EMPTY
+from novelty_ros.types.scene import Blindness
 from novelty_ros.types.time import SECOND
 
 STD_PER_MEAN_DEVIATION = 1.25
 """For Gaussian noise, the standard deviation over the mean absolute deviation."""
+BARE_OR_COVERED = Blindness("the picture shows a bare surface or a covered lens", may_be_empty=True)
 
 
 class _Surface(NamedTuple):
@@ -34,7 +36,7 @@ class CoverDetector:
         self._tuning = tuning
         self._surface: _Surface | None = None
 
-    def update(self, coarse: Pixels) -> str | None:
+    def update(self, coarse: Pixels) -> Blindness | None:
         """Take in the next image. Return why it cannot be trusted, or None if it can.
 
         One small part on a plain tray is a feature. Smooth shading and a burnt-in clock are not.
@@ -44,9 +46,10 @@ class CoverDetector:
         margin = int(tuning.overlay_margin * len(details))
         grain = STD_PER_MEAN_DEVIATION * details[margin : len(details) - margin].mean()
         min_contrast = max(tuning.min_feature_contrast, tuning.min_feature_over_grain * grain)
-        contrasts = details.max(axis=2)
+        contrasts = largest_channel(details)
         scenery = ~_overlay_cells(contrasts >= min_contrast, tuning)
-        contrast, shown = float(contrasts[scenery].max()), coarse[scenery]
+        contrast = float(contrasts[scenery].max())
+        shown = coarse.reshape(-1, 3).compress(scenery.ravel(), axis=0)
         is_plain = grain <= tuning.max_plain_grain and contrast < min_contrast
 
         if shown.max() < tuning.black_level or (is_plain and shown.mean() < tuning.black_level):
@@ -54,7 +57,7 @@ class CoverDetector:
         if shown.min() > tuning.white_level or (is_plain and shown.mean() > tuning.white_level):
             return self._unless_seen_before(levels, "the picture is blown out")
         if is_plain and not self._shows_surface(levels):
-            return "the picture is featureless" if surface else MAY_BE_EMPTY
+            return Blindness("the picture is featureless") if surface else BARE_OR_COVERED
         if is_plain:  # The surface follows a slow change of the exposure.
             self._surface = surface and surface._replace(levels=levels)
         elif surface is None or (
@@ -65,15 +68,16 @@ class CoverDetector:
             self._surface = _Surface(levels, contrast)
         return None
 
-    def _unless_seen_before(self, levels: Floats, why: str) -> str:
+    def _unless_seen_before(self, levels: Floats, why: str) -> Blindness:
         """Return the reason for a black or white image, which may also be a tray of that colour."""
-        return MAY_BE_EMPTY if self._shows_surface(levels) else why
+        return BARE_OR_COVERED if self._shows_surface(levels) else Blindness(why)
 
     def _shows_surface(self, levels: Floats) -> bool:
         if self._surface is None or self._surface.levels.shape != levels.shape:
             return False
-        differences = cv2.absdiff(self._surface.levels, levels).max(axis=2)
-        return bool(np.median(differences) <= self._tuning.max_surface_difference)
+        differences = largest_channel(cv2.absdiff(self._surface.levels, levels))
+        similar = np.count_nonzero(differences <= self._tuning.max_surface_difference)
+        return bool(2 * similar > differences.size)
 
 
 def _overlay_cells(features: Flags, tuning: ImageHealthTuning) -> Flags:
@@ -87,7 +91,7 @@ def _overlay_cells(features: Flags, tuning: ImageHealthTuning) -> Flags:
         tuning.overlay_margin,
     )
     _, _, components, _ = cv2.connectedComponentsWithStats(features.astype(np.uint8))
-    for left, top, width, height, _ in components[1:]:
+    for left, top, width, height, _ in components[1:].tolist():
         at_top_or_bottom = top + height <= margin * rows or top >= (1 - margin) * rows
         at_side = left + width <= margin * columns or left >= (1 - margin) * columns
         if at_top_or_bottom and (at_side or width >= tuning.min_text_aspect * height):
@@ -109,7 +113,7 @@ class FreezeDetector:
         self._unchanged_since = self._identical_frames = 0
         self._has_shown_noise = False
 
-    def update(self, frame: Frame) -> str | None:
+    def update(self, frame: Frame) -> Blindness | None:
         """Take in the next frame. Return why the camera is frozen, or None if it is not."""
         if frame.arrival is None or not self._seconds:
             return None
@@ -125,7 +129,7 @@ class FreezeDetector:
             and self._identical_frames >= self._tuning.min_frozen_frames
             and self._has_shown_noise
         ):
-            return f"the camera has sent the very same picture for {self._seconds:g} s"
+            return Blindness(f"the camera has sent the very same picture for {self._seconds:g} s")
         return None
 
     def _shows_noise(self, image: Pixels) -> bool:
@@ -154,4 +158,4 @@ class FreezeDetector:
 
 def _are_equal(one: Pixels, other: Pixels) -> bool:
     # Nearly all frames differ, and a sample of the rows shows that at little cost.
-    return np.array_equal(one[::16], other[::16]) and np.array_equal(one, other)
+    return np.array_equal(one[::64], other[::64]) and np.array_equal(one, other)
