@@ -60,11 +60,16 @@ def find_objects(
     model: Model | None,
     ids: Iterator[int],
     viewpoint: Viewpoint = Viewpoint(),
+    *,
+    needs_crops: bool = True,
 ) -> tuple[Scene, Sighting]:
-    """Return a picture's scene and views. The networks run in the caller's thread."""
+    """Return a picture's scene and views. The networks run in the caller's thread.
+
+    Without `needs_crops` it is faster, but the views cannot be taught.
+    """
     picture = RecordedFrame(0, 0, lambda: image, viewpoint)
     task = PictureTask(picture, settings, engine.backbone.space, ids)
-    request = task.request(model)
+    request = replace(task.request(model), needs_crops=needs_crops)
     return task.complete(request, lambda: engine.run([request])[0])
 
 
