@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, TypeGuard
 
 from novelty_ros.config.tuning.pipeline import RunnerTuning
 from novelty_ros.errors import BrokenFrameError
+from novelty_ros.geometry.viewpoint import Viewpoint
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.models.request import InferenceRequest
 from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
@@ -34,6 +35,7 @@ class LiveScene(NamedTuple):
     """When its frame arrived, on the runner's clock."""
     age: float
     """Seconds since the frame arrived that its recognitions rest on."""
+    viewpoint: Viewpoint = Viewpoint()
 
 
 class CameraListener(Protocol):
@@ -57,6 +59,7 @@ class _Arrival(NamedTuple):
     image: Pixels
     frame_id: str
     time: float
+    viewpoint: Viewpoint
 
 
 class LiveCamera:
@@ -98,7 +101,7 @@ class LiveCamera:
             return
         if self._latest:
             self._intervals.append(now - self._latest.time)
-        self._latest = _Arrival(number, frame.image, recorded.frame_id, now)
+        self._latest = _Arrival(number, frame.image, recorded.frame_id, now, frame.viewpoint)
         self.frames.add(number, frame.stamp, frame.image, now)
         self._listener.on_frame(self.pipeline.camera, self.pipeline.run, number)
         self._note_if_examined(self._latest)
@@ -151,5 +154,5 @@ class LiveCamera:
         self._last_published, age = arrival.number, self._clock() - self._examined_frame_time
         self.frames.set_scene(arrival.number, scene)
         self._listener.on_scene(
-            LiveScene(scene, arrival.image, arrival.frame_id, arrival.time, age)
+            LiveScene(scene, arrival.image, arrival.frame_id, arrival.time, age, arrival.viewpoint)
         )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.detection.zones import Zone
+from novelty_ros.geometry.viewpoint import Viewpoint
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.model import Model, recognise
 from novelty_ros.models.request import InferenceRequest
@@ -58,6 +59,7 @@ def find_objects(
     settings: PerceptionSettings,
     model: Model | None,
     ids: Iterator[int],
+    viewpoint: Viewpoint = Viewpoint(),
     *,
     needs_crops: bool = True,
 ) -> tuple[Scene, Sighting]:
@@ -65,7 +67,8 @@ def find_objects(
 
     Without `needs_crops` it is faster, but the views cannot be taught.
     """
-    task = PictureTask(RecordedFrame(0, 0, lambda: image), settings, engine.backbone.space, ids)
+    picture = RecordedFrame(0, 0, lambda: image, viewpoint)
+    task = PictureTask(picture, settings, engine.backbone.space, ids)
     request = replace(task.request(model), needs_crops=needs_crops)
     return task.complete(request, lambda: engine.run([request])[0])
 

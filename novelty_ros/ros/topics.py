@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rclpy.duration import Duration
 from rclpy.qos import DurabilityPolicy, QoSProfile
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 from tf2_msgs.msg import TFMessage
@@ -56,6 +56,8 @@ SCENE = Topic(msg.Scene, "novelty/scene", QoSProfile(depth=10))
 OVERLAY = Topic(Image, "novelty/overlay", QoSProfile(depth=1))
 COMPRESSED_OVERLAY = Topic(CompressedImage, "novelty/overlay/compressed", QoSProfile(depth=1))
 MARKERS = Topic(MarkerArray, "novelty/markers", QoSProfile(depth=1))
+INSTANCES = Topic(Image, "novelty/instances", QoSProfile(depth=1))
+POINTS = Topic(PointCloud2, "novelty/points", QoSProfile(depth=1))
 VERDICTS = Topic(msg.Verdicts, "novelty/verdicts", QoSProfile(depth=10))
 EVENTS = Topic(msg.Verdict, "novelty/events", QoSProfile(depth=1000))
 ALL_OK = Topic(Bool, "novelty/ok", LATCHED_HEARTBEAT)
