@@ -51,7 +51,9 @@ class PhotoInspector:
     def scene(self, path: Path, image: Pixels) -> Scene:
         """Return the scene of a decoded picture file. Its objects are numbered from 1."""
         with naming_the_file(path):
-            return find_objects(image, self._engine, self._settings, self._model, count(1))[0]
+            return find_objects(
+                image, self._engine, self._settings, self._model, count(1), needs_crops=False
+            )[0]
 
     def inspect(self, path: Path, image: Pixels) -> InspectedPhoto:
         """Return the scene of a decoded picture file, with the verdicts on it."""
