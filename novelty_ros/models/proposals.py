@@ -157,7 +157,7 @@ class Proposals:
             if (first := part_in(first_box)) and (second := part_in(second_box)):
                 # Two such parts resemble each other more than the halves of one object do.
                 one, other, both = (self._cutouts[p.mask].embedding for p in (first, second, whole))
-                are_apart = not overlaps(first.mask, [second.mask], self._tuning.selection)
+                are_apart = first.mask.overlap(second.mask) < tuning.max_shared * whole.mask.area
                 if are_apart and one @ other > max(one @ both, other @ both):
                     return [first, second]
         return []

@@ -235,6 +235,8 @@ class TouchingPartsTuning:
     """Quality that the mask of each of the two needs."""
     min_share: float = 0.25
     """Fraction of the mask that each of the two must cover, and must leave to the other."""
+    max_shared: float = 0.1
+    """Fraction of the mask that the two may have in common."""
 
 
 @dataclass(frozen=True)
