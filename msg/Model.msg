@@ -11,5 +11,7 @@ uint32 cutout_dimensions
 float32[] cutout_background
 Classifier[] cutout_classifiers
 PatchBank patches
+# The crops with which objects are compared to find damage.
+GoodExample[] good_examples
 # Whether the learner wants committees (embeddings of augmented copies) for some views.
 bool self_training

@@ -20,6 +20,12 @@ float64 novelty
 # The label that an unknown object would have if colour were ignored, once attributes are taught.
 Candidate but_for_colour
 Attribute[] attributes
+# From 0 to 1, and over 0.5 for a damaged object. NaN if it is not known.
+float64 damage
+# The box around each flaw of a damaged object, the worst first.
+Box[] flaws
+# Why the damage is not known. Empty if it is.
+string why_uninspected
 # The class that the detector gave. Empty if there is none.
 string detected
 # The x and y velocity of the box's centre, in pixels per second. NaN where not known.

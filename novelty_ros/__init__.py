@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from novelty_ros.recogniser import Recogniser as Recogniser
     from novelty_ros.testing import assert_replay as assert_replay
     from novelty_ros.types.box import Box as Box
+    from novelty_ros.types.inspection import Inspection as Inspection
     from novelty_ros.types.mask import Mask as Mask
     from novelty_ros.types.scene import Candidate as Candidate
     from novelty_ros.types.scene import Recognition as Recognition
@@ -31,6 +32,7 @@ _MODULES = {
     "Box": "types.box",
     "Candidate": "types.scene",
     "FrameResult": "pipeline.stream",
+    "Inspection": "types.inspection",
     "Mask": "types.mask",
     "NoveltyError": "errors",
     "Recogniser": "recogniser",

@@ -22,9 +22,10 @@ from novelty_ros.learning.model import Model
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.learning.target import Target, checked_place
 from novelty_ros.models.engine import InferenceEngine
-from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.camera import CameraPipeline, as_broken_frame
 from novelty_ros.pipeline.deriving import derive_missing
 from novelty_ros.pipeline.inline import InlineRunner
+from novelty_ros.pipeline.inspecting import DamageInspector, finish
 from novelty_ros.pipeline.loading import with_weights_of
 from novelty_ros.pipeline.monitoring import MonitoringService
 from novelty_ros.pipeline.queries import FrameQuery, SeenFrame, answer_now
@@ -154,11 +155,17 @@ class Recogniser:
             log_warning(f"the picture is called unknown, since {blind}")
         return recognition
 
-    def find(self, picture: PictureLike) -> list[SceneObject]:
-        """Return each object that is not background. The first call loads more networks."""
-        scene, sighting = self._find(read_picture(picture))
+    def find(self, picture: PictureLike, *, damage: bool = True) -> list[SceneObject]:
+        """Return each object that is not background. The first call loads more networks.
+
+        `damage=False` saves the time that it takes to inspect the known objects for damage.
+        """
+        scene, sighting = self._find(image := read_picture(picture))
         if scene.blind:
             raise NoveltyError(f"nothing can be recognised, since {scene.blind}")
+        if damage:
+            with as_broken_frame():
+                scene = finish(self._inspector.inspect_scene(scene, image, self._teaching.model))
         self._remember_views(scene, sighting)
         return list(scene.objects)
 
@@ -171,12 +178,14 @@ class Recogniser:
         regions: str = Regions.OBJECTS,
         zones: File | None = None,
         timeout: float = MonitorSettings().timeout,
+        damage: bool = False,
     ) -> Iterator[FrameResult]:
         """Track the objects through one camera's frames, and yield each frame's scene and verdicts.
 
         `frames` gives pictures at the rate `fps`, or pairs (seconds, picture). It may also be the
         name of a video, a bag or a folder. A frame that cannot be used is skipped, but many in a
-        row raise NoveltyError. `timeout` is the monitor's parameter.
+        row raise NoveltyError. `timeout` is the monitor's parameter. With `damage`, the objects at
+        rest are inspected for damage even if no rule needs that.
         """
         if not all(isinstance(file, str | PathLike | None) for file in (rules, zones)):
             raise NoveltyError("give `rules` and `zones` as the names of files")
@@ -194,6 +203,9 @@ class Recogniser:
         pipeline = CameraPipeline(camera, settings, self._space, self._ids, camera_zones)
         engine = self._detecting_engine if settings.regions is Regions.OBJECTS else self._engine
         processor = StreamProcessor(InlineRunner(pipeline, engine), self._teaching, monitoring)
+        processor.shows_damage = damage
+        if settings.regions is Regions.OBJECTS:
+            processor.inspector = self._inspector
 
         def results() -> Iterator[FrameResult]:
             self._refresh_model(engine)
@@ -207,6 +219,10 @@ class Recogniser:
     @cached_property
     def _detecting_engine(self) -> InferenceEngine:
         return self._engine.with_search(self._settings)
+
+    @cached_property
+    def _inspector(self) -> DamageInspector:
+        return DamageInspector(self._detecting_engine)
 
     def _refresh_model(self, engine: InferenceEngine) -> Model | None:
         """Bring the model up to date with the store, for use with this engine, and return it."""

@@ -37,7 +37,8 @@ from novelty_ros.pipeline.photo_scenes import InspectedPhoto, inspect_photos
 from novelty_ros.pipeline.photos import ClassifiedPhoto, classify_photos
 from novelty_ros.replay.scene_json import object_json, photo_json
 from novelty_ros.rules.rule import load_rules
-from novelty_ros.types.scene import Recognition
+from novelty_ros.types.box import Box
+from novelty_ros.types.scene import Recognition, SceneObject
 
 
 def classify(
@@ -105,9 +106,22 @@ def _describe_objects(photo: InspectedPhoto) -> Iterator[str]:
     count = f"{len(objects)} object{'s' * (len(objects) != 1)}"
     yield f"{photo.path}: blind, since {blind}" if blind else f"{photo.path}: {count}"
     for found in objects:
-        yield f"  #{found.id} {_summary(found.recognition)} at {[round(v) for v in found.box]}"
+        place = _rounded(found.box)
+        yield f"  #{found.id} {_summary(found.recognition)} at {place}{_damage_note(found)}"
     for verdict in photo.verdicts:
         yield f"  {verdict.state.value}: {verdict.rule}: {verdict.why}"
+
+
+def _damage_note(found: SceneObject) -> str:
+    inspection = found.inspection
+    if inspection.damage is None:
+        return f", damage not known, since {inspection.why_not}" * bool(found.recognition.label)
+    flaws = " and ".join(map(_rounded, inspection.flaws))
+    return f", damage {inspection.damage:.2f}" + f": DAMAGED at {flaws}" * inspection.damaged
+
+
+def _rounded(box: Box) -> str:
+    return str([round(side) for side in box])
 
 
 def _summary(recognition: Recognition) -> str:

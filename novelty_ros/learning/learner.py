@@ -1,6 +1,7 @@
 """The learner, which keeps the model up to date with the store."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 
 from novelty_ros.config.settings import LearnerSettings
@@ -8,11 +9,13 @@ from novelty_ros.config.tuning.learning import LearningTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
 from novelty_ros.learning.fit import empty_statistics, fit_model
+from novelty_ros.learning.good_examples import read_good_examples
 from novelty_ros.learning.model import Model, recognise_views
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.store import counterexamples, history
 from novelty_ros.store.lessons import Lesson, Store
 from novelty_ros.types.embeddings import EmbeddingSpace, View
+from novelty_ros.types.inspection import GoodExample
 from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
 
 
@@ -37,6 +40,7 @@ class Learner:
         self.erasure_count = 0
         """A counter that rises whenever images in the store were erased or embedded again."""
         self._held_out = HeldOutScores()
+        self._good_examples: dict[str, tuple[GoodExample, ...]] = {}
         self._examples_at_full_fit = 0
         self._calibrated_on: ClassStatistics | None = None
         self._last_entry: history.Entry | None = None
@@ -97,6 +101,8 @@ class Learner:
                 for patches in self.store.background_patches(first):
                     statistics = statistics.learn_scene(patches)
                 statistics = statistics.with_self_taught(self.store.self_taught_examples())
+            sample = statistics.cutouts.sample if statistics and statistics.cutouts else {}
+            self._good_examples = read_good_examples(db, sample, self.tuning.good_examples)
         self.statistics, self._last_entry = statistics, latest
         self.erasure_count += bool(acts & {"erase", "reembed"})
         if after is None:
@@ -161,6 +167,5 @@ class Learner:
         incremental &= examples - fitted < self.tuning.learner.refit_share * fitted
         previous = self.model if incremental else None
         self._examples_at_full_fit = fitted if previous else examples
-        self.model = (
-            fit_model(statistics, self.settings, self._held_out, previous) if statistics else None
-        )
+        model = statistics and fit_model(statistics, self.settings, self._held_out, previous)
+        self.model = model and replace(model, good_examples=self._good_examples)

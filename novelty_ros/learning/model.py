@@ -4,7 +4,7 @@ An OOD (out-of-distribution) score says how badly a view fits a label. See `scor
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from novelty_ros.learning.patch_bank import PatchBank, PatchEvidence
 from novelty_ros.learning.scorers.base import Scorer
 from novelty_ros.types.arrays import Doubles, Floats
 from novelty_ros.types.embeddings import Cutout, EmbeddingSpace, View, squared_distance
+from novelty_ros.types.inspection import GoodExample
 from novelty_ros.types.labels import BACKGROUND, label_key, split_attribute
 from novelty_ros.types.scene import Candidate, Recognition, State
 
@@ -139,6 +140,8 @@ class Model:
     tuning: RecognitionTuning = RecognitionTuning()
     cutouts: "Model | None" = None
     """The same lessons as a model of their cutouts. It names the objects that the search finds."""
+    good_examples: Mapping[str, tuple[GoodExample, ...]] = field(default_factory=dict)
+    """A few crops of each of those labels, with which an object is compared to find damage."""
     patches: PatchBank = field(default_factory=PatchBank)
     """The patches that tell the search where to look."""
 

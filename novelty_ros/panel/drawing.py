@@ -26,6 +26,9 @@ def drawing_json(scene: Scene) -> dict[str, Any]:
                 "state": found.recognition.state.value,
                 "label": found.recognition.label,
                 "outline": _svg_path(found.mask) if found.mask else None,
+                "damage": found.damage and round(found.damage, 2),
+                "flaws": found.inspection.flaws,
+                "why_uninspected": found.inspection.why_not,
                 "background": found in scene.background_objects,
             }
             for found in (*scene.objects, *scene.background_objects)

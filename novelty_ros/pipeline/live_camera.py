@@ -9,6 +9,7 @@ from novelty_ros.errors import BrokenFrameError
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.models.request import InferenceRequest
 from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
+from novelty_ros.pipeline.live_damage import LiveDamage
 from novelty_ros.pipeline.recent_frames import RecentFrames
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.embeddings import Sighting
@@ -72,6 +73,7 @@ class LiveCamera:
         idle_inference_s: float,
     ) -> None:
         self.pipeline = pipeline
+        self.damage = LiveDamage()
         self.sighting: Sighting | None = None
         """The views of the latest examined frame. None if the camera was blind."""
         self.frames = RecentFrames()
@@ -84,6 +86,7 @@ class LiveCamera:
         """Take in the next frame."""
         now = self._clock()
         self._publish_latest()
+        self.damage.start_frame(is_photo=recorded.path is not None)
         try:
             frame, number = self.pipeline.receive(recorded)
         except BrokenFrameError as error:
@@ -134,7 +137,12 @@ class LiveCamera:
         return arrival is not None and arrival.number > self._last_published
 
     def _publish(self, scene: Scene, arrival: _Arrival) -> None:
-        self._last_published, age = arrival.number, self._clock() - self._examined_frame_time
+        self._last_published = arrival.number
+        send = partial(self._send, arrival)
+        self.damage.add_scene(scene, arrival.image, self.pipeline.model, send)
+
+    def _send(self, arrival: _Arrival, scene: Scene) -> None:
+        age = self._clock() - self._examined_frame_time
         self.frames.set_scene(arrival.number, scene)
         self._listener.on_scene(
             LiveScene(scene, arrival.image, arrival.frame_id, arrival.time, age)

@@ -40,6 +40,11 @@ class MonitoringService:
         """The latest verdict of each rule that is violated now."""
         return list(self._violations.open.values())
 
+    @property
+    def needs_damage(self) -> bool:
+        """Whether a rule selects by `damaged`."""
+        return any(rule.needs_damage for rule in self.monitor.rules)
+
     def judge(self, scene: Scene, now: int) -> Judgement:
         """Check a scene against the rules of its camera."""
         return self._record(self.monitor.check(scene, now))

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 from novelty_ros.learning.learner import Learner
+from novelty_ros.pipeline.camera import as_broken_frame
 from novelty_ros.pipeline.deriving import ready_for_search
+from novelty_ros.pipeline.inspecting import DamageInspector, finish
 from novelty_ros.pipeline.loading import load_engine
 from novelty_ros.pipeline.photos import decode_photos, naming_the_file
 from novelty_ros.pipeline.single_picture import find_objects
@@ -45,17 +47,24 @@ class PhotoInspector:
         self.monitor = Monitor(rules, MonitorSettings().timeout)
         self._settings = perception
         self._engine = load_engine(perception, store)
+        self._damage = DamageInspector(self._engine)
         with ready_for_search(store, self._engine, reporter) as ready:
             self._model = Learner(ready, learner).model
 
-    def scene(self, path: Path, image: Pixels) -> Scene:
-        """Return the scene of a decoded picture file. Its objects are numbered from 1."""
-        with naming_the_file(path):
-            return find_objects(image, self._engine, self._settings, self._model, count(1))[0]
+    def scene(self, path: Path, image: Pixels, *, damage: bool = False) -> Scene:
+        """Return the scene of a decoded picture file. Its objects are numbered from 1.
+
+        They are inspected for damage with `damage`, or if a rule needs that.
+        """
+        with naming_the_file(path), as_broken_frame():
+            scene, _ = find_objects(image, self._engine, self._settings, self._model, count(1))
+            if damage or any(rule.needs_damage for rule in self.monitor.rules):
+                return finish(self._damage.inspect_scene(scene, image, self._model))
+            return scene
 
     def inspect(self, path: Path, image: Pixels) -> InspectedPhoto:
         """Return the scene of a decoded picture file, with the verdicts on it."""
-        scene = self.scene(path, image)
+        scene = self.scene(path, image, damage=True)
         return InspectedPhoto(path, image, scene, self.monitor.check_stateless(scene))
 
 

@@ -17,6 +17,7 @@ from novelty_ros.store.lessons import Store
 from novelty_ros.store.opening import open_for_reading
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
+from novelty_ros.types.inspection import NO_OUTLINE
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import SceneObject
 
@@ -81,7 +82,8 @@ def classify_photos(
     for number, path, image in decode_photos(paths, reporter):
         with naming_the_file(path):
             recognition, blind = classify_whole(image, engine, model)
-        yield ClassifiedPhoto(path, SceneObject(number, Box.around(image), recognition), blind)
+        found = SceneObject(number, Box.around(image), recognition, inspection=NO_OUTLINE)
+        yield ClassifiedPhoto(path, found, blind)
 
 
 @contextmanager

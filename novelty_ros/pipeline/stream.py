@@ -11,7 +11,9 @@ from novelty_ros.errors import BrokenFrameError, NoveltyError
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.recording import Recording
 from novelty_ros.pipeline.camera import as_broken_frame
+from novelty_ros.pipeline.damage_watch import DamageWatch
 from novelty_ros.pipeline.inline import InlineRunner
+from novelty_ros.pipeline.inspecting import DamageInspector, finish
 from novelty_ros.pipeline.monitoring import MonitoringService
 from novelty_ros.pipeline.self_training import CandidateSelector
 from novelty_ros.pipeline.teaching import TeachingService
@@ -64,6 +66,10 @@ class StreamProcessor:
         self.sighting: Sighting | None = None
         """The views of the latest frame that the networks ran on."""
         self.self_taught: list[Lesson] = []
+        self.shows_damage = False
+        """Whether the objects are inspected for damage even if no rule needs that."""
+        self.inspector = DamageInspector(runner.engine)
+        self._watch = DamageWatch()
         self._reporter, self._tuning = reporter, tuning
         self._selector = CandidateSelector(runner.engine.backbone.space.radius, tuning.candidates)
 
@@ -74,6 +80,7 @@ class StreamProcessor:
         """
         self.runner.pipeline.model, now = self.teaching.model, frame.arrival
         scene, sighting, image = self.runner.process(frame, force=force)
+        scene = self._inspected(scene, image, is_photo=frame.path is not None)
         self.sighting = sighting or self.sighting
         unknowns = self.teaching.observe(sighting, now) if sighting else []
         if self.teaching.learner.settings.self_training and not scene.blind:
@@ -122,6 +129,15 @@ class StreamProcessor:
                 raise NoveltyError(
                     f"{broken_in_a_row} frames in a row could not be used; {self.skipped.latest}"
                 )
+
+    def _inspected(self, scene: Scene, image: Pixels, *, is_photo: bool) -> Scene:
+        if not (self.shows_damage or self.monitoring.needs_damage):
+            self._watch.skip(scene)
+            return scene
+        self._watch.update(scene, image, self.runner.pipeline.model, is_photo=is_photo)
+        while pending := self._watch.take_inspection(self.inspector):
+            pending.complete(finish(pending.steps))
+        return self._watch.scene()
 
     def _self_train(self, now: int) -> None:
         if not (self.sighting and (model := self.teaching.model)):

@@ -56,6 +56,7 @@ def run_replay(
         ReplaySession(config, rules, will_teach=bool(scenario.teach)) as session,
         closing(ReportWriter(out, video=video, bag=record)) as report,
     ):
+        session.stream.shows_damage = video  # The video is a viewer, as the live overlay is.
         teacher = ScriptedTeacher(
             scenario.teach, session.stream.teaching, session.stream.runner.engine
         )

@@ -16,6 +16,7 @@ from novelty_ros.pipeline.monitoring import Judgement, MonitoringService
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.adaptive_subscription import AdaptiveSubscription
 from novelty_ros.ros.support.check_service import CheckService
+from novelty_ros.ros.support.damage_request import DamageRequest
 from novelty_ros.ros.support.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.ros.support.messages import build, send
 from novelty_ros.rules.external_scenes import ExternalScenes
@@ -60,6 +61,8 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             self.subscribe(topics.SCENE, self._on_scene)
         self._monitoring = MonitoringService(self._rules, settings)
         self._check_service = CheckService(self._monitoring.monitor)
+        self._damage_request = DamageRequest(self)
+        self._damage_request.update(needed=self._monitoring.needs_damage)
         self.every(0.25, self._on_tick)
         self.while_active.callback(self._check_service.complete_calls, even_unsatisfied=True)
         self.while_active.callback(lambda: self._publish_events(self._monitoring.stop()))
@@ -116,6 +119,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         self.get_logger().info(f"rules to check: {len(rules)}")
         if self.active:
             self._publish_events(self._monitoring.switch_rules(rules))
+            self._damage_request.update(needed=self._monitoring.needs_damage)
 
     def _on_scene(self, message: msg.Scene) -> None:
         self._judge(read_scene(message), message.header.frame_id, message.age)

@@ -92,6 +92,9 @@ class PerceptionNode(NoveltyNode[PerceptionSettings]):
                 self, self._scene_publishers[camera], self._sightings, self._model, snapshots
             )
             runner.add_camera(pipeline, output)
+            runner.set_damage_demand(
+                camera, partial(self._scene_publishers[camera].damage_demand, snapshots)
+            )
             runs[pipeline.run] = camera
             on_frame = partial(runner.add_frame, camera)
             self._cameras[camera] = (

@@ -42,6 +42,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # All topics are reliable, because both reliable and best-effort subscribers can receive those.
 DETECTIONS = Topic(Detection2DArray, "novelty/detections", QoSProfile(depth=10))
 DETECTIONS_3D = Topic(Detection3DArray, "novelty/detections_3d", QoSProfile(depth=10))
+FLAWS = Topic(Detection2DArray, "novelty/flaws", QoSProfile(depth=10))
 SCENE = Topic(msg.Scene, "novelty/scene", QoSProfile(depth=10))
 OVERLAY = Topic(Image, "novelty/overlay", QoSProfile(depth=1))
 COMPRESSED_OVERLAY = Topic(CompressedImage, "novelty/overlay/compressed", QoSProfile(depth=1))

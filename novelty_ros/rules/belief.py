@@ -42,6 +42,15 @@ def state_probability(recognition: Recognition, state: State, tuning: BeliefTuni
     """
     if (novelty := recognition.novelty) is None:
         return float(recognition.state is state)
-    unknown: float = novelty**tuning.state_exponent
-    known: float = (1 - novelty) ** tuning.state_exponent
-    return (unknown if state is State.UNKNOWN else known) / (unknown + known)
+    return _sharpened(novelty if state is State.UNKNOWN else 1 - novelty, tuning)
+
+
+def damage_probability(damage: float, tuning: BeliefTuning, *, damaged: bool) -> float:
+    """Return the probability that an object with this score is damaged, or that it is not."""
+    return _sharpened(damage if damaged else 1 - damage, tuning)
+
+
+def _sharpened(score: float, tuning: BeliefTuning) -> float:
+    above: float = score**tuning.state_exponent
+    below: float = (1 - score) ** tuning.state_exponent
+    return above / (above + below)

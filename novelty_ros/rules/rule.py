@@ -28,6 +28,7 @@ from novelty_ros.config.documents import (
 from novelty_ros.rules.coverage import why_not_watched
 from novelty_ros.rules.kind import Finding, Kind, LoadContext
 from novelty_ros.rules.kinds import all_kinds
+from novelty_ros.rules.selector import selectors_in
 from novelty_ros.rules.survey import CannotJudgeError, DoesNotApplyError, SceneContext, Zone
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Scene
@@ -109,6 +110,11 @@ class Rule(Condition):
     def boxes(self) -> tuple[Box, ...]:
         """The zones of the rule and of its `when` that are given in pixels."""
         return tuple(z for z in (self.zone, self.when and self.when.zone) if isinstance(z, Box))
+
+    @cached_property
+    def needs_damage(self) -> bool:
+        """Whether the rule or its `when` selects by `damaged`."""
+        return any(selector.damaged is not None for selector in selectors_in(self))
 
     @field_validator("camera")
     @classmethod

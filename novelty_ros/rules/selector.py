@@ -1,16 +1,17 @@
-"""The `label`, `detected` and `state` keys, which select the objects that a rule is about.
+"""The `label`, `detected`, `state` and `damaged` keys, which select a rule's objects.
 
 Plug-ins use `Selector.pick` and the fields of its result (see docs/rules.md).
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from pydantic import ValidationInfo, field_validator, model_validator
+from pydantic import BaseModel, ValidationInfo, field_validator, model_validator
 
 from novelty_ros.config.documents import DocumentModel, Text
-from novelty_ros.rules.belief import Belief, state_probability
+from novelty_ros.rules.belief import Belief, damage_probability, state_probability
 from novelty_ros.rules.coverage import why_malformed, why_not_a_class
 from novelty_ros.rules.kind import Label
 from novelty_ros.rules.survey import CannotJudgeError, SceneContext
@@ -53,6 +54,8 @@ class Selector(DocumentModel):
     """The detector's own class."""
     state: Literal["known", "unknown"] | None = None
     """The state, as the overlay shows it."""
+    damaged: bool | None = None
+    """Whether the object is damaged. One whose damage is not known counts as pending."""
 
     @field_validator("detected")
     @classmethod
@@ -66,11 +69,14 @@ class Selector(DocumentModel):
     def _check_can_match(self) -> "Selector":
         if self.label and self.state == "unknown":
             raise ValueError("an unknown object has no label, so this matches nothing")
+        if self.damaged is not None and self.state == "unknown":
+            raise ValueError("only a known object is inspected for damage, so this matches nothing")
         return self
 
     def pick(self, context: SceneContext) -> Selection:
         """Return the matching objects, or raise CannotJudgeError. Equal selectors share this."""
-        return context.cached((self.label, self.detected, self.state), self._pick)
+        selection = context.cached((self.label, self.detected, self.state), self._pick)
+        return selection if self.damaged is None else self._by_damage(selection, context)
 
     @property
     def needs_recognition(self) -> bool:
@@ -80,7 +86,10 @@ class Selector(DocumentModel):
     @cached_property
     def subject(self) -> str:
         """What is selected, as words for a verdict's sentence, such as "unknown person"."""
-        return " ".join(filter(None, [self.state, self.label or self.detected or "objects"]))
+        damage = {True: "damaged", False: "undamaged", None: None}[self.damaged]
+        return " ".join(
+            filter(None, [damage, self.state, self.label or self.detected or "objects"])
+        )
 
     def filter_by_detected(self, context: SceneContext) -> list[Belief]:
         """Return the objects of the detector class `detected`, or all if that key is not given.
@@ -98,6 +107,19 @@ class Selector(DocumentModel):
         wanted = label_key(self.detected)
         objects = context.objects if self.needs_recognition else context.with_background
         return [b for b in objects if label_key(b.found.detected or "") == wanted]
+
+    def _by_damage(self, selection: Selection, context: SceneContext) -> Selection:
+        context.require_taught(())
+        chances = {
+            belief: chance
+            * damage_probability(damage, context.tuning.belief, damaged=bool(self.damaged))
+            for belief, chance in selection.chances.items()
+            if (damage := belief.found.damage) is not None
+        }
+        inspected = [belief for belief in selection.likely if belief.found.damage is not None]
+        likely = [belief for belief in inspected if belief.found.inspection.damaged is self.damaged]
+        uninspected = [belief for belief in selection.likely if belief.found.damage is None]
+        return Selection(likely, chances, selection.pending + uninspected)
 
     def _pick(self, context: SceneContext) -> Selection:
         objects = self.filter_by_detected(context)
@@ -120,3 +142,12 @@ class Selector(DocumentModel):
                 if (probability := state_probability(belief.found.recognition, state, tuning))
             }
         return Selection(likely, chances, [belief for belief in objects if belief.pending])
+
+
+def selectors_in(part: BaseModel) -> Iterator[Selector]:
+    """Yield each selector of a rule, or of a part of one."""
+    if isinstance(part, Selector):
+        yield part
+    for _, value in part:
+        if isinstance(value, BaseModel):
+            yield from selectors_in(value)

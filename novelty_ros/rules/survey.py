@@ -13,7 +13,7 @@ from novelty_ros.config.tuning.rules import RulesTuning
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.coverage import why_misspelt, why_not_a_class, why_not_watched
 from novelty_ros.rules.labellings import NO_LABEL, Labellings
-from novelty_ros.rules.wording import names
+from novelty_ros.rules.wording import join_truncated, names
 from novelty_ros.types.box import Box
 from novelty_ros.types.labels import label_key
 from novelty_ros.types.scene import Regions, Scene
@@ -144,7 +144,11 @@ class SceneContext:
 
 def not_examined(objects: Iterable[Belief]) -> CannotJudgeError:
     """Return the error to raise when a rule's result depends on these pending objects."""
-    return CannotJudgeError(f"not examined yet: {names(objects)}")
+    listed = list(objects)
+    if unclassified := [belief for belief in listed if belief.pending]:
+        return CannotJudgeError(f"not examined yet: {names(unclassified)}")
+    reasons = [f"{belief.name}, since {belief.found.inspection.why_not}" for belief in listed]
+    return CannotJudgeError(f"damage not known: {join_truncated(reasons, '; ')}")
 
 
 @lru_cache(maxsize=4096)

@@ -81,6 +81,12 @@ def crop(db: Connection, picture: int) -> bytes:
     return checked_jpeg(*db.execute(query, (picture,)).fetchone() or (None, None))
 
 
+def crop_with_hash(db: Connection, digest: bytes) -> bytes:
+    """Return the JPEG that has this hash. Raise DatabaseError if it is damaged."""
+    query = "SELECT jpeg FROM crops JOIN pictures ON id = picture WHERE hash = ?"
+    return checked_jpeg(*db.execute(query, (digest,)).fetchone() or [None], digest)
+
+
 def checked_jpeg(jpeg: object, digest: object) -> bytes:
     """Return a stored JPEG. Raise DatabaseError if it does not have this hash."""
     if not isinstance(jpeg, bytes) or crop_hash(jpeg) != digest:

@@ -104,6 +104,26 @@ class Mask:
             self.within(window), int(window.left), int(window.top), self.image_shape
         )
 
+    def convex_hull(self) -> "Mask":
+        """Return the smallest convex mask that contains this one."""
+        bitmap = self.bitmap.astype(np.uint8)
+        contours, _ = cv2.findContours(bitmap, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.fillConvexPoly(bitmap, cv2.convexHull(np.vstack(contours)), 1)
+        return Mask(bitmap > 0, self.left, self.top, self.image_shape)
+
+    def closed(self, radius: int) -> "Mask":
+        """Return the mask with the gaps and holes filled into which no disc of this radius fits."""
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1, 2 * radius + 1))
+        padded = np.pad(self.bitmap, margin := radius + 1).astype(np.uint8)
+        filled = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, disc)[margin:-margin, margin:-margin]
+        return Mask(filled > 0, self.left, self.top, self.image_shape)
+
+    def dilated(self, pixels: int) -> "Mask":
+        """Return the mask grown by so many pixels on each side. It may reach out of the image."""
+        square = np.ones((2 * pixels + 1, 2 * pixels + 1), np.uint8)
+        grown = cv2.dilate(np.pad(self.bitmap, pixels).astype(np.uint8), square)
+        return Mask(grown > 0, self.left - pixels, self.top - pixels, self.image_shape)
+
     def stretched_to(self, box: Box) -> "Mask":
         """Return the mask moved and scaled so that it fills another box of the image."""
         if (target := whole_pixels(box, self.image_shape)) == self.box:

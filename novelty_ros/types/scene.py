@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.box import Box
+from novelty_ros.types.inspection import NOT_ASKED, Inspection
 from novelty_ros.types.mask import Mask
 
 MAX_CAMERAS = 64
@@ -163,6 +164,13 @@ class SceneObject:
     """The object's pixels. Only `regions: objects` gives masks."""
     is_new: bool = False
     """Whether it has only just appeared, so that a speed limit does not wait for its speed."""
+    inspection: Inspection = NOT_ASKED
+    """How damaged it is and where, or why that is not known."""
+
+    @property
+    def damage(self) -> float | None:
+        """A score from 0 to 1, over 0.5 for a damaged object. None if it is not known."""
+        return self.inspection.damage
 
     @property
     def noun(self) -> str:

@@ -68,6 +68,9 @@ def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) 
         # An unknown object's box is also thicker, for people who see no colour at all.
         thickness = max(1, line // 10) * (2 if found.recognition.state is State.UNKNOWN else 1)
         _draw_box(canvas, found.box, STATE_COLOURS[found.recognition.state], thickness)
+        for flaw in found.inspection.flaws:
+            _draw_box(canvas, flaw, WHITE, 2 + thickness)
+            _draw_box(canvas, flaw, VERMILION, thickness)
 
     taken: list[Box] = []
     for found in shown:
@@ -101,6 +104,8 @@ def draw_captioned_boxes(image: Pixels, boxes: Sequence[CaptionedBox]) -> Pixels
 def caption(found: SceneObject) -> str:
     """Return an object's id and name, and its speed if it clearly moves: "#1 mug 1.2 m/s"."""
     name = f"#{found.id} {found.noun}"
+    if found.inspection.damaged:
+        name += f" DAMAGED {found.damage:.2f}"
     if velocity := found.location.velocity:
         speed = math.hypot(*velocity.value)
         return f"{name} {speed:.1f} m/s" if speed >= MIN_SHOWN_METRES_PER_SECOND else name

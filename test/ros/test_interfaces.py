@@ -37,6 +37,7 @@ from novelty_ros.ros.support import learner_messages, messages, query_messages
 from novelty_ros.store.lessons import Store
 from novelty_ros.store.underived import Source
 from novelty_ros.types.box import Box, Point
+from novelty_ros.types.inspection import Inspection
 from novelty_ros.types.scene import Candidate, Estimate, Jump, Location
 
 ROOT = Path(__file__).parents[2]
@@ -73,6 +74,7 @@ def test_a_scene_survives_its_message():
     mug = {"name": "mug", "pixel_velocity": (1.0, -2.0), "examined": 5, "zone": "left"}
     mug["location"] = Location(estimate, (0.5, 2.0), True, None, "it is new", (1.0, 0.5))
     mug |= {"jump": Jump(0.1, 80.0), "pixel_speed_error": 2.0, "is_new": True}
+    mug["inspection"] = Inspection(0.75, (Box(1.0, 2.0, 3.0, 4.0),))
     blue = {"name": replace(seen_as(0.9, mug=1.0), but_for_colour=Candidate("mug", 0.75))}
     blue |= {"examined": 5, "has": {"colour": seen_as(blue=1.0), "shape": seen_as(0.9, flat=1.0)}}
     seen = scene(
@@ -115,6 +117,7 @@ def test_the_cutouts_patches_and_counterexamples_survive_the_models_message(lear
         received = learner_messages.read_model(learner_messages.model_message(model))
         assert_same_model(received, model)
         assert received.has_background
+        assert received.good_examples == model.good_examples
         assert received.search_checksum == model.search_checksum
         assert received.patches.sizes == model.patches.sizes
         for thing in range(10):

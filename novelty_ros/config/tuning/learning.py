@@ -5,6 +5,7 @@ A radius is `EmbeddingSpace.radius`: how far apart two views of one object may b
 
 from dataclasses import dataclass
 
+from novelty_ros.config.tuning.damage import GoodExampleTuning
 from novelty_ros.config.tuning.fitting import (
     CalibrationTuning,
     CovarianceTuning,
@@ -165,3 +166,4 @@ class LearningTuning:
     validation: ValidationTuning = ValidationTuning()
     self_training: SelfTrainingTuning = SelfTrainingTuning()
     audit: AuditTuning = AuditTuning()
+    good_examples: GoodExampleTuning = GoodExampleTuning()

@@ -147,6 +147,8 @@ class RunnerTuning:
     """Number of single pictures that may wait for the networks."""
     max_waiting_queries: int = 16
     """The same for the learner's queries, each of which holds a frame."""
+    inspection_steps: int = 8
+    """Number of passes of the patch network that an inspection for damage gets in one turn."""
     candidates: CandidateTuning = CandidateTuning()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from novelty_ros.io.messages import Fields, header_fields, stamp_fields, vector_fields
 from novelty_ros.io.messages.masks import mask_fields, read_mask
 from novelty_ros.types.box import Box
+from novelty_ros.types.inspection import Inspection
 from novelty_ros.types.scene import (
     Candidate,
     Estimate,
@@ -125,6 +126,9 @@ def _object_fields(found: SceneObject) -> Fields:
             {"name": name, "value": attribute.label or "", **_score_fields(attribute)}
             for name, attribute in recognition.attributes.items()
         ],
+        "damage": _or_nan(found.damage),
+        "flaws": [_box_fields(flaw) for flaw in found.inspection.flaws],
+        "why_uninspected": found.inspection.why_not or "",
         "detected": found.detected or "",
         "pixel_velocity": found.pixel_velocity or (math.nan, math.nan),
         "pixel_speed_error": found.pixel_speed_error,
@@ -165,6 +169,7 @@ def _read_object(message: Any) -> SceneObject:
         pixel_speed_error=message.pixel_speed_error,
         jump=Jump(seconds, pixels, _or_none(metres)) if seconds > 0 else None,
         is_new=message.is_new,
+        inspection=_read_inspection(message),
         examined=None if state is State.PENDING else read_stamp(message.examined),
         zone=message.zone or None,
         mask=read_mask(message.mask),
@@ -177,6 +182,12 @@ def _read_object(message: Any) -> SceneObject:
             _read_pair(message.rough_speed),
         ),
     )
+
+
+def _read_inspection(message: Any) -> Inspection:
+    if message.why_uninspected or not 0 <= message.damage <= 1:
+        return Inspection(why_not=message.why_uninspected or "its message has no valid score")
+    return Inspection(message.damage, tuple(map(_read_box, message.flaws)))
 
 
 def _read_box(box: Any) -> Box:

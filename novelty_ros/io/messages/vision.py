@@ -1,6 +1,7 @@
 """Convert objects to and from vision_msgs, the format that other ROS tools use."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,17 @@ def detections_fields(scene: Scene, header: Fields) -> Fields:
         "header": header,
         "detections": [_detection_2d_fields(found, header) for found in scene.objects],
     }
+
+
+def flaws_fields(scene: Scene, header: Fields) -> Fields:
+    """Return the fields of a Detection2DArray with each flaw, under its object's id and label."""
+    flaws = [
+        _detection_2d_fields(replace(found, box=flaw), header)
+        | {"results": [{"hypothesis": {"class_id": found.noun, "score": found.damage}}]}
+        for found in scene.objects
+        for flaw in found.inspection.flaws
+    ]
+    return {"header": header, "detections": flaws}
 
 
 def detections_3d_fields(scene: Scene) -> Fields:

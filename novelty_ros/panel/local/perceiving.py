@@ -18,6 +18,7 @@ from novelty_ros.panel.local.learning import REPORT_EVERY_S, TICK_S, LocalLearne
 from novelty_ros.panel.local.sources import Source
 from novelty_ros.panel.station import MONITOR, PERCEPTION, StationListener
 from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.damage_watch import Demand
 from novelty_ros.pipeline.health import CameraHealth, Report, monitor_report
 from novelty_ros.pipeline.live_camera import LiveScene
 from novelty_ros.pipeline.monitoring import Judgement, MonitoringService
@@ -53,6 +54,11 @@ class LocalMonitor:
         self._bad_file: str | None = None
         thread.every(TICK_S, self._on_tick)
         thread.every(REPORT_EVERY_S, self._report)
+
+    @property
+    def needs_damage(self) -> bool:
+        """Whether a rule selects by `damaged`."""
+        return self._monitoring.needs_damage
 
     def judge(self, scene: Scene) -> None:
         """Check a scene."""
@@ -109,6 +115,7 @@ class LocalPerception:
         self._runner = ThreadedRunner(engine, self._thread.worker(), time.monotonic)
         pipeline = CameraPipeline(self._camera, settings, self._space, count(1), zones)
         self._runner.add_camera(pipeline, self)
+        self._runner.set_damage_demand(self._camera, self._damage_demand)
         self._thread.every(DISPATCH_EVERY_S, self._on_tick)
 
     def set_model(self, model: Model | None) -> None:
@@ -158,6 +165,11 @@ class LocalPerception:
         """Count a skipped frame."""
         self._health.count_broken_frame(error, announced=announced)
         self._source.on_result(None)
+
+    def _damage_demand(self) -> Demand:
+        if self._monitor.needs_damage:
+            return Demand.RULE
+        return Demand.VIEWER if self.snapshots.has_viewer else Demand.NOBODY
 
     def _take_frame(self) -> None:
         if self._runner and self._newest:

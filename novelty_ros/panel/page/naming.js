@@ -15,8 +15,9 @@ const PREVIEW_PX = 320;
  * @param {Node} preview
  * @param {(label: string, force: boolean) => Promise<Change>} teach
  * @param {{label: string, reject(): Promise<Change>}} [mistaken] A label that may be denied.
+ * @param {string} [note] A sentence to show under the preview.
  */
-export function askForLabel(title, preview, teach, mistaken) {
+export function askForLabel(title, preview, teach, mistaken, note) {
   const input = el("input", { required: true, maxLength: 100, autocomplete: "off" });
   Object.assign(input, { placeholder: "such as bolt", autocapitalize: "none" });
   const suggestions = el("div", "row");
@@ -26,6 +27,7 @@ export function askForLabel(title, preview, teach, mistaken) {
     title,
     () => send(input.value),
     el("div", "preview", preview),
+    note && el("p", "muted", note),
     el("div", "row end", field("Name", input), el("button", "primary", "Teach")),
     suggestions,
     el(
@@ -62,7 +64,14 @@ export function nameChoice(choice) {
     closeUp(choice),
     (label, force) => teach(label, { force }),
     label ? { label, reject: () => teach(label, { negative: true }) } : undefined,
+    label && found.outline ? damageNote(found) : undefined,
   );
+}
+
+/** Say how damaged a known object is, or why that is not known. @param {Found} found */
+function damageNote({ damage, why_uninspected, flaws }) {
+  if (typeof damage !== "number") return `Damage is not known, since ${why_uninspected}.`;
+  return `${flaws?.length ? "Damaged" : "Not damaged"}: the score is ${damage.toFixed(2)}.`;
 }
 
 /** Draw the chosen part of a picture with some of its surroundings. @param {Choice} choice */

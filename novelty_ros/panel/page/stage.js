@@ -74,6 +74,7 @@ export class Stage {
             ? svg("path", { d: found.outline, class: classOf(found) })
             : rectangle(found.box, classOf(found)),
         ),
+        ...objects.flatMap(({ flaws = [] }) => flaws.map((box) => rectangle(box, "flaw"))),
       );
       fill(
         this.#tags,
@@ -194,7 +195,8 @@ export class Stage {
 }
 
 /** @param {Found} found */
-const nameOf = ({ label, state }) => label ?? STATE_WORDS[state];
+const nameOf = ({ label, state, flaws }) =>
+  (label ?? STATE_WORDS[state]) + (flaws?.length ? ", damaged" : "");
 
 /** @param {Box} box @param {string} className */
 function rectangle([x, y, width, height], className) {

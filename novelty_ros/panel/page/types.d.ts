@@ -11,6 +11,10 @@ interface Found {
   label: string | null;
   /** The mask, as an SVG path. */
   outline: string | null;
+  /** From 0 to 1, or null with the reason. A drawing of an older violation has none of these. */
+  damage?: number | null;
+  why_uninspected?: string | null;
+  flaws?: Box[];
   background: boolean;
 }
 

@@ -70,6 +70,8 @@ class CheckService:
         """
         if any(found.recognition.state is State.PENDING for found in scene.objects):
             return
+        if self._calls and self._awaits_inspection(scene):
+            return
         for call in self._calls:
             if time.monotonic() - age >= call.started and call.camera in ("", scene.camera):
                 call.scenes.setdefault(scene.camera, scene)
@@ -85,6 +87,12 @@ class CheckService:
             ):
                 self._calls.remove(call)
                 call.done.set_result(None)
+
+    def _awaits_inspection(self, scene: Scene) -> bool:
+        rules = [rule for rule in self._monitor.rules if rule.camera in (None, scene.camera)]
+        return any(rule.needs_damage for rule in rules) and any(
+            found.inspection.is_pending for found in scene.objects
+        )
 
     def _missing_cameras(self, call: _Call) -> list[str]:
         wanted = [call.camera] if call.camera else self._monitor.cameras or ["any camera"]

@@ -63,19 +63,26 @@ class ClassifyService:
             return PendingInference(work, lambda outcome: done.set_result((work, outcome)))
 
         self._runner.add_picture(start)
-        self._open_calls.add(done)
-        answer = await done
-        self._open_calls.discard(done)
-        if answer is None:
-            raise NoveltyError("perception was deactivated during the call; activate it again")
+        work, outcome = await self._result_of(done)
         if refusal := self._model.refusal or self._model.why_not_ready():
             raise NoveltyError(refusal)
 
-        scene, sighting = task.complete(*answer)
+        scene, sighting = task.complete(work, outcome)
         self._sightings.send(sighting)
+        inspected = Future(executor=self._node.executor)
+        self._runner.inspect_picture(scene, work.frame.image, work.model, inspected.set_result)
+        scene = (await self._result_of(inspected)).result()
         header = header_fields(scene.stamp, image.header.frame_id)
         response.scene = build(msg.Scene, scene_fields(scene, header))
         response.message = _summary(scene)
+
+    async def _result_of(self, call: Future) -> Any:
+        self._open_calls.add(call)
+        result = await call
+        self._open_calls.discard(call)
+        if result is None:
+            raise NoveltyError("perception was deactivated during the call; activate it again")
+        return result
 
     def _zones_of(self, camera: str) -> Sequence[Zone]:
         if camera in self._zones:
@@ -94,4 +101,5 @@ class ClassifyService:
 def _summary(scene: Scene) -> str:
     if scene.blind:
         return f"blind: {scene.blind}"
-    return ", ".join(f"#{found.id} {found.recognition}" for found in scene.objects) or "no object"
+    names = (f"#{o.id} {o.recognition}{' (damaged)' * o.inspection.damaged}" for o in scene.objects)
+    return ", ".join(names) or "no object"

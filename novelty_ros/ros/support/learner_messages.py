@@ -5,6 +5,7 @@ Perception sends sightings to the learner, and the learner sends the model to pe
 
 import math
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -31,6 +32,7 @@ from novelty_ros.types.embeddings import (
     Sighting,
     View,
 )
+from novelty_ros.types.inspection import GoodExample
 from novelty_ros.types.time import read_stamp
 
 UNIT_TOLERANCE = 0.01
@@ -161,6 +163,11 @@ def model_message(model: Model | None) -> msg.Model:
         cutout_dimensions=cutouts.background.shape[1] if cutouts else 0,
         cutout_background=floats(cutouts.background) if cutouts else [],
         cutout_classifiers=_classifier_messages(cutouts) if cutouts else [],
+        good_examples=[
+            msg.GoodExample(label=label, jpeg=array("B", jpeg), mask=array("B", mask))
+            for label, examples in model.good_examples.items()
+            for jpeg, mask in examples
+        ],
         patches=msg.PatchBank(
             objects=patch_bytes(np.vstack([NO_PATCHES, *bank.objects])),
             counts=list(map(len, bank.objects)),
@@ -183,6 +190,7 @@ def read_model(message: msg.Model, tuning: FitTuning = FitTuning()) -> Model | N
     model = _read_heads(
         space, message.dimensions, message.background, message.classifiers, tuning.recognition
     )
+    model = replace(model, good_examples=_read_good_examples(message.good_examples))
     if message.cutout_dimensions:
         cutouts = _read_heads(
             tuning.cutouts.space(space),
@@ -193,6 +201,13 @@ def read_model(message: msg.Model, tuning: FitTuning = FitTuning()) -> Model | N
         )
     bank = _read_bank(message.patches, len(cutouts.labels) if cutouts else 0)
     return replace(model, cutouts=cutouts, patches=replace(bank, tuning=tuning.cutouts.patches))
+
+
+def _read_good_examples(messages: Sequence[msg.GoodExample]) -> dict[str, tuple[GoodExample, ...]]:
+    by_label = defaultdict(list)
+    for message in messages:
+        by_label[message.label].append(GoodExample(read_jpeg(message.jpeg), bytes(message.mask)))
+    return {label: tuple(examples) for label, examples in by_label.items()}
 
 
 def _read_heads(

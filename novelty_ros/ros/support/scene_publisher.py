@@ -10,6 +10,8 @@ from novelty_ros.io.messages import Fields, header_fields, vision
 from novelty_ros.io.messages.images import compressed_fields
 from novelty_ros.io.messages.markers import markers_fields
 from novelty_ros.io.messages.scenes import scene_fields
+from novelty_ros.pipeline.damage_watch import Demand
+from novelty_ros.pipeline.snapshots import Snapshots
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.messages import build, image_message, send
@@ -39,6 +41,8 @@ class ScenePublisher:
         self._scenes = [publisher(topics.SCENE)]
         if camera:  # The monitor receives the scenes of all cameras on one shared topic.
             self._scenes.append(node.publisher(topics.SCENE.under(hub)))
+        # The monitor subscribes to this, for all cameras at once, while a rule needs the damage.
+        self._flaws = node.publisher(topics.FLAWS.under(hub))
         self._detections = publisher(topics.DETECTIONS)
         self._detections_3d = publisher(topics.DETECTIONS_3D)
         self._markers = publisher(topics.MARKERS)
@@ -47,6 +51,15 @@ class ScenePublisher:
         self._compressed_period, self._compressed_due = 1 / compressed_rate, 0.0
         self._verdicts: list[Verdict] = []
         self._verdicts_expire = 0.0
+
+    def damage_demand(self, snapshots: Snapshots) -> Demand:
+        """Return who needs this camera's objects to be inspected for damage."""
+        if self._flaws.get_subscription_count():
+            return Demand.RULE
+        overlays = (
+            self._overlay.get_subscription_count() + self._compressed.get_subscription_count()
+        )
+        return Demand.VIEWER if overlays or snapshots.has_viewer else Demand.NOBODY
 
     def show_verdicts(self, verdicts: list[Verdict]) -> None:
         """Draw these verdicts on the following overlays, until they expire."""
@@ -59,6 +72,8 @@ class ScenePublisher:
         message = build(topics.SCENE.type, scene_fields(scene, header, age))
         for publisher in self._scenes:
             publisher.publish(message)
+        if self._flaws.get_subscription_count():
+            send(self._flaws, vision.flaws_fields(scene, header))
         send(self._detections, vision.detections_fields(scene, header))
         send(self._detections_3d, vision.detections_3d_fields(scene))
         if self._markers.get_subscription_count():
