@@ -56,6 +56,7 @@ setup(
             "types-PyYAML",
         ],
         "bench": [
+            "anomalib",
             "avalanche-lib",
             "matplotlib",
             "motmetrics",

@@ -116,6 +116,17 @@ def _coco128(data: Path, random: Generator) -> None:
         (data / f"coco128/labels/{number}.txt").write_text(labels)
 
 
+def _cookies(data: Path, random: Generator) -> None:
+    box = Box(100, 60, 2 * SIDE, 2 * SIDE)
+    for folder, number in product(("teach", "good", "cracked"), range(2)):
+        image = random.integers(110, 130, (*CLIP_SIZE[::-1], 3), np.uint8)
+        paste(image, np.dstack(_view(0, random)), box)
+        if folder == "cracked":
+            cv2.line(image, (140, 110), (190, 140), (0, 0, 0), 3)
+        save_image(data / f"cookies/{folder}/{number}.png", image)
+    (data / "cookies/cracks.json").write_text('{"0.png": [[140, 110, 190, 140]]}')
+
+
 def _scenes(data: Path, random: Generator) -> None:
     parts = [LabelledBox(f"part {n}", Box(40 + 2 * SIDE * n, 60, SIDE, SIDE)) for n in range(2)]
     for name, (split, count) in product(scenes.SETS, {"teach": 2, "test": 1}.items()):
@@ -159,6 +170,7 @@ def _mnist(data: Path, random: Generator) -> None:
 
 _DRAWERS: dict[str, Callable[[Path, Generator], None]] = {
     "coco128": _coco128,
+    "cookies": _cookies,
     "cub200": _cub200,
     "eth80": _eth80,
     "eth80_masks": _eth80,

@@ -41,7 +41,9 @@ QUICK = {
     "wrong_labels",
 }
 """These need no peer and no node, and take seconds. `NOVELTY_SMOKE=all` runs the others too."""
-PEERS = "avalanche matplotlib motmetrics onnxruntime openvino pytorch_ood supervision trackers"
+PEERS = (
+    "anomalib avalanche matplotlib motmetrics onnxruntime openvino pytorch_ood supervision trackers"
+)
 TABLE = Table(
     "scores",
     Column("", "{method}"),
