@@ -14,7 +14,6 @@ from novelty_ros.config.settings import DEFAULT_BACKBONE, PerceptionSettings
 from novelty_ros.config.tuning.search import SearchTuning
 from novelty_ros.detection.heat import HeatMap
 from novelty_ros.detection.patch_grid import grid_shape, stand_ins
-from novelty_ros.detection.spots import Spots, find_spots
 from novelty_ros.detection.zoom import closer_windows, focus_on
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.models.backbone import Backbone
@@ -48,7 +47,7 @@ class SearchNetworks:
             CutoutEmbedder(patches.class_tokens, tuning.cutout.side_px, tuning.cutout)
             if is_dinov2
             else CutoutEmbedder(
-                lambda images, _: backbone.features(images),
+                backbone.features,
                 backbone.space.input_size,
                 tuning.cutout,
             )
@@ -93,22 +92,20 @@ class Window:
     @cached_property
     def features(self) -> Floats:
         """The patch map, (rows, columns, PATCH_DIMENSIONS)."""
-        chosen = stand_ins(
-            self._spots.contrast > 0, self.changed_patches, self.networks.tuning.grid
-        )
+        chosen = stand_ins(self.changed_patches, self.networks.tuning.grid)
         return self.networks.patches.patch_map(self._pixels, self._patch_count, chosen)
-
-    @cached_property
-    def _spots(self) -> Spots:
-        return find_spots(self._pixels, self._shape, self.networks.tuning.heat.spots)
 
     @cached_property
     def _encoding(self) -> Encoding:
         return self.networks.segmenter.encode(self.image, self.focus, self.box)
 
+    def has_changed_in(self, box: Box) -> bool:
+        """Return whether any part of a box has changed."""
+        return not self._changed or bool(self._changed.clipped_to(box).area)
+
     def heat(self, bank: PatchBank) -> HeatMap:
         """Compare the patches with those of the lessons."""
-        return HeatMap(self.features, self._spots, bank, self.networks.tuning.heat)
+        return HeatMap(self._pixels, self.features, bank, self.networks.tuning.heat)
 
     def closer(self, object_side: float) -> list["Window"]:
         """Return the window's four parts if it cannot resolve an object of this side, in pixels."""

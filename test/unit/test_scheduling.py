@@ -100,6 +100,19 @@ def test_a_still_scene_costs_almost_nothing(regions):
     assert camera.work["detections"] == (regions == "objects")
 
 
+def test_a_given_box_that_moves_on_and_always_flickers_is_embedded_once():
+    """Its usual step is its own, and not that of the still background where it was embedded."""
+    camera, random = CountingCamera("detections"), np.random.default_rng(0)
+    for number in range(80):
+        shown = frame(number / FPS, [Part(20 + 7 * number)])
+        left, top, width, height = map(int, shown.detections[0].box)
+        legs = shown.image[top + 8 : top + height, left : left + width]
+        legs[:] = np.roll(np.repeat([60, 190] * 3, 5), random.integers(10))[:, None]
+        recorded = RecordedFrame(shown.stamp, 0, shown.image.copy, detections=shown.detections)
+        camera.runner.process(recorded)
+    assert camera.work["embeddings"] == 1
+
+
 def test_only_what_has_changed_is_searched():
     camera = CountingCamera("objects")
     camera.labels(Part(50), Part(300, 1))
@@ -108,6 +121,28 @@ def test_only_what_has_changed_is_searched():
     assert [tracked.is_settled for tracked in request.tracked] == [True, True]
     columns = np.flatnonzero(request.changed.any(axis=0)) * 640 / request.changed.shape[1]
     assert 480 <= columns.min() <= 500 < 520 <= columns.max() <= 545
+
+
+@pytest.mark.parametrize("step", [1, 3])
+def test_while_the_camera_pans_only_what_is_new_is_searched(step):
+    camera = CountingCamera("objects")
+    camera.labels(Part(150), Part(300, 1))
+    for number in range(1, 10):
+        pan = step * number
+        parts = [Part(150 - pan), Part(300 - pan, int(number < 9))]
+        camera.pipeline.step(frame(number / FPS, parts, pan))
+    request = camera.pipeline.request()
+    assert [tracked.is_settled for tracked in request.tracked] == [True, False]
+    assert request.changed[:, -1].all()
+    assert not request.changed[:, : request.changed.shape[1] // 3].any()
+
+
+@pytest.mark.parametrize(("regions", "again"), [("objects", 0), ("detections", 1)])
+def test_only_a_given_box_is_embedded_again_though_nothing_seems_to_change(regions, again):
+    camera = CountingCamera(regions, fps=10)
+    for _ in range(60):
+        camera.labels(Part(50))
+    assert camera.work["embeddings"] == 1 + again
 
 
 @pytest.mark.parametrize("regions", ["objects", "detections"])

@@ -53,6 +53,8 @@ class ChangeTuning:
     """Number of points along each side of a cell that are averaged."""
     noise_level: int = DetectionTriggerTuning.noise_level
     """A cell that differs by no more than this many grey levels has not changed."""
+    max_unexplained_share: float = 0.5
+    """The picture has shifted if that leaves at most this fraction of the changed cells."""
     margin_cells: int = 1
     """Number of cells around a changed one that are searched too."""
 
@@ -95,6 +97,8 @@ class ReembedTriggerTuning:
     """A moving object may drift by this multiple of a drift through which it has kept its id."""
     min_stationary_iou: float = 0.97
     """IoU with its previous box above which an object is stationary: motion explains no change."""
+    min_jitter_iou: float = 0.5
+    """IoU with the embedded box above which a box may only have jittered around a still object."""
     thumbnail: ThumbnailTuning = ThumbnailTuning()
 
 

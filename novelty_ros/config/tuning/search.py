@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass
 
 from novelty_ros.config.tuning.models import versioned_checksum
 
-CUTOUT_VERSION = 2
+CUTOUT_VERSION = 1
 """The version of the code that computes cutouts and patches. Raise it if their values change."""
 
 
@@ -81,12 +81,10 @@ class PatchBankTuning:
 class PatchGridTuning:
     """Where one patch stands in for a square of them."""
 
-    plain_side: int = 2
-    """Side of that square, in patches, where the window has no spot of another colour."""
-    unwanted_side: int = 4
-    """The same where nothing has changed since the last search."""
+    unchanged_side: int = 4
+    """Side of that square, in patches, where nothing has changed since the last search."""
     context_patches: int = 1
-    """Number of patches around a spot or a change that need features of their own too."""
+    """Number of patches around a change that need features of their own too."""
 
 
 @dataclass(frozen=True)
@@ -191,7 +189,7 @@ class SelectionTuning:
     """Area, in patches, from which the measured completeness counts in full."""
     smallness_weight: float = 1.2
     """Weight of the logarithm of how much smaller the mask is than its label's typical size."""
-    min_promise: float = 2.3
+    min_promise: float = 2.5
     """A mask is compared with the labels only if its rank without its novelty is at least this."""
     max_match_gain: float = 0.8
     """What a low novelty may add to that rank. A mask that is beaten even so is not compared."""
@@ -243,7 +241,7 @@ class TouchingPartsTuning:
 class SearchTuning:
     """All tuning values of the search."""
 
-    max_label_prompts: int = 48
+    max_label_prompts: int = 20
     """Number of prompts at hot patches of one window, besides those that find a clear object."""
     max_unknown_prompts: int = 40
     """Number of prompts at patches that stand out, but resemble no label."""
