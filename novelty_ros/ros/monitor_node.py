@@ -2,6 +2,7 @@
 
 import time
 from contextlib import closing
+from typing import Any
 
 from rclpy.exceptions import NameValidationException
 from std_srvs.srv import Trigger
@@ -12,6 +13,7 @@ from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import MonitorSettings
 from novelty_ros.config.tuning.outputs import OutputsTuning
 from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.io.bags.typestore import DETECTIONS_TYPE, ros2_types
 from novelty_ros.io.messages.scenes import read_scene, verdict_fields, verdicts_fields
 from novelty_ros.io.messages.vision import read_external_detections
 from novelty_ros.outputs.heartbeat import Heartbeat
@@ -22,6 +24,7 @@ from novelty_ros.pipeline.monitoring import Judgement, MonitoringService
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.adaptive_subscription import AdaptiveSubscription
 from novelty_ros.ros.support.check_service import CheckService
+from novelty_ros.ros.support.crash_marker import watch_for_crash
 from novelty_ros.ros.support.damage_request import DamageRequest
 from novelty_ros.ros.support.flag_publisher import FlagPublisher
 from novelty_ros.ros.support.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
@@ -30,7 +33,7 @@ from novelty_ros.rules.external_scenes import ExternalScenes
 from novelty_ros.rules.file_watcher import RuleFileWatcher
 from novelty_ros.rules.rule import Rule
 from novelty_ros.rules.violations import describe_event
-from novelty_ros.srv import Check
+from novelty_ros.srv import Check, ResetCounts
 from novelty_ros.types.scene import Scene
 from novelty_ros.types.time import read_stamp
 from novelty_ros.types.verdict import RuleState, Verdict
@@ -49,6 +52,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         super().__init__()
         self.parameters.live_setters["rules"] = self._load_rule_file
         self.serve(topics.CHECK, self._check)
+        self.serve(topics.RESET_COUNTS, self._reset_counts)
         self.serve(topics.CHECK_TRIGGER, self._check_trigger)
         # A monitor that cannot start must still take back the true flags of its predecessor.
         self._flags = FlagPublisher(self)
@@ -72,6 +76,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         else:
             self.subscribe(topics.SCENE, self._on_scene)
         self._monitoring = MonitoringService(self._rules, settings)
+        watch_for_crash(self, self._monitoring.monitor, settings.rules)
         self._check_service = CheckService(self._monitoring.monitor)
         self._damage_request = DamageRequest(self)
         self._damage_request.update(needed=self._monitoring.needs_damage)
@@ -127,9 +132,11 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             camera = str(self.resolve_topic_name(topic))
         except (NameValidationException, RuntimeError) as error:
             raise NoveltyError(f"detections is {topic!r}, which is no topic's name") from error
-        scenes = ExternalScenes(camera)
+        scenes, types = ExternalScenes(camera), ros2_types()
 
-        def on_detections(message: Detection2DArray) -> None:
+        def on_detections(data: bytes) -> None:
+            # rclpy's own conversion is several times slower, and would take most of the time.
+            message: Any = types.deserialize_cdr(data, DETECTIONS_TYPE)
             try:
                 scene = scenes.scene(
                     read_stamp(message.header.stamp), read_external_detections(message)
@@ -141,7 +148,9 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
                 self._bad_detections = None
                 self._judge(scene, message.header.frame_id, age=0)
 
-        self._detector = AdaptiveSubscription(self, topic, [Detection2DArray], 10, on_detections)
+        self._detector = AdaptiveSubscription(
+            self, topic, [Detection2DArray], 10, on_detections, raw=True
+        )
         return camera
 
     def _load_rule_file(self, name: str) -> None:
@@ -195,6 +204,13 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
             self._mqtt.add_events(events, stamp or self.now())
         if events:  # Otherwise a short violation could fall between two regular reports.
             self.publish_diagnostics()
+
+    async def _reset_counts(
+        self, request: ResetCounts.Request, response: ResetCounts.Response
+    ) -> None:
+        monitor = self._monitoring.monitor
+        response.message = monitor.reset_counts(self.running_time(), request.rule, request.camera)
+        self.get_logger().info(printable(response.message))
 
     async def _check(self, request: Check.Request, response: Check.Response) -> None:
         scenes = await self._check_service.fresh_scenes(
