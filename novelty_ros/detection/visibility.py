@@ -8,6 +8,7 @@ from novelty_ros.types.mask import Mask
 from novelty_ros.types.scene import Scene, SceneObject
 
 HIDDEN = "it is partly hidden by another object"
+UNCLEAR = "its outline is unclear where it may have a flaw"
 CUT_OFF = "it is cut off by the picture's edge"
 
 
@@ -55,7 +56,7 @@ class Visibility:
         return HIDDEN if any(other.overlap(around) for other in self._neighbours) else None
 
     def _may_hide(self, other: SceneObject, mask: Mask) -> bool:
-        """Leave out what the object lies on, and untaught things that may be its flaws or crumbs."""
+        """Leave out what the object lies on, and untaught things such as its flaws or crumbs."""
         own, tuning = self._mask.box, self._tuning
         if mask.box.area > own.area and mask.box.ios(own) > tuning.min_support_ios:
             return False

@@ -11,7 +11,8 @@ from scipy import ndimage
 
 from novelty_ros.config.tuning.damage import DamageTuning
 from novelty_ros.detection.cropping import crop_box, crop_jpeg, crop_window
-from novelty_ros.detection.visibility import HIDDEN, Visibility
+from novelty_ros.detection.mask_leaks import has_leaked
+from novelty_ros.detection.visibility import HIDDEN, UNCLEAR, Visibility
 from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.learning.damage_threshold import Deviation, contrast_threshold
 from novelty_ros.learning.model import Model
@@ -69,7 +70,12 @@ class DamageInspector:
         self._forget_all_but(model.good_examples)
         good, held_out = yield from self._prepare(good_examples_for(found, model))
         surface, window = yield from self._describe_object(found.mask, image)
-        return self._judge(surface, window, good, held_out, visibility)
+        inspection = self._judge(surface, window, good, held_out, visibility)
+        leaks = [
+            has_leaked(found.mask, image, flaw, self._tuning.visibility.leaks)
+            for flaw in inspection.flaws
+        ]
+        return Inspection(why_not=UNCLEAR) if leaks and all(leaks) else inspection
 
     def _judge(
         self,

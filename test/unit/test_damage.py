@@ -8,13 +8,14 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from plates import plate
+from plates import SCRATCH, plate
 from pydantic import ValidationError
 from samples import SPACE, monitor_of, ns, scene
 from scene_lessons import outlined
 
-from novelty_ros.config.tuning.damage import GoodExampleTuning, VisibilityTuning
+from novelty_ros.config.tuning.damage import GoodExampleTuning, LeakTuning, VisibilityTuning
 from novelty_ros.config.tuning.learning import LearningTuning
+from novelty_ros.detection.mask_leaks import has_leaked
 from novelty_ros.detection.visibility import CUT_OFF, HIDDEN, Visibility
 from novelty_ros.learning.damage_threshold import Deviation, contrast_threshold
 from novelty_ros.learning.learner import Learner
@@ -39,7 +40,7 @@ def thing(name, box=PLATE, **fields):
 @pytest.mark.parametrize("count", [1, 5, 12])
 def test_about_one_in_a_hundred_good_objects_is_over_the_threshold(count):
     random, alarms = np.random.default_rng(0), []
-    for typical in random.normal(np.log(0.13), 0.22, 300):
+    for typical in random.normal(np.log(0.11), 0.22, 300):
         contrasts = np.exp(random.normal(typical, 0.22, count + 100)) - 0.03
         held_out = [Deviation(0.1, contrast) for contrast in contrasts[:count]]
         alarms.append(np.mean(contrasts[count:] > contrast_threshold(0.1, held_out)))
@@ -96,6 +97,16 @@ def test_a_flaw_counts_unless_it_is_next_to_another_object_or_the_pictures_edge(
     obstacles = [visibility.obstacle_at(Box(left, 117, 6, 6)) for left in (5, 65, 128)]
     assert obstacles == [CUT_OFF, None, HIDDEN]
     assert visibility.obstacle_at(Box(65, 52, 6, 6)) is None
+
+
+@pytest.mark.parametrize(("colour", "is_leak"), [((70, 80, 90), True), ((215, 180, 90), False)])
+def test_a_spur_of_the_mask_is_a_leak_if_it_has_the_tables_colour(colour, is_leak):
+    image = plate(0, "scratch")
+    bitmap = cv2.circle(np.zeros((240, 320), np.uint8), (160, 120), 70, 1, -1) > 0
+    bitmap[112:128, 228:250], image[112:128, 228:250] = True, colour
+    mask = Mask.trimmed(bitmap, 0, 0, image.shape)
+    assert has_leaked(mask, image, Box(225, 108, 28, 24), LeakTuning()) is is_leak
+    assert not has_leaked(mask, image, SCRATCH, LeakTuning())
 
 
 class Camera:

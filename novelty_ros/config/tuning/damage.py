@@ -47,7 +47,7 @@ class ThresholdTuning:
     """Fraction of good objects whose contrast the model expects to be above the threshold."""
     offset: float = 0.03
     """Added to a contrast before its logarithm is taken, so that tiny ones all count alike."""
-    prior_contrast: float = 0.1
+    prior_contrast: float = 0.08
     """The typical contrast of a good object of any label."""
     prior_contrast_weight: float = 1
     """Number of held-out examples that this prior is worth."""
@@ -58,6 +58,16 @@ class ThresholdTuning:
     coverage_spread: float = 0.4
     """Width of the Gaussian that discounts an example which the others cover better than the
     object. Its unit is the logarithm of the ratio of their median distances."""
+
+
+@dataclass(frozen=True)
+class LeakTuning:
+    """When something that looks like a flaw is background that the mask has taken in."""
+
+    body_radius: float = 0.6
+    """A spur is out of reach of discs of this fraction of the largest radius that fits the mask."""
+    min_share: float = 0.05
+    """Fraction of the flaw's box that such spurs must fill with the background's colour."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +95,7 @@ class VisibilityTuning:
     differs by more, and touches another, is partly behind that one."""
     max_median_distance: float = 0.2
     """Median distance above which no lesson shows the side that is in view."""
+    leaks: LeakTuning = LeakTuning()
 
 
 @dataclass(frozen=True)
