@@ -24,8 +24,8 @@ class OpticalFlow:
         self._image_box = Box.around(image)
         self._scale = min(tuning.working_side / max(image.shape[:2]), 1)
         size = [max(round(self._scale * side), 1) for side in image.shape[1::-1]]
-        # Averaging all the pixels of a large frame would take longer than the flow itself.
-        self._grey = cv2.cvtColor(cv2.resize(image, size), cv2.COLOR_RGB2GRAY)
+        grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+        self._grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
         self._coarse = _block_means(self._grey, tuning.correlation_downscale)
 
     def shows_no_motion_since(self, earlier: "OpticalFlow") -> bool:
@@ -132,7 +132,9 @@ def _unexplained_share(before: Floats, after: Floats, shift: Sequence[float]) ->
     """
     x, y = np.round(shift).astype(int)
     border = 0, int(abs(y)), 0, int(abs(x)), cv2.BORDER_CONSTANT
-    before, after = (np.asarray(cv2.copyMakeBorder(image, *border)) for image in (before, after))
+    before, after = (
+        np.asarray(cv2.copyMakeBorder(image, *border), np.float32) for image in (before, after)
+    )
     shifted = np.roll(before, (y, x), axis=(0, 1))
     remaining, whole = (cv2.norm(image, after, cv2.NORM_L2SQR) for image in (shifted, before))
     return remaining / whole if whole else 1.0
