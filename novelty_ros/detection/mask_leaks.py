@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from novelty_ros.config.tuning.damage import LeakTuning
-from novelty_ros.types.arrays import Flags, Floats, Pixels
+from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.mask import Mask, whole_pixels
 
@@ -21,15 +21,13 @@ def has_leaked(mask: Mask, image: Pixels, place: Box, tuning: LeakTuning) -> boo
     pixels = image[top : top + height, left : left + width].astype(np.float32)
     inside, in_body = mask.within(window), body.within(window)
     spurs = pixels[inside & ~body.convex_hull().within(window) & in_place.within(window)]
-    if inside.all() or not len(spurs):
+    if inside.all() or not in_body.any():
         return False
-
-    def distances_to(part: Flags) -> Floats:
-        if not part.any():
-            return np.full(len(spurs), np.inf, np.float32)
-        return np.asarray(np.linalg.norm(spurs - np.median(pixels[part], axis=0), axis=1))
-
-    leaked = np.count_nonzero(distances_to(~inside) < distances_to(in_body))
+    to_outside, to_body = (
+        np.linalg.norm(spurs - np.median(pixels[part], axis=0), axis=1)
+        for part in (~inside, in_body)
+    )
+    leaked = np.count_nonzero(to_outside < to_body)
     return bool(leaked > tuning.min_share * in_place.area)
 
 

@@ -167,5 +167,7 @@ class Learner:
         incremental &= examples - fitted < self.tuning.learner.refit_share * fitted
         previous = self.model if incremental else None
         self._examples_at_full_fit = fitted if previous else examples
-        model = statistics and fit_model(statistics, self.settings, self._held_out, previous)
+        model = (
+            fit_model(statistics, self.settings, self._held_out, previous) if statistics else None
+        )
         self.model = model and replace(model, good_examples=self._good_examples)

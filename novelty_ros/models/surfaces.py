@@ -43,7 +43,7 @@ class Surface:
     @property
     def elongation(self) -> float:
         """The object's length over its width."""
-        return max(self.on_object.shape) / min(self.on_object.shape)
+        return float(max(self.on_object.shape) / min(self.on_object.shape))
 
     def box_around(self, cells: Flags, window: Box) -> Box:
         """Return the image's box around some cells. `window` is the part that the crop shows."""

@@ -84,7 +84,8 @@ def crop(db: Connection, picture: int) -> bytes:
 def crop_with_hash(db: Connection, digest: bytes) -> bytes:
     """Return the JPEG that has this hash. Raise DatabaseError if it is damaged."""
     query = "SELECT jpeg FROM crops JOIN pictures ON id = picture WHERE hash = ?"
-    return checked_jpeg(*db.execute(query, (digest,)).fetchone() or [None], digest)
+    (jpeg,) = db.execute(query, (digest,)).fetchone() or (None,)
+    return checked_jpeg(jpeg, digest)
 
 
 def checked_jpeg(jpeg: object, digest: object) -> bytes:

@@ -64,7 +64,7 @@ class ThresholdTuning:
 class LeakTuning:
     """When something that looks like a flaw is background that the mask has taken in."""
 
-    body_radius: float = 0.6
+    body_radius: float = 0.33
     """A spur is out of reach of discs of this fraction of the largest radius that fits the mask."""
     min_share: float = 0.05
     """Fraction of the flaw's box that such spurs must fill with the background's colour."""
