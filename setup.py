@@ -57,6 +57,7 @@ setup(
             "types-PyYAML",
         ],
         "bench": [
+            "anomalib",
             "avalanche-lib",
             "matplotlib",
             "motmetrics",

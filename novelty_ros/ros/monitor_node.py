@@ -25,6 +25,7 @@ from novelty_ros.ros import topics
 from novelty_ros.ros.support.adaptive_subscription import AdaptiveSubscription
 from novelty_ros.ros.support.check_service import CheckService
 from novelty_ros.ros.support.crash_marker import watch_for_crash
+from novelty_ros.ros.support.damage_request import DamageRequest
 from novelty_ros.ros.support.flag_publisher import FlagPublisher
 from novelty_ros.ros.support.lifecycle import ERROR, OK, WARN, Health, NoveltyNode
 from novelty_ros.ros.support.messages import build, send
@@ -77,6 +78,8 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         self._monitoring = MonitoringService(self._rules, settings)
         watch_for_crash(self, self._monitoring.monitor, settings.rules)
         self._check_service = CheckService(self._monitoring.monitor)
+        self._damage_request = DamageRequest(self)
+        self._damage_request.update(needed=self._monitoring.needs_damage)
         self._start_outputs(settings)
         self.every(0.25, self._on_tick)
         self.while_active.callback(self._check_service.complete_calls, even_unsatisfied=True)
@@ -161,6 +164,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         self.get_logger().info(f"rules to check: {len(rules)}")
         if self.active:
             self._publish_events(self._monitoring.switch_rules(rules))
+            self._damage_request.update(needed=self._monitoring.needs_damage)
             self._update_outputs()
 
     def _on_scene(self, message: msg.Scene) -> None:

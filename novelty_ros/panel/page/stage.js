@@ -88,6 +88,7 @@ export class Stage {
             ? svg("path", { d: found.outline, class: classOf(found) })
             : outline(found.box, classOf(found)),
         ),
+        ...objects.flatMap(({ flaws = [] }) => flaws.map((box) => rectangle(box, "flaw"))),
       );
       fill(
         this.#tags,
@@ -210,7 +211,8 @@ export class Stage {
 }
 
 /** @param {Found} found */
-const nameOf = ({ label, state }) => label ?? STATE_WORDS[state];
+const nameOf = ({ label, state, flaws }) =>
+  (label ?? STATE_WORDS[state]) + (flaws?.length ? ", damaged" : "");
 
 /** @param {Shape} shape @returns {shape is Box} */
 const isBox = (shape) => typeof shape[0] === "number";

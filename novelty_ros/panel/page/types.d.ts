@@ -16,6 +16,10 @@ interface Found {
   size: string;
   /** The mask, as an SVG path. */
   outline: string | null;
+  /** From 0 to 1, or null with the reason. A drawing of an older violation has none of these. */
+  damage?: number | null;
+  why_uninspected?: string | null;
+  flaws?: Box[];
   background: boolean;
 }
 
