@@ -13,6 +13,7 @@ from novelty_ros.io.messages.scenes import scene_fields
 from novelty_ros.io.messages.segmentation import instances_fields, points_fields
 from novelty_ros.pipeline.damage_watch import Demand
 from novelty_ros.pipeline.live_camera import LiveScene
+from novelty_ros.pipeline.snapshots import Snapshots
 from novelty_ros.ros import topics
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.messages import build, image_message, send
