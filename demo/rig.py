@@ -1,6 +1,7 @@
 """Run the nodes as processes, with a camera and subscribers to drive them. Tests use this too."""
 
 import os
+import re
 import secrets
 import signal
 import socket
@@ -140,6 +141,11 @@ class Rig:
         ]
         with (self.folder / f"{name}.log").open("wb") as log:
             self.processes[name] = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
+
+    def start_panel(self) -> str:
+        """Start the panel node on a free port, and return its address."""
+        self.start("panel", panel_port=0)
+        return self.until(lambda: re.search(r"open (\S+)", self.log("panel")), "the panel")[1]
 
     def stop(self, name: str, how: signal.Signals = signal.SIGINT) -> int:
         """Send a signal to a node, kill it if it does not end, and return its exit status."""

@@ -1,18 +1,24 @@
-"""Whether any lesson is lost when the learner node is killed while it is being taught."""
+"""Whether any lesson is lost when the learner or the panel is killed while it writes."""
 
 import signal
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
+from http.client import HTTPException
 from itertools import count
 from pathlib import Path
 from random import Random
+from threading import Timer
 from typing import Any
+from urllib.error import HTTPError
+from uuid import uuid4
 
 import numpy as np
 
+from benchmarks.panel_clients import call
 from benchmarks.suite import Run, Suite
-from benchmarks.tables import Column, Measurements, Table
+from benchmarks.tables import Column, Measurements, Row, Table
 from demo.rig import Rig
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.target import Target
@@ -24,29 +30,79 @@ from novelty_ros.types.embeddings import EmbeddingSpace, Sighting, View
 
 SPACE = EmbeddingSpace("00", 224, "made up", "none", 1.0)
 CROP_BYTES = 25_000
+MAX_LIFE_S = 0.15
+"""The longest time for which a node writes before it is killed."""
 
 KILLS = Table(
     "kills",
-    Column("kills", "{kills:d}"),
+    Column("killed", "{victim}"),
+    Column("kills", "{kills:,d}"),
     Column("in the middle of a write", "{during_write:d}"),
-    Column("acknowledged lessons lost", "{lost:,d} of {acknowledged:,d}"),
+    Column("acknowledged changes lost", "{lost:,d} of {acknowledged:,d}"),
 )
 
 
 def measure(run: Run) -> Measurements:
-    """Kill the learner 200 times, and then look for every acknowledged lesson in its store."""
-    kills, random, numbers, during_write = run.size(200, 2), Random(0), count(1), 0
-    acknowledged: set[str] = set()
+    """Kill each node again and again, and then look for every acknowledged change in the store."""
+    random = Random(0)
     with closing(Rig(run.new_folder())) as rig:
-        store, views = rig.folder / "store.db", rig.node.create_publisher(*topics.VIEWS)
-        for _ in range(kills):
-            rig.start("learner", store=str(store))
-            acknowledged.update(_teach_for(random.uniform(0, 0.15), rig, views, numbers))
-            rig.stop("learner", signal.SIGKILL)
-            during_write += Path(f"{store}-journal").exists()
+        store = rig.folder / "store.db"
+        learner = _kill_the_learner(rig, store, run.size(1000, 2), random)
+    with closing(Rig(run.new_folder())) as rig:
+        panel = _kill_the_panel(rig, store, run.size(100, 2), random)
+    return {KILLS: [learner, panel]}
+
+
+def _kill_the_learner(rig: Rig, store: Path, kills: int, random: Random) -> Row:
+    views, numbers, during_write = rig.node.create_publisher(*topics.VIEWS), count(1), 0
+    acknowledged: set[str] = set()
+    for _ in range(kills):
+        rig.start("learner", store=str(store))
+        acknowledged.update(_teach_for(random.uniform(0, MAX_LIFE_S), rig, views, numbers))
+        rig.stop("learner", signal.SIGKILL)
+        during_write += _is_being_written(store)
     with closing(Store(store)) as opened:
         lost = acknowledged - set(opened.labels())
-    return {KILLS: [(kills, during_write, len(lost), len(acknowledged))]}
+    return "The learner, while it is taught", kills, during_write, len(lost), len(acknowledged)
+
+
+def _kill_the_panel(rig: Rig, store: Path, kills: int, random: Random) -> Row:
+    rig.start("learner", store=str(store))
+    acknowledged, during_write = set[int](), 0
+    for _ in range(kills):
+        address = rig.start_panel()
+        label = rig.until(partial(_first_label, address), "the panel to open the store")
+        (killer := Timer(random.uniform(0, MAX_LIFE_S), rig.processes["panel"].kill)).start()
+        acknowledged.update(_rename_until_killed(address, label))
+        killer.join()
+        rig.stop("panel", signal.SIGKILL)
+        during_write += _is_being_written(store)
+    with closing(Store(store)) as opened:
+        lost = acknowledged - {entry.id for entry in opened.latest(10**6)}
+    return "The panel, while it renames", kills, during_write, len(lost), len(acknowledged)
+
+
+def _first_label(address: str) -> str | None:
+    try:
+        return str(call(address, "labels")[0]["label"])
+    except HTTPError:  # The learner has not named its store yet.
+        return None
+
+
+def _rename_until_killed(address: str, label: str) -> Iterator[int]:
+    """Yield the number of each acknowledged change."""
+    while True:
+        try:
+            reply = call(address, "labels/rename", label=label, new_label=(label := uuid4().hex))
+        except HTTPError:
+            raise
+        except (OSError, HTTPException):
+            return
+        yield reply["undo"]["body"]["lesson"]
+
+
+def _is_being_written(store: Path) -> bool:
+    return Path(f"{store}-journal").exists()
 
 
 def _teach_for(seconds: float, rig: Rig, views: Any, numbers: Iterator[int]) -> list[str]:

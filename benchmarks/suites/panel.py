@@ -1,23 +1,18 @@
 """The panel on a 30 Hz camera: the pictures that a page shows, and what browsers cost."""
 
-import json
-import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 from threading import Event, Thread
-from typing import Any
-from urllib.request import urlopen
 
 import cv2
 import numpy as np
 from playwright.sync_api import Browser
-from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import connect
 
 from benchmarks.datasets import eth80
 from benchmarks.datasets.bench_top import FPS, BenchTop, teach_alone
+from benchmarks.panel_clients import Counter, call, remote_browser, stalled_browser
 from benchmarks.suite import Run, Suite
 from benchmarks.tables import Column, Measurements, Row, Table
 from demo.browser import Served, chromium
@@ -30,7 +25,6 @@ from novelty_ros.store.lessons import Store
 RULES = "rules: [{name: nothing strange, count: {state: unknown, max: 0}}]"
 VIDEO_SECONDS_PER_MEASURED_SECOND = 10
 """The video must not reach its end, where the player waits for a new search."""
-STALLED_REQUESTS = 1000
 
 RATES = Table(
     "rates",
@@ -40,9 +34,6 @@ RATES = Table(
     Column("against no browser", "{change:+.1%}"),
     Column("pictures a second, slowest browser", "{pictures_per_s:.1f}"),
 )
-
-Counter = Callable[[], int]
-"""Returns the number of pictures that a client has had so far."""
 
 
 def measure(run: Run) -> Measurements:
@@ -66,7 +57,7 @@ def measure(run: Run) -> Measurements:
 
 def _cases(browser: Browser, address: str, seconds: int) -> Iterator[Row]:
     deadline = time.monotonic() + 2 * DEFAULT_TIMEOUT_S
-    while (status := _status(address))["lamp"] == "no_data":
+    while (status := call(address, "status"))["lamp"] == "no_data":
         if time.monotonic() > deadline:
             raise NoveltyError(f"no scene was judged: {status['health']}")
         time.sleep(0.5)
@@ -75,8 +66,8 @@ def _cases(browser: Browser, address: str, seconds: int) -> Iterator[Row]:
         "no browser": [],
         "one page": [_page(browser, address)],
         "five pages": [_page(browser, address) for _ in range(5)],
-        "five remote browsers": [_remote(address, camera) for _ in range(5)],
-        "five stalled browsers": [_stalled(address, camera) for _ in range(5)],
+        "five remote browsers": [remote_browser(address, camera) for _ in range(5)],
+        "five stalled browsers": [stalled_browser(address, camera) for _ in range(5)],
     }
     alone = 0.0
     for name, clients in cases.items():
@@ -91,14 +82,9 @@ def _cases(browser: Browser, address: str, seconds: int) -> Iterator[Row]:
         yield name, scenes, scenes / alone - 1 if clients else None, pictures
 
 
-def _status(address: str) -> Any:
-    with urlopen(f"{address}api/status") as reply:
-        return json.load(reply)
-
-
 def _scene_rate(address: str) -> float:
     time.sleep(1)
-    return float(_status(address)["health"][0]["figures"].get("scenes a second", 0))
+    return float(call(address, "status")["health"][0]["figures"].get("scenes a second", 0))
 
 
 @contextmanager
@@ -120,8 +106,7 @@ def _nodes(folder: Path, top: BenchTop, backbone: str, seconds: int) -> Iterator
         rig.start("perception", backbone=backbone)
         rig.start("learner", store=str(folder / "store.db"))
         rig.start("monitor", rules=str(folder / "rules.yaml"))
-        rig.start("panel", panel_port=0)
-        address = rig.until(lambda: re.search(r"open (\S+)", rig.log("panel")), "the panel")[1]
+        address = rig.start_panel()
         rig.plug_in_camera()
         stopping = Event()
 
@@ -143,35 +128,6 @@ def _page(browser: Browser, address: str) -> Iterator[Counter]:
         page.goto(address, timeout=1000 * DEFAULT_TIMEOUT_S)
         (stage := page.locator(".stage")).wait_for(timeout=1000 * DEFAULT_TIMEOUT_S)
         yield lambda: int(stage.get_attribute("data-frames") or 0)
-
-
-@contextmanager
-def _remote(address: str, camera: str) -> Iterator[Counter]:
-    pictures = 0
-
-    def watch() -> None:
-        nonlocal pictures
-        with suppress(ConnectionClosed):
-            for message in socket:
-                pictures += isinstance(message, bytes)
-                if isinstance(message, bytes) or "drawing" not in json.loads(message):
-                    socket.send(camera)
-
-    with connect(_socket_address(address)) as socket:
-        Thread(target=watch).start()
-        yield lambda: pictures
-
-
-@contextmanager
-def _stalled(address: str, camera: str) -> Iterator[None]:
-    with connect(_socket_address(address), max_queue=1, close_timeout=0.1) as socket:
-        for _ in range(STALLED_REQUESTS):
-            socket.send(camera)
-        yield
-
-
-def _socket_address(address: str) -> str:
-    return f"{address.replace('http', 'ws', 1)}api/live"
 
 
 SUITE = Suite(measure, (RATES,), datasets=eth80.FOLDERS)

@@ -4,7 +4,7 @@ import signal
 import sys
 import time
 from collections import defaultdict
-from contextlib import closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks.arrays import pick
 from benchmarks.datasets import eth80
 from benchmarks.datasets.bench_top import FPS, BenchTop, object_at
+from benchmarks.panel_clients import call, remote_browser
 from benchmarks.resources import memory_mib
 from benchmarks.suite import Run, Suite
 from benchmarks.tables import Column, Measurements, Row, Table
@@ -52,7 +53,7 @@ MEMORY = Table(
 
 
 class Soak:
-    """The three nodes, the bench top that they watch, and a record of what happened."""
+    """The nodes, the bench top that they watch, and a record of what happened."""
 
     def __init__(self, run: Run, rig: Rig) -> None:
         self._rig, self._random = rig, np.random.default_rng(0)
@@ -89,6 +90,17 @@ class Soak:
         self._rig.until(lambda: learned(ANCHOR, "anchor"), "the anchor")
         self._rig.until(lambda: learned(DECOY, "background"), "the decoy")
         self._start("monitor")
+
+    def open_panel(self) -> AbstractContextManager[object]:
+        """Start the panel, and return a browser that watches the camera through it."""
+        address = self._rig.start_panel()
+        self._lives["panel"].append([])
+
+        def cameras() -> list[str]:
+            self._rig.show(self.top.frame())
+            return list(call(address, "status")["cameras"])
+
+        return remote_browser(address, self._rig.until(cameras, "the panel's first scene")[0])
 
     def tick(self, second: int) -> None:
         """Change the objects and ask for a lesson if that is due, and record the memory."""
@@ -156,9 +168,10 @@ class Soak:
 def measure(run: Run) -> Measurements:
     """Run the nodes in real time. Each kill comes just after a lesson was asked for."""
     kills, period_s = run.size((30, 60), (2, LESSON_EVERY_S))
-    with closing(Rig(run.new_folder())) as rig:
-        soak = Soak(run, rig)
+    with ExitStack() as stack:
+        soak = Soak(run, rig := stack.enter_context(closing(Rig(run.new_folder()))))
         soak.begin()
+        stack.enter_context(soak.open_panel())
         began = time.monotonic()
         for frame in range(kills * period_s * FPS):
             rig.spin(began + frame / FPS - time.monotonic())
@@ -168,7 +181,7 @@ def measure(run: Run) -> Measurements:
                 if second % period_s == period_s - 1:
                     soak.kill(_victim(second // period_s, kills))
         rig.spin(3)
-        memory = [soak.memory(name) for name in ("perception", "learner", "monitor")]
+        memory = [soak.memory(name) for name in ("perception", "learner", "monitor", "panel")]
         return {FAULTS: [soak.faults()], MEMORY: memory}
 
 

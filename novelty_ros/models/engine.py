@@ -103,8 +103,9 @@ class InferenceEngine:
         if not self.networks:
             return None
         settled = [tracked.detection for tracked in request.tracked if tracked.is_settled]
+        unsettled = [tracked.detection for tracked in request.tracked if not tracked.is_settled]
         frame = Window(self.networks, request.frame.image, changed=_to_examine(request))
-        return Search(frame, request.model, settled)
+        return Search(frame, request.model, settled, unsettled)
 
     def _plan_all(
         self,

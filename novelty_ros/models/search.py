@@ -27,11 +27,17 @@ class Search:
     """One search of one frame. `frame` is the window that covers all of it.
 
     `settled` are the objects that have not changed since an earlier search, with their masks.
+    `unsettled` are the other objects that it found, where the tracker now has them.
     """
 
     def __init__(
-        self, frame: Window, model: Model | None, settled: Sequence[Detection] = ()
+        self,
+        frame: Window,
+        model: Model | None,
+        settled: Sequence[Detection] = (),
+        unsettled: Sequence[Detection] = (),
     ) -> None:
+        self._unsettled = [m for d in unsettled if (m := d.current_mask) and not d.in_background]
         self._frame, self._unchanged, self._tuning = frame, settled, frame.networks.tuning
         self._bank = model.patches if model else PatchBank()
         self._smallest_side = self._bank.smallest_size * math.sqrt(frame.frame.area)
@@ -55,6 +61,7 @@ class Search:
         frame, heat, tuning = self._frame, self._heat, self._tuning.selection
         settled, named = with_classes(self._unchanged, named, tuning)
         named = [detection for detection in named if frame.has_changed_in(detection.box)]
+        self._find_again(heat)
         self._find_small(frame, heat)
         frame.expect(detection.box for detection in named)
         outlined = [self._outline(detection, heat) for detection in named]
@@ -81,6 +88,13 @@ class Search:
     def cutout(self, mask: Mask) -> Cutout:
         """Return the cutout of any mask of the frame. Its `mask` field is left empty."""
         return self._proposals.cutout(mask, self._frame)
+
+    def _find_again(self, heat: HeatMap) -> None:
+        """Prompt with the box of each earlier object whose place still resembles a label."""
+        frame = self._frame
+        masks = (mask for mask in self._unsettled if self._is_resolved(mask.box))
+        hot = (mask.box for mask in masks if mean_within(heat.heat, frame.coverage(mask)) > 0)
+        self._prompt_all(frame, heat, hot if self.focus else ())
 
     def _find_small(self, window: Window, heat: HeatMap) -> None:
         """Search the parts of a window, if a label is too small for it. The closest come first."""
@@ -159,9 +173,13 @@ class Search:
             and one.mask.box.ios(other.mask.box) > tuning.min_pair_ios
         ]
         boxes += [p.mask.box for p in doubtful if p.quality < tuning.selection.decisive_quality]
-        resolved = tuning.zoom.min_object_patches * patch_side(self._frame.box, tuning)
-        large = (box for box in boxes[: tuning.max_refining_prompts] if box.area > resolved**2)
+        large = filter(self._is_resolved, boxes[: tuning.max_refining_prompts])
         self._prompt_all(self._frame, heat, large)
+
+    def _is_resolved(self, box: Box) -> bool:
+        """Return whether a box is large enough to be outlined without a closer look."""
+        side = self._tuning.zoom.min_object_patches * patch_side(self._frame.box, self._tuning)
+        return box.area > side**2
 
     def _outline(self, named: Detection, heat: HeatMap) -> Detection:
         """Prompt with a detector's box, and return that detection with its mask."""

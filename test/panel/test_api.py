@@ -7,10 +7,12 @@ import stat
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
 from pathlib import Path
-from urllib.parse import urlsplit
+from random import Random
+from urllib.parse import urlencode, urlsplit
 
 import pytest
 from kit_camera import PASSWORD, number_of, part, pixels_of, tray
+from mangling import CASES, mangled_json, mangled_text
 from samples import SMALL_BACKBONE, encoded, save
 from table import PLACES, table
 from waiting import until
@@ -24,6 +26,7 @@ from novelty_ros.panel.local.station import LocalStation
 from novelty_ros.panel.panel import Panel
 from novelty_ros.panel.server import listen, serving
 from novelty_ros.replay.config import ReplayConfig
+from novelty_ros.store.lessons import Store
 
 pytestmark = pytest.mark.usefixtures("shared_engine")
 
@@ -98,6 +101,52 @@ def test_the_scene_is_a_line_of_a_replay(serve, replay, tmp_path):
     assert line["objects"][0].keys() == replayed["objects"][0].keys()
     assert line["verdicts"] == replayed["verdicts"]
     assert "there is frames" in client.call("scene?camera=rear", status=404)["detail"]
+
+
+def test_no_malformed_request_fails_the_server_or_harms_the_store(serve, tmp_path):
+    client, picture, random = serve(), encoded(part("red")), Random(0)
+    client.until("scene")
+    client.call("teach/picture?label=disc", picture)
+    rule = {"name": "few", "count": {"label": "disc", "max": 1}, "zone": [0, 0, 50, 50]}
+    queries = {
+        "scene": {"camera": "frames"},
+        "frame": {"camera": "frames"},
+        "labels/examples": {"label": "disc", "limit": 5, "offset": 0},
+        "history": {"rule": "few", "text": "a", "since": 0, "until": 9, "before": 5, "limit": 5},
+        "history.csv": {"camera": "frames", "since": 0},
+        "teach/picture": {"label": "junk", "point": [5, 5], "negative": False, "camera": "frames"},
+    }
+    bodies = {
+        "teach/group": {"label": "junk", "group": 1, "force": False},
+        "undo": {"lesson": 999},
+        "unknowns/dismiss": {"group": 1, "dismissed": True},
+        "labels/rename": {"label": "junk", "new_label": "rubbish"},
+        "labels/forget": {"label": "junk"},
+        "labels/set-aside": {"lesson": 1, "picture": 999, "aside": True},
+        "rules/check": {"text": "rules: []"},
+        "rules/save": {"text": "rules: []", "version": "0"},
+        "rules/add": rule,
+        "rules/kit": {"camera": "frames", "zone": [0, 0, 50, 50]},
+        "rules/zone": {"name": "few", "zone": [0, 0, 50, 50]},
+        "rules/reset": {"name": "few"},
+        "rules/remove": {"name": "few"},
+        "playback/step": {"seconds": 1},
+    }
+    failures = []
+    for _ in range(CASES):
+        path, body = random.choice([*queries, *bodies]), None
+        if path in bodies:
+            body = mangled_json(bodies[path], random)
+        else:
+            body = mangled_text(picture, random) if path == "teach/picture" else None
+            query = urlencode(mangled_json(queries[path], random), True, errors="surrogatepass")
+            path = f"{path}?{query}"
+        if client.send(f"/api/{path}", body).status == 500:
+            failures.append(f"{path:.150} {body!a:.150}")
+    assert failures == []
+    client.until_seen("disc")
+    with closing(Store(tmp_path / "store.db", read_only=True)) as store:
+        assert "disc" in store.labels()
 
 
 def test_networks_that_cannot_load_are_explained_and_there_is_no_scene(serve):

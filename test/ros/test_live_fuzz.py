@@ -1,6 +1,5 @@
 """Malformed messages, rule files and service calls, sent to the real nodes."""
 
-import os
 import resource
 from array import array
 from contextlib import closing, suppress
@@ -11,7 +10,7 @@ import cv2
 import numpy as np
 import pytest
 from live import detections_of, film_until, set_parameter
-from mangling import mangled, mangled_text
+from mangling import CASES, mangled, mangled_text
 from samples import SMALL_BACKBONE, encoded
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from test_live_objects import transform
@@ -26,7 +25,6 @@ from novelty_ros.rules.rule import load_rules
 from novelty_ros.store.lessons import Store
 from novelty_ros.types.box import Box
 
-CASES = int(os.environ.get("NOVELTY_FUZZ_CASES", 400))
 MEMORY_CAP = 3 * 2**30
 RULES = (Path(__file__).parents[2] / "config/rules.yaml").read_bytes()
 

@@ -2,10 +2,12 @@
 
 import copy
 import math
+import os
 from array import array
 
 import numpy as np
 
+CASES = int(os.environ.get("NOVELTY_FUZZ_CASES", 400))
 TEXTS = ["", " ", "杯" * 101, "x" * 50_000, "\x1b[2J\n", "'; DROP TABLE lessons; --", "../../x"]
 TEXTS += ["unknown", "background", "a=b", "known", "rgb8", "nv21", "nv24", "32FC1", "bayer_rggb16"]
 TEXTS += ["16UC1; compressedDepth", "32FC1; compressedDepth", "equidistant", "optical", "odom"]
@@ -39,6 +41,24 @@ def mangled_text(text, random):
         start = random.randrange(len(text))
         text = text[:start] + random.choice(WORDS) + text[start + random.choice([0, 1, 5, 40]) :]
     return text
+
+
+def mangled_json(values, random):
+    """A dictionary with one value missing, or of any other kind."""
+    values, name = dict(values), random.choice(list(values))
+    kinds = (
+        TEXTS,
+        FLOATS,
+        [None, True, 0, -1, 2, 2**63, "\0", "\ud800"],
+        [[], [1], [[1, 2]] * 3, {}],
+    )
+    if isinstance(values[name], dict) and random.random() < 0.7:
+        values[name] = mangled_json(values[name], random)
+    elif random.random() < 0.1:
+        del values[name]
+    else:
+        values[name] = random.choice(random.choice(kinds))
+    return values
 
 
 def _spoil(message, random):
