@@ -1,11 +1,13 @@
 """The page in Chromium, against `novelty serve` and against the nodes."""
 
 import csv
+import json
 import os
 import re
 import shutil
 import signal
 from contextlib import closing
+from pathlib import Path
 from threading import Thread
 from urllib.parse import urlsplit
 
@@ -13,10 +15,14 @@ import numpy as np
 import pytest
 from kit_camera import PASSWORD, ZONES, KitCamera, number_of, part, pixels_of, tray
 from playwright.sync_api import expect
-from samples import SMALL_BACKBONE, save
+from samples import SMALL_BACKBONE, save, scene
 from waiting import TIMEOUT_S, until
 
 from demo.browser import Served, chromium
+from novelty_ros.panel.api import PAGE
+from novelty_ros.panel.drawing import drawing_json
+from novelty_ros.types.box import Box
+from novelty_ros.types.inspection import Inspection
 from novelty_ros.types.time import SECOND, read_stamp
 
 MARKUP = "=<img src=x onerror=alert(1)>"
@@ -183,6 +189,29 @@ def test_the_page_with_no_ros(page, tmp_path):
     assert "violated: the kit is complete (camera): missing" in served.log()
     assert "Traceback" not in served.log()
     assert not any(PASSWORD.encode() in file.read_bytes() for file in tmp_path.glob("store*"))
+
+
+def test_a_damaged_object_is_drawn_with_its_flaw(page):
+    cracked = Inspection(0.95, (Box(12, 14, 5, 6),))
+    drawing = drawing_json(scene({"name": "mug", "inspection": cracked}))
+    page.route("**/*", lambda route: route.fulfill(path=PAGE / Path(route.request.url).name))
+    page.goto("http://127.0.0.1/stage.js")
+    page.evaluate(
+        """async (drawing) => {
+            const stage = new (await import("/stage.js")).Stage(() => {});
+            document.body.append(stage.element, stage.objects);
+            stage.show({ drawing, bitmap: await createImageBitmap(new ImageData(32, 24)) }, []);
+        }""",
+        json.loads(json.dumps(drawing)),
+    )
+    expect_objects(page, "mug, damaged")
+    flaw = page.locator(".flaw")
+    assert [float(flaw.get_attribute(key)) for key in ("x", "y", "width", "height")] == [
+        12,
+        14,
+        5,
+        6,
+    ]
 
 
 def correcting_by_keyboard(page):

@@ -88,7 +88,7 @@ export class Stage {
             ? svg("path", { d: found.outline, class: classOf(found) })
             : outline(found.box, classOf(found)),
         ),
-        ...objects.flatMap(({ flaws = [] }) => flaws.map((box) => rectangle(box, "flaw"))),
+        ...objects.flatMap(({ flaws = [] }) => flaws.map((box) => outline(box, "flaw"))),
       );
       fill(
         this.#tags,
