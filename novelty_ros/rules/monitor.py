@@ -70,8 +70,8 @@ class Monitor:
     def set_rules(self, rules: Sequence[Rule]) -> None:
         """Replace the rules. A rule that is unchanged keeps its state."""
         self.rules, by_name = rules, {rule.name: rule for rule in rules}
-        for camera in self._cameras.values():
-            camera.counts.set_rules(rules)
+        for camera_name, camera in self._cameras.items():
+            camera.counts.set_rules(self._rules_for(camera_name))
             camera.debouncers = {
                 name: debouncer
                 for name, debouncer in camera.debouncers.items()

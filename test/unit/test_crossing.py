@@ -223,6 +223,17 @@ def test_editing_the_rule_never_clears_its_count_silently(keys, name, result):
     assert door.reload(keys, name) == result
 
 
+def test_a_count_does_not_cover_the_time_in_which_its_rule_was_for_another_camera():
+    door = Door()
+    (rule,) = door.monitor.rules
+    door.walk(RIGHT)
+    door.monitor.set_rules([rule.model_copy(update={"camera": "rear"})])
+    door.walk(LEFT + RIGHT)
+    door.monitor.set_rules([rule])
+    door.show((1, 140))
+    assert "in the 0 s since the count began: 0," in door.verdict.why
+
+
 def test_a_when_can_count_too():
     door = Door()
     door.monitor = monitor_of(f"{{count: {{max: 9}}, when: {{crossing: {{{LINE}, min: 1}}}}}}")
