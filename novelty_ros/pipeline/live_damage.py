@@ -32,6 +32,7 @@ class LiveDamage:
         self, scene: Scene, image: Pixels, model: Model | None, publish: Callable[[Scene], None]
     ) -> None:
         """Call `publish` with the scene and its results, now or when a rule's results are in."""
+        self._release()
         if not (demand := self.demand()):
             self._watch.skip(scene)
             publish(scene)

@@ -76,8 +76,7 @@ class Selector(DocumentModel):
 
     def pick(self, context: SceneContext) -> Selection:
         """Return the matching objects, or raise CannotJudgeError. Equal selectors share this."""
-        selection = context.cached((self.label, self.detected, self.state), self._pick)
-        return selection if self.damaged is None else self._by_damage(selection, context)
+        return self._by_damage(self._pick_ignoring_damage(context), context)
 
     @property
     def needs_recognition(self) -> bool:
@@ -114,11 +113,15 @@ class Selector(DocumentModel):
         objects = context.objects if self.needs_recognition else context.with_background
         return [b for b in objects if label_key(b.found.detected or "") in wanted]
 
+    def _pick_ignoring_damage(self, context: SceneContext) -> Selection:
+        return context.cached((self.label, self.detected, self.state), self._pick)
+
     def _by_damage(self, selection: Selection, context: SceneContext) -> Selection:
+        if self.damaged is None:
+            return selection
         context.require_taught(())
         chances = {
-            belief: chance
-            * damage_probability(damage, context.tuning.belief, damaged=bool(self.damaged))
+            belief: chance * damage_probability(damage, context.tuning.belief, damaged=self.damaged)
             for belief, chance in selection.chances.items()
             if (damage := belief.found.damage) is not None
         }

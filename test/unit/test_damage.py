@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from plates import SCRATCH, plate
 from pydantic import ValidationError
-from samples import SPACE, monitor_of, ns, scene
+from samples import SPACE, monitor_of, ns, scene, seen_as
 from scene_lessons import outlined
 
 from novelty_ros.config.tuning.damage import GoodExampleTuning, LeakTuning, VisibilityTuning
@@ -25,7 +25,7 @@ from novelty_ros.store.lessons import Store
 from novelty_ros.types.box import Box
 from novelty_ros.types.inspection import MOVING, NOT_ASKED, WAITING, GoodExample, Inspection
 from novelty_ros.types.mask import Mask
-from novelty_ros.types.scene import Regions
+from novelty_ros.types.scene import Candidate, Regions
 from novelty_ros.viz.overlay import caption, draw_overlay
 from novelty_ros.viz.palette import VERMILION
 
@@ -196,6 +196,17 @@ def test_a_triggered_cameras_scene_waits_for_a_rules_result_or_the_next_frame():
     assert camera.published == [GOOD, CRACKED, WAITING]
 
 
+@pytest.mark.parametrize("demand", [Demand.RULE, Demand.NOBODY])
+def test_a_scene_that_waits_is_published_before_the_scene_of_a_later_frame(demand):
+    camera, stamps = Camera(), []
+    for at in (0, 0.1):  # Both frames arrived before the first search ended.
+        seen = scene(thing("mug"), stamp=at)
+        camera.damage.add_scene(seen, plate(0), camera.model, lambda s: stamps.append(s.stamp))
+        camera.damage.demand = lambda: demand
+    camera.damage.start_frame(is_photo=False)
+    assert stamps == [0, ns(0.1)]
+
+
 def test_a_failed_inspection_leaves_the_damage_unknown():
     camera = Camera()
     camera.result = RuntimeError("out of memory")
@@ -226,6 +237,23 @@ def test_a_rule_selects_by_damage(keys, inspections, state, why):
     seen = scene(*(thing("mug", inspection=one) for one in inspections), regions=Regions.OBJECTS)
     (verdict,) = monitor_of(f"count: {{{keys}}}").check_stateless(seen)
     assert (verdict.state, why in verdict.why) == (state, True), verdict.why
+
+
+def test_attribute_rules_that_differ_only_in_damage_select_their_own_objects():
+    monitor = monitor_of(
+        "{name: a, attribute: {label: mug, damaged: true, has: {colour: red}}}",
+        "{name: b, attribute: {label: mug, damaged: false, has: {colour: red}}}",
+        "{name: c, attribute: {label: mug, has: {colour: red}}}",
+    )
+
+    def states(name, inspection):
+        blue = thing(name, inspection=inspection, has={"colour": seen_as(blue=1)})
+        seen = scene(blue, attributes=("colour=blue", "colour=red"))
+        return [verdict.state for verdict in monitor.check_stateless(seen)]
+
+    assert states("mug", GOOD) == ["ok", "violated", "violated"]
+    mug_but_for_colour = replace(seen_as(0.95, mug=1), but_for_colour=Candidate("mug", 1))
+    assert states(mug_but_for_colour, NOT_ASKED) == ["no_data", "no_data", "violated"]
 
 
 def test_a_rule_knows_whether_any_part_of_it_needs_the_damage():

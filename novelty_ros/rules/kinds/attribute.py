@@ -44,17 +44,13 @@ class Attribute(Kind, Selector):
         """Judge whether every selected object has all the values in `has`."""
         if why := describe_untaught(self._labels, context.scene.attributes):
             raise CannotJudgeError(why)
-        selection = context.cached(
-            (Attribute, self.label, self.detected, self.state), self._pick_ignoring_colour
-        )
-        values, expected = (
-            context.whole_scene.cached(Attribute, _attribute_values),
-            self._expected_keys,
-        )
+        selector = Attribute, self.label, self.detected, self.state
+        selection = self._by_damage(context.cached(selector, self._pick_ignoring_colour), context)
+        values = context.whole_scene.cached(Attribute, _attribute_values)
         p_holds = 1.0
         for belief, probability in selection.chances.items():
             p_has_all = 1.0
-            for name, key in () if belief.pending else expected:
+            for name, key in () if belief.pending else self._expected_keys:
                 p_has_all *= values[belief][name].probabilities.get(key, 0)
             p_holds *= 1 - probability * (1 - p_has_all)
         mismatches = {
@@ -77,7 +73,7 @@ class Attribute(Kind, Selector):
 
         If only red stop signs were taught, a blue one is unknown, but the rule must catch it.
         """
-        selection = self.pick(context)
+        selection = self._pick_ignoring_damage(context)
         if not self.label:
             return selection
         recoloured = {
