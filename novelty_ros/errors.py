@@ -1,5 +1,8 @@
 """The errors whose messages are written for users."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class NoveltyError(Exception):
     """Bad input. The message names the cause, and is shown without a traceback."""
@@ -23,6 +26,17 @@ class DamagedStoreError(NoveltyError):
 
 class CannotLocateError(NoveltyError):
     """An object has no position or speed in metres. The message is published in its place."""
+
+
+@contextmanager
+def as_broken_frame() -> Iterator[None]:
+    """Turn any error, such as one from a GPU driver, into a BrokenFrameError."""
+    try:
+        yield
+    except BrokenFrameError:
+        raise
+    except Exception as error:
+        raise BrokenFrameError(repr(error)[:200]) from error
 
 
 def printable(text: str) -> str:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 from novelty_ros.detection.zones import load_zones
-from novelty_ros.errors import NoveltyError
+from novelty_ros.errors import NoveltyError, as_broken_frame
 from novelty_ros.geometry.viewpoint import Viewpoint
 from novelty_ros.io.depth_arrays import read_viewpoint
 from novelty_ros.io.inputs import open_recording
@@ -25,7 +25,7 @@ from novelty_ros.learning.model import Model
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.learning.target import Target, checked_place
 from novelty_ros.models.engine import InferenceEngine
-from novelty_ros.pipeline.camera import CameraPipeline, as_broken_frame
+from novelty_ros.pipeline.camera import CameraPipeline
 from novelty_ros.pipeline.deriving import derive_missing
 from novelty_ros.pipeline.inline import InlineRunner
 from novelty_ros.pipeline.inspecting import DamageInspector, finish

@@ -19,26 +19,12 @@ COEFFICIENTS = {
     "equidistant": (4,),
 }
 """The numbers of coefficients that each distortion model may have."""
-TRANSPORTS = ("compressedDepth", "compressed", "ffmpeg", "foxglove")
-"""The names that image_transport adds to an image topic, from the most exact to the least."""
 ASPECT_TOLERANCE = 0.02
 """The fraction by which an image's aspect ratio may differ from its calibration's or depth's."""
 MAX_ITERATIONS = 20
 """The limit on the iterations that invert the distortion."""
 MAX_REPROJECTION_ERROR = 0.01
 """The error in pixels below which that inversion has converged."""
-
-
-def base_topic(image_topic: str) -> str:
-    """Return an image topic without the name of its transport, such as /compressed."""
-    base, _, last = image_topic.rpartition("/")
-    return base if base and last in TRANSPORTS else image_topic
-
-
-def info_topic(image_topic: str) -> str:
-    """Return the CameraInfo topic, which by ROS's convention is beside the image topic."""
-    namespace, slash, _ = base_topic(image_topic).rpartition("/")
-    return f"{namespace}{slash}camera_info"
 
 
 @dataclass(frozen=True, eq=False)

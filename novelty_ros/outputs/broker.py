@@ -1,4 +1,4 @@
-"""A connection to an MQTT broker that keeps one retained topic safe. No call waits for it."""
+"""A non-blocking connection to an MQTT broker, for one retained topic with a will."""
 
 import os
 import ssl

@@ -156,7 +156,7 @@ class Panel:
         return [g for g in groups if g.id in waiting and g.pictures[0] not in dismissed]
 
     async def survey(self) -> None:
-        """Find out what no station announces: downloads, changes to the store, waiting groups."""
+        """Poll the downloads, the store's revision and the waiting groups."""
         self._overview["downloads"] = await asyncio.to_thread(running_downloads)
         try:
             self._overview["lessons"] = await self.library.use(browsing.revision)

@@ -86,7 +86,7 @@ class Recorder:
                 self.revision += 1
 
     def _picture(self, camera: str, stamp: int) -> "asyncio.Future[Snapshot] | None":
-        """Return the frame on its way. All rules that one frame breaks share it."""
+        """Start to fetch a frame, and return its future. Violations in one frame share it."""
         has_room = len(self._pictures) < self._tuning.max_waiting_pictures
         if (camera, stamp) not in self._pictures and has_room:
             self._pictures[camera, stamp] = asyncio.ensure_future(self._fetch(camera, stamp))

@@ -97,4 +97,4 @@ class StationListener(Protocol):
         """The learner has announced a group of unknowns."""
 
     def on_report(self, part: str, report: Report) -> None:
-        """A part has said how it is, which each does once a second."""
+        """A part has reported its health, which each does once a second."""

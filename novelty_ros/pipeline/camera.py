@@ -3,8 +3,6 @@
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from novelty_ros.config.tuning.pipeline import PipelineTuning
 from novelty_ros.detection.merge_tracked import TrackedBox
 from novelty_ros.detection.region_filter import RegionFilter
 from novelty_ros.detection.zones import Zone
-from novelty_ros.errors import BrokenFrameError, TooManyBoxesError
+from novelty_ros.errors import BrokenFrameError, TooManyBoxesError, as_broken_frame
 from novelty_ros.geometry.lengths import with_length
 from novelty_ros.io.frame import Frame, RecordedFrame
 from novelty_ros.learning.model import Model
@@ -21,21 +19,21 @@ from novelty_ros.models.request import InferenceRequest, InferenceResult
 from novelty_ros.pipeline.cuts import CutDetector, Transition
 from novelty_ros.pipeline.image_health import CoverDetector, FreezeDetector
 from novelty_ros.pipeline.locator import Locator
+from novelty_ros.pipeline.scene_builder import SceneBuilder, is_object
 from novelty_ros.pipeline.track_classifier import TrackClassifier
 from novelty_ros.pipeline.unnamed import unnamed_ids
 from novelty_ros.tracking.association import associate
 from novelty_ros.tracking.fixed_association import associate_fixed
 from novelty_ros.tracking.frame_time import FrameCounter, FrameTime
-from novelty_ros.tracking.scheduling.changes import ChangeMap, cells_under
+from novelty_ros.tracking.scheduling.changes import ChangeMap
 from novelty_ros.tracking.scheduling.scheduler import InferenceScheduler
 from novelty_ros.tracking.scheduling.thumbnail import coarse_image
 from novelty_ros.tracking.track import Track
 from novelty_ros.tracking.tracker import Tracker
-from novelty_ros.types.arrays import Flags, Pixels
+from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import EmbeddingSpace, Sighting, View
-from novelty_ros.types.labels import BACKGROUND
-from novelty_ros.types.scene import Blindness, Recognition, Regions, Scene, SceneObject, State
+from novelty_ros.types.scene import Blindness, Regions, Scene, State
 
 InferenceOutcome = Callable[[], InferenceResult]
 """Returns the result of a request, or raises the error that the engine raised."""
@@ -53,7 +51,7 @@ class CameraPipeline:
         scene = pipeline.scene()
 
     The tracker, the scheduler and the classifier each own their state, and only this class
-    passes information between them.
+    passes information between them. `SceneBuilder` reads all three.
 
     There is one error policy. Whatever goes wrong with a frame, `receive` or `complete` raises
     BrokenFrameError, and the pipeline is ready for the next frame.
@@ -94,10 +92,13 @@ class CameraPipeline:
         """The number of the latest frame that followed the one before in each way."""
         self._cover_detector = CoverDetector(tuning.image_health)
         self._freeze_detector = FreezeDetector(settings.frozen_after, tuning.image_health)
-        # Three reasons why a scene may prove nothing.
-        self._unusable: Blindness | None = None
-        self._doubtful: Blindness | None = None
+        self._blindness: Blindness | None = None
+        """Why the latest frame cannot be trusted, if it cannot."""
         self._too_many_found: Blindness | None = None
+        """Set if the latest search found more objects than a scene may have."""
+        self._scenes = SceneBuilder(
+            camera, settings, zones, self._tracker, self._scheduler, classifier
+        )
 
     @property
     def model(self) -> Model | None:
@@ -123,14 +124,14 @@ class CameraPipeline:
         covered = self._cover_detector.update(coarse)
         try:
             boxes = self._region_filter.boxes(frame)
-            self._unusable = None if covered and covered.may_be_empty else covered
+            unusable = None if covered and covered.may_be_empty else covered
         except TooManyBoxesError as error:
-            boxes, self._unusable = [], Blindness(str(error))
-        self._doubtful = self._freeze_detector.update(frame) or covered
-        time = self._time_of(frame, coarse)
-        self._frame = frame
-        usable = None if self._unusable else coarse
-        self._record = self._tracker.update(frame, usable, time, [] if self._unusable else boxes)
+            boxes, unusable = [], Blindness(str(error))
+        frozen = self._freeze_detector.update(frame)
+        self._frame, self._blindness = frame, unusable or frozen or covered
+        usable = None if unusable else coarse
+        time = self._time_of(frame, usable)
+        self._record = self._tracker.update(frame, usable, time, [] if unusable else boxes)
         self._scheduler.update(frame.image, usable, time, self._tracker.in_view)
         if self._scheduler.is_up_to_date():
             self.last_examined = time.number
@@ -142,7 +143,11 @@ class CameraPipeline:
 
     def request(self) -> InferenceRequest:
         """Return the work that the networks have to do on the latest frame."""
-        changed, settled = self._search_scope()
+        changed, settled = None, set[Track]()
+        if self._scheduler.has_detected():
+            changed, settled = self._changes.search_scope(
+                self._frame.image, self._tracker.in_view, self._scheduler.reusable_view
+            )
         tracked = [
             TrackedBox(
                 track.last.detection,
@@ -159,7 +164,7 @@ class CameraPipeline:
             tracked,
             self._scheduler.needs_detection(),
             self._record,
-            self._unusable or self._doubtful,
+            self._blindness,
             self.model,
             changed,
         )
@@ -187,7 +192,7 @@ class CameraPipeline:
         """
         if self._record.observations is None and not self._scheduler.has_detected():
             return None
-        return self._scene(self._frame, self._unusable or self._doubtful or self._too_many_found)
+        return self._scene(self._frame, self._blindness or self._too_many_found)
 
     def apply(self, request: InferenceRequest, result: InferenceResult) -> tuple[Scene, Sighting]:
         """Rewind the tracks to a request's frame, add its result, and play them forward again."""
@@ -230,7 +235,7 @@ class CameraPipeline:
             self.camera,
             self.run,
             self._space,
-            {track.id: view for track, view in views.items() if _is_object(track)},
+            {track.id: view for track, view in views.items() if is_object(track)},
             record.time.number,
             unnamed_ids(scene, Box.around(frame.image), self._tuning.min_unnamed_side),
         )
@@ -238,10 +243,10 @@ class CameraPipeline:
         self._scheduler.catch_up(self._frame.image, self._tracker.in_view)
         return scene, sighting
 
-    def _time_of(self, frame: Frame, coarse: Pixels) -> FrameTime:
+    def _time_of(self, frame: Frame, coarse: Pixels | None) -> FrameTime:
         """Number the next frame. A cut starts a new segment, so that no track continues."""
         transition = Transition.CONTINUOUS
-        if not self._unusable:
+        if coarse is not None:
             transition = self._cut_detector.update(coarse, is_photo=frame.is_photo)
         time = self._counter.next(
             frame.stamp, frame.image.shape, is_cut=transition is Transition.CUT
@@ -252,25 +257,6 @@ class CameraPipeline:
         elif transition is Transition.ABRUPT and frame.is_photo:
             self._scheduler.search_again()
         return time
-
-    def _search_scope(self) -> tuple[Flags | None, set[Track]]:
-        """Return the cells that a search has to cover, or None for all, and the settled tracks."""
-        scheduler = self._scheduler
-        changed = self._changes.changed(self._frame.image) if scheduler.has_detected() else None
-        if changed is None:
-            return None, set()
-        scope, settled = changed.copy(), set()
-        for track in self._tracker.in_view:
-            found = track.last.detection
-            cells = cells_under(found, self._record.image_box, changed)
-            tolerated = self._tuning.scheduler.changes.max_background_share * found.in_background
-            # An object that the last search missed has no score.
-            is_valid = found.score and scheduler.reusable_view(track)
-            if is_valid and changed[cells].sum() <= tolerated * cells.sum():
-                settled.add(track)
-            else:
-                scope |= cells  # An object is searched for as a whole.
-        return scope, settled
 
     def _update_galleries(self, views: Mapping[Track, View], stamp: int) -> set[Track]:
         """Add the new embeddings to their tracks. Return the tracks that need a second look."""
@@ -294,68 +280,9 @@ class CameraPipeline:
         return track.recently_detected and not self._scheduler.changed_suddenly(track)
 
     def _scene(self, frame: Frame, blind: Blindness | None) -> Scene:
-        model = self.model
-        objects: list[SceneObject] = []
-        background: list[SceneObject] = []
-        newcomers = self._tracker.newcomers()
-        for track in self._tracker.in_view:
-            if (
-                track.confirmed
-                and (found := self._object(track, frame, newcomers)).recognition.label != BACKGROUND
-            ):
-                (objects if _is_object(track) else background).append(found)
-        # A label counts as taught once the classifier that names these objects has it.
-        naming = model and (model.cutouts if self._settings.regions is Regions.OBJECTS else model)
-        recognitions = [found.recognition for found in objects]
-        if naming:
-            galleries = {track.id: track.gallery for track in self._tracker.in_view}
-            recognitions = self._classifier.recognise_together(
-                recognitions, [galleries[found.id] for found in objects], naming
-            )
-        return Scene(
-            frame.stamp,
-            self.camera,
-            self._settings.regions,
-            tuple(replace(o, recognition=r) for o, r in zip(objects, recognitions, strict=True)),
-            taught=naming.labels if naming else (),
-            zones=tuple((zone.name, zone.shape) for zone in self._region_filter.zones),
-            fixed_frame=self._settings.fixed_frame,
-            attributes=naming.attribute_labels if naming else (),
-            examination=self.last_examined,
-            has_background=bool(model and model.has_background),
-            blind=blind.why if blind else None,
-            may_be_empty=bool(blind and blind.may_be_empty),
-            background_objects=tuple(found for found in background if found.detected),
-            picture=Box.around(frame.image),
-            classes=self.classes,
-            last_abrupt_change=self._last_transition[Transition.ABRUPT],
-            last_cut=self._last_transition[Transition.CUT],
+        return self._scenes.build(
+            frame, blind, self.last_examined, self.classes, self._last_transition
         )
-
-    def _object(self, track: Track, frame: Frame, newcomers: set[int]) -> SceneObject:
-        detection = track.last.detection
-        # An object that was swapped in must not carry the old label until the next inference.
-        swapped = self._scheduler.changed_suddenly(track) and track.has_changed_colour(frame.image)
-        moves = self._settings.regions.has_object_boxes
-        velocity, speed_error = track.pixel_velocity() if moves else (None, 0.0)
-        return SceneObject(
-            track.id,
-            detection.box,
-            Recognition(State.PENDING) if swapped else self._classifier.recognise(track.gallery),
-            detection.detected,
-            velocity,
-            examined=None if swapped else track.gallery.stamp,
-            zone=detection.zone,
-            location=track.location(),
-            pixel_speed_error=speed_error,
-            jump=track.jump() if moves else None,
-            mask=detection.current_mask,
-            is_new=track.id in newcomers,
-        )
-
-
-def _is_object(track: Track) -> bool:
-    return track.confirmed and not track.last.detection.in_background
 
 
 def _measured(view: View, track: Track, image: Pixels) -> View:
@@ -368,14 +295,3 @@ def _measured(view: View, track: Track, image: Pixels) -> View:
 def _guidance(model: Model | None) -> int | None:
     """Return a value that changes whenever a new model would guide the search differently."""
     return model.search_checksum if model else None
-
-
-@contextmanager
-def as_broken_frame() -> Iterator[None]:
-    """Turn any error, such as one from a GPU driver, into a BrokenFrameError."""
-    try:
-        yield
-    except BrokenFrameError:
-        raise
-    except Exception as error:
-        raise BrokenFrameError(repr(error)[:200]) from error

@@ -38,7 +38,7 @@ class PendingInspection(NamedTuple):
     """Returns False once the object has moved, changed or gone."""
 
 
-class RestingPlace:
+class MaskChangeDetector:
     """Tells whether the pixels in a mask are still those of an earlier frame.
 
     A cell of the thumbnail has changed if it is outside the earlier range of the cells around it.
@@ -75,10 +75,10 @@ class RestingPlace:
 
 
 @dataclass(eq=False)
-class _Stay:
-    """The time for which one object has looked the same. Its times are stamps."""
+class _StillPeriod:
+    """A period in which one object has looked the same. Its times are stamps."""
 
-    place: RestingPlace
+    changes: MaskChangeDetector
     examples: tuple[GoodExample, ...]
     start: int
     due: float = math.inf
@@ -88,28 +88,28 @@ class _Stay:
 
 
 class DamageWatch:
-    """Follows one camera's objects while their damage is needed. It runs no network itself.
+    """Schedules the inspections of one camera's objects. It runs no network itself.
 
     An object is inspected once it is at rest, and its result holds until its pixels change.
     """
 
     def __init__(self, tuning: WatchTuning = WatchTuning()) -> None:
         self._tuning = tuning
-        self._stays: dict[int, _Stay] = {}
+        self._periods: dict[int, _StillPeriod] = {}
         self._latest: tuple[Scene, Pixels, Model | None] | None = None
         self._stamp: int | None = None
-        self._is_snapshot = True
-        """Whether the latest frame stands by itself, so that its objects count as at rest."""
+        self._is_single_picture = True
+        """True for a photo or a slow camera's frame, whose objects count as at rest."""
 
     def skip(self, scene: Scene) -> None:
         """Take in a scene whose damage nobody needs, and drop all results."""
-        self._stays, self._latest, self._stamp = {}, None, scene.stamp
+        self._periods, self._latest, self._stamp = {}, None, scene.stamp
 
     def update(self, scene: Scene, image: Pixels, model: Model | None, *, is_photo: bool) -> None:
         """Take in the next frame's scene."""
         interval = math.inf if self._stamp is None else scene.stamp - self._stamp
-        self._is_snapshot = is_photo or not 0 < interval < self._tuning.snapshot_interval_ns
-        self._stays = {
+        self._is_single_picture = is_photo or not 0 < interval < self._tuning.snapshot_interval_ns
+        self._periods = {
             found.id: self._follow(found, found.mask, examples, image, scene.stamp)
             for found in scene.objects
             if found.mask and (examples := good_examples_for(found, model))
@@ -118,26 +118,28 @@ class DamageWatch:
 
     @property
     def delays_scene(self) -> bool:
-        """Whether the latest scene lacks a result that no frame will soon follow to carry."""
-        return self._is_snapshot and any(
-            stay.is_running or self._is_due(stay) for stay in self._stays.values()
+        """Whether the latest scene must wait for a result, because no other frame follows soon."""
+        return self._is_single_picture and any(
+            period.is_running or self._is_due(period) for period in self._periods.values()
         )
 
     def take_inspection(self, inspector: DamageInspector) -> PendingInspection | None:
         """Return the inspection that has been due for longest, or None if none is due."""
-        if not (due := {key: stay for key, stay in self._stays.items() if self._is_due(stay)}):
+        if not (
+            due := {key: period for key, period in self._periods.items() if self._is_due(period)}
+        ):
             return None
         assert self._latest
         scene, image, model = self._latest
         found = min((one for one in scene.objects if one.id in due), key=lambda o: due[o.id].due)
-        stay = due[found.id]
-        stay.is_running, stay.due = True, scene.stamp + self._tuning.refresh_ns
+        period = due[found.id]
+        period.is_running, period.due = True, scene.stamp + self._tuning.refresh_ns
 
         def complete(inspection: Inspection) -> None:
-            stay.inspection, stay.is_running = inspection, False
+            period.inspection, period.is_running = inspection, False
 
         steps = _with_error_as_reason(inspector.inspect(found, scene, image, model))
-        return PendingInspection(steps, complete, lambda: self._stays.get(found.id) is stay)
+        return PendingInspection(steps, complete, lambda: self._periods.get(found.id) is period)
 
     def scene(self) -> Scene:
         """Return the scene of the latest `update`, with the results that there are by now."""
@@ -145,7 +147,7 @@ class DamageWatch:
         scene, _, model = self._latest
 
         def inspected(found: SceneObject) -> SceneObject:
-            result = nothing_to_compare(found, model) or self._stays[found.id].inspection
+            result = nothing_to_compare(found, model) or self._periods[found.id].inspection
             return replace(found, inspection=result)
 
         return replace(scene, objects=tuple(map(inspected, scene.objects)))
@@ -157,25 +159,27 @@ class DamageWatch:
         examples: tuple[GoodExample, ...],
         image: Pixels,
         now: int,
-    ) -> _Stay:
-        stay = self._stays.get(found.id)
-        if not (stay and stay.examples == examples and stay.place.is_unchanged(mask, image)):
-            stay = _Stay(RestingPlace(mask, image, self._tuning), examples, now)
+    ) -> _StillPeriod:
+        period = self._periods.get(found.id)
+        if not (
+            period and period.examples == examples and period.changes.is_unchanged(mask, image)
+        ):
+            period = _StillPeriod(MaskChangeDetector(mask, image, self._tuning), examples, now)
         # Until the networks have seen the object at rest, its mask is that of an earlier pose.
-        is_examined = found.examined is not None and found.examined >= stay.start
-        has_settled = is_examined and now - stay.start >= self._tuning.rest_ns
-        if stay.inspection is MOVING and (has_settled or self._is_snapshot):
-            stay.inspection, stay.due = WAITING, now
-        elif self._is_snapshot:
-            stay.due = now
-        return stay
+        is_examined = found.examined is not None and found.examined >= period.start
+        has_settled = is_examined and now - period.start >= self._tuning.rest_ns
+        if period.inspection is MOVING and (has_settled or self._is_single_picture):
+            period.inspection, period.due = WAITING, now
+        elif self._is_single_picture:
+            period.due = now
+        return period
 
-    def _is_due(self, stay: _Stay) -> bool:
-        return not stay.is_running and self._stamp is not None and self._stamp >= stay.due
+    def _is_due(self, period: _StillPeriod) -> bool:
+        return not period.is_running and self._stamp is not None and self._stamp >= period.due
 
 
 def _with_error_as_reason(steps: Steps[Inspection]) -> Steps[Inspection]:
-    """A failed inspection leaves the damage unknown. The object's label does not depend on it."""
+    """Run the steps. If they fail, the damage is unknown and the error is the reason."""
     try:
         return (yield from steps)
     except Exception as error:

@@ -35,7 +35,7 @@ class LiveScene(NamedTuple):
     arrival: float
     """When its frame arrived, on the runner's clock."""
     age: float
-    """Seconds since the frame arrived that its recognitions rest on."""
+    """The seconds since the latest examined frame arrived."""
     viewpoint: Viewpoint = Viewpoint()
 
 

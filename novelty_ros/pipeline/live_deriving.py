@@ -1,4 +1,4 @@
-"""Has perception derive the cutouts that the live learner's stored pictures lack."""
+"""Asks perception for the cutouts that the live learner's stored pictures lack."""
 
 from collections import deque
 from collections.abc import Callable

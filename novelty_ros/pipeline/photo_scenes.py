@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
+from novelty_ros.errors import as_broken_frame
 from novelty_ros.learning.learner import Learner
-from novelty_ros.pipeline.camera import as_broken_frame
 from novelty_ros.pipeline.deriving import ready_for_search
 from novelty_ros.pipeline.inspecting import DamageInspector, finish
 from novelty_ros.pipeline.loading import load_engine

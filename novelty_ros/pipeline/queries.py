@@ -29,7 +29,7 @@ class NoAnswerError(NoveltyError):
 
 @dataclass(frozen=True)
 class PlaceQuery:
-    """Which object is at a point or in a box of a frame?"""
+    """A request for the object at a point or in a box of a frame."""
 
     place: Point | Box
     stamp: int | None = None
@@ -40,7 +40,7 @@ class PlaceQuery:
 
 @dataclass(frozen=True)
 class BackgroundQuery:
-    """What does the newest frame look like, apart from its known objects?"""
+    """A request for the newest frame as background, apart from its known objects."""
 
     size: float
     """The size of the smallest label, as a `Cutout.size`."""
@@ -48,7 +48,7 @@ class BackgroundQuery:
 
 @dataclass(frozen=True)
 class PictureQuery:
-    """Which object is at a place in this encoded picture or, with no place, is its main one?"""
+    """A request for the object at a place in an encoded picture, or else for its main one."""
 
     picture: bytes
     place: Point | Box | None = None

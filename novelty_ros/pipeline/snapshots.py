@@ -1,4 +1,4 @@
-"""The pictures that a camera's latest scenes were made from, for whoever asks for one."""
+"""Keeps the frames of a camera's latest scenes, for the panel's pictures."""
 
 import math
 from itertools import count

@@ -7,10 +7,9 @@ from functools import cached_property
 from pathlib import Path
 
 from novelty_ros.config.tuning.pipeline import StreamTuning
-from novelty_ros.errors import BrokenFrameError, NoveltyError
+from novelty_ros.errors import BrokenFrameError, NoveltyError, as_broken_frame
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.recording import Recording
-from novelty_ros.pipeline.camera import as_broken_frame
 from novelty_ros.pipeline.damage_watch import DamageWatch
 from novelty_ros.pipeline.inline import InlineRunner
 from novelty_ros.pipeline.inspecting import DamageInspector, finish

@@ -19,11 +19,10 @@ from novelty_ros.pipeline.inspecting import DamageInspector, advance
 from novelty_ros.pipeline.live_camera import CameraListener, LiveCamera, PendingInference
 from novelty_ros.pipeline.queries import Answer, PlaceQuery, Query, Work
 from novelty_ros.pipeline.self_training import CandidateSelector
-from novelty_ros.pipeline.workers import InlineWorker, Worker
+from novelty_ros.pipeline.workers import Result, Worker, run_now
 from novelty_ros.store.underived import Source
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.embeddings import Sighting
-from novelty_ros.types.inspection import Inspection
 from novelty_ros.types.scene import Scene
 from novelty_ros.types.time import SECOND
 
@@ -112,15 +111,12 @@ class ThreadedRunner:
 
         The frame is chosen now. `then` gets the answer or the refusal, at once if that is possible.
         """
-
-        def queue(prepared: Future[Answer | Work]) -> None:
-            if prepared.exception() or isinstance(work := prepared.result(), Answer):
-                then(cast("Future[Answer]", prepared))
-            else:
-                self._queries.append((work, then))
-                self.dispatch()
-
-        InlineWorker().start(partial(self._prepare, query, camera), queue)
+        prepared = run_now(partial(self._prepare, query, camera), Future())
+        if prepared.exception() or isinstance(work := prepared.result(), Answer):
+            then(cast("Future[Answer]", prepared))
+        else:
+            self._queries.append((work, then))
+            self.dispatch()
 
     def dispatch(self) -> None:
         """Start the next work if the worker is free. Call this regularly, since time matters.
@@ -151,9 +147,8 @@ class ThreadedRunner:
         def deliver(committee: Future[Floats]) -> None:
             if not committee.exception():  # The next frame reports a failing network.
                 then(candidate, committee.result())
-            self.dispatch()
 
-        self._worker.start(partial(self._engine.committee, *candidate.views.values()), deliver)
+        self._start(partial(self._engine.committee, *candidate.views.values()), deliver)
 
     def close(self) -> None:
         """Release the engine and the frames, which frees them without a garbage collection."""
@@ -191,9 +186,8 @@ class ThreadedRunner:
             if outcome.exception() or outcome.result():
                 self._picture_inspections.popleft()
                 then(outcome)
-            self.dispatch()
 
-        self._worker.start(partial(advance, steps, self._tuning.inspection_steps), deliver)
+        self._start(partial(advance, steps, self._tuning.inspection_steps), deliver)
 
     def _start_inspection(self) -> None:
         self._inspect_for(Demand.RULE, self._tuning.inspection_steps)
@@ -204,31 +198,25 @@ class ThreadedRunner:
             self._inspection_turn = (self._inspection_turn + 1) % len(self._cameras)
             damage = list(self._cameras.values())[self._inspection_turn].damage
             if damage.demand() is demand and (work := damage.take_steps(self._inspector, steps)):
-                break
-        else:
-            return
-
-        def deliver(outcome: Future[Inspection | None]) -> None:
-            damage.complete(outcome)
-            self.dispatch()
-
-        self._worker.start(work, deliver)
+                self._start(work, damage.complete)
+                return
 
     def _start_query(self) -> None:
-        if not self._queries:
-            return
-        work, then = self._queries.popleft()
-
-        def deliver(answer: Future[Answer]) -> None:
-            then(answer)
-            self.dispatch()
-
-        self._worker.start(work, deliver)
+        if self._queries:
+            self._start(*self._queries.popleft())
 
     def _start_batch(self, batch: list[PendingInference]) -> None:
         def deliver(results: Future[list[InferenceResult]]) -> None:
             for index, inference in enumerate(batch):
                 inference.complete(partial(lambda index: results.result()[index], index))
+
+        self._start(partial(self._engine.run, [one.request for one in batch]), deliver)
+
+    def _start(self, work: Callable[[], Result], then: Callable[[Future[Result]], None]) -> None:
+        """Run `work` on the worker, pass its outcome to `then`, and start the next work."""
+
+        def deliver(outcome: Future[Result]) -> None:
+            then(outcome)
             self.dispatch()
 
-        self._worker.start(partial(self._engine.run, [one.request for one in batch]), deliver)
+        self._worker.start(work, deliver)

@@ -7,6 +7,15 @@ from typing import Protocol, TypeVar
 Result = TypeVar("Result")
 
 
+def run_now(work: Callable[[], Result], future: Future[Result]) -> Future[Result]:
+    """Run `work` in this thread, and return the future with its result or its error."""
+    try:
+        future.set_result(work())
+    except Exception as error:
+        future.set_exception(error)
+    return future
+
+
 class Worker(Protocol):
     """Takes one piece of work at a time, so that no backlog can form."""
 
@@ -25,12 +34,7 @@ class InlineWorker:
 
     def start(self, work: Callable[[], Result], then: Callable[[Future[Result]], None]) -> None:
         """Run `work`, and pass its result or its error to `then`."""
-        future: Future[Result] = Future()
-        try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(error)
-        then(future)
+        then(run_now(work, Future()))
 
 
 class BackgroundWorker:

@@ -26,7 +26,7 @@ _Key = int | Belief
 
 @dataclass(eq=False)
 class _Track:
-    """What is known about one object's way, relative to the line."""
+    """The state of one object's path, relative to the line."""
 
     found: SceneObject
     """The object as it was last seen."""

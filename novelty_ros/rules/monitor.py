@@ -202,7 +202,7 @@ class Monitor:
         )
 
     def _why_stale(self, scene: Scene) -> str:
-        """Return why another detector's scene is old news. A stamp of zero is no stamp at all.
+        """Return why another detector's scene is out of date. A stamp of zero is ignored.
 
         Perception's scenes need no such check, because perception sees whether the picture froze.
         """

@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 
 from novelty_ros.config.tuning.geometry import PositionTuning
 from novelty_ros.errors import CannotLocateError, NoveltyError
-from novelty_ros.geometry.camera_model import CameraModel, info_topic
+from novelty_ros.geometry.camera_model import CameraModel
 from novelty_ros.geometry.tf_buffer import NotYetError, TfBuffer, pose_matrix
 from novelty_ros.geometry.viewpoint import Missing, Viewpoint
 from novelty_ros.io.camera_file import with_camera_file
@@ -19,6 +19,7 @@ from novelty_ros.io.decoding import decode_depth
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.recording import Recording
 from novelty_ros.io.sensor_sync import SensorSync
+from novelty_ros.io.topic_names import info_topic
 from novelty_ros.types.box import Box
 
 IMAGE = Box(0, 0, world.WIDTH, world.HEIGHT)

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from novelty_ros.errors import BrokenFrameError, NoveltyError
-from novelty_ros.geometry.camera_model import TRANSPORTS, base_topic, info_topic
 from novelty_ros.io.bags.reader import Bag
 from novelty_ros.io.bags.typestore import DETECTIONS_TYPE, IMAGE_TYPES
 from novelty_ros.io.decoding import decode_depth, is_depth
 from novelty_ros.io.decoding.video import header_of
+from novelty_ros.io.topic_names import TRANSPORTS, base_topic, info_topic
 
 ANY_TOPIC = "*"
 """As `Topics.detections`, this selects the bag's only topic of detections."""

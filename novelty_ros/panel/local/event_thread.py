@@ -1,4 +1,4 @@
-"""A thread that owns one part's state, as a node's executor does."""
+"""An event loop on a thread, which alone uses the state of perception or of the learner."""
 
 import logging
 import time
@@ -10,7 +10,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
-from novelty_ros.pipeline.workers import BackgroundWorker
+from novelty_ros.pipeline.workers import BackgroundWorker, run_now
 
 Result = TypeVar("Result")
 
@@ -19,7 +19,7 @@ class EventThread:
     """Runs calls from other threads in their order, and timers in between."""
 
     def __init__(self) -> None:
-        self._calls: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._calls: SimpleQueue[Callable[[], object] | None] = SimpleQueue()
         self._timers: dict[Callable[[], None], tuple[float, float]] = {}
         """The period and the next time of each timer."""
         self._workers: list[BackgroundWorker] = []
@@ -29,17 +29,10 @@ class EventThread:
     def call(self, work: Callable[[], Result]) -> Future[Result]:
         """Run `work` on the thread, and return its result or its error."""
         future: Future[Result] = Future()
-
-        def run() -> None:
-            try:
-                future.set_result(work())
-            except Exception as error:
-                future.set_exception(error)
-
-        self._calls.put(run)
+        self.post(run_now, work, future)
         return future
 
-    def post(self, work: Callable[..., None], *arguments: object) -> None:
+    def post(self, work: Callable[..., object], *arguments: object) -> None:
         """Run `work` on the thread. An error is a bug, and is logged."""
         self._calls.put(partial(work, *arguments))
 
@@ -73,7 +66,7 @@ class EventThread:
                 _guarded(work)
 
 
-def _guarded(work: Callable[[], None]) -> None:
+def _guarded(work: Callable[[], object]) -> None:
     try:
         work()
     except Exception:  # One failure must not stop the part.

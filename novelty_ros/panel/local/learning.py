@@ -21,7 +21,7 @@ TICK_S, REPORT_EVERY_S = 0.25, 1.0
 
 
 class LocalLearner:
-    """What the learner node is to ROS. Other threads use `teaching` only through `thread`."""
+    """Keeps the model up to date. Other threads use `teaching` only through `thread`."""
 
     def __init__(
         self,

@@ -13,7 +13,8 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.target import Target
 from novelty_ros.panel.local.event_thread import EventThread
 from novelty_ros.panel.local.learning import LocalLearner
-from novelty_ros.panel.local.perceiving import LocalMonitor, LocalPerception
+from novelty_ros.panel.local.monitoring import LocalMonitor
+from novelty_ros.panel.local.perceiving import LocalPerception
 from novelty_ros.panel.local.sources import Player, Source
 from novelty_ros.panel.rule_file import rule_file_beside
 from novelty_ros.panel.station import Playback, StationListener, Taught

@@ -12,10 +12,10 @@ from vision_msgs.msg import Detection2DArray
 
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.config.tuning.ros import CameraInputTuning
-from novelty_ros.geometry.camera_model import info_topic
 from novelty_ros.geometry.viewpoint import Missing, Viewpoint
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.sensor_sync import SensorSync
+from novelty_ros.io.topic_names import info_topic
 from novelty_ros.ros.support.adaptive_subscription import AdaptiveSubscription
 from novelty_ros.ros.support.lifecycle import NoveltyNode
 from novelty_ros.ros.support.tf_listener import TfListener

@@ -4,6 +4,7 @@ from math import prod
 
 import numpy as np
 
+from novelty_ros.geometry.overlap import pairwise_overlap
 from novelty_ros.rules.belief import Belief
 from novelty_ros.rules.kind import Finding, Kind, ids
 from novelty_ros.rules.selector import Selector
@@ -65,14 +66,10 @@ class PartOf(Kind):
 def find_containers(context: SceneContext) -> dict[Belief, dict[Belief, float]]:
     """Return, for each object, the larger ones that it may lie within, with the probability."""
     tuning, objects = context.tuning.part_of, context.with_background
-    boxes = np.array([belief.found.box for belief in objects]).reshape(-1, 4)
-    (left, top), (right, bottom) = boxes.T[:2], boxes.T[:2] + boxes.T[2:]
-    width = np.minimum.outer(right, right) - np.maximum.outer(left, left)
-    height = np.minimum.outer(bottom, bottom) - np.maximum.outer(top, top)
-    areas = boxes[:, 2] * boxes[:, 3]
-    ios = width.clip(0) * height.clip(0) / np.maximum(areas[:, None], 1e-12)
-    probabilities = np.interp(ios, (tuning.min_ios, tuning.certain_ios), (0, 1))
-    probabilities *= np.less.outer(areas, areas)
+    boxes = [belief.found.box for belief in objects]
+    overlap = pairwise_overlap(boxes, boxes)
+    probabilities = np.interp(overlap.ios(), (tuning.min_ios, tuning.certain_ios), (0, 1))
+    probabilities *= overlap.areas < overlap.other_areas
 
     containers: dict[Belief, dict[Belief, float]] = {belief: {} for belief in objects}
     for part, whole in np.argwhere(probabilities).tolist():

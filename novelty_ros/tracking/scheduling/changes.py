@@ -1,5 +1,6 @@
 """Keeps track of which parts of a camera's view have changed since they were last searched."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import cv2
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 
 from novelty_ros.config.tuning.scheduling import ChangeTuning
 from novelty_ros.tracking.scheduling.thumbnail import coarse_size
+from novelty_ros.tracking.track import Track
 from novelty_ros.types.arrays import Flags, Floats, Pixels
 from novelty_ros.types.box import Box, Detection
+from novelty_ros.types.embeddings import View
 
 
 class ChangeMap:
@@ -35,6 +38,25 @@ class ChangeMap:
         differs, _ = self._compare(self._searched, samples)
         kernel = np.ones((2 * self._tuning.margin_cells + 1,) * 2, np.uint8)
         return np.asarray(cv2.dilate(differs.astype(np.uint8), kernel) > 0)
+
+    def search_scope(
+        self, image: Pixels, tracks: Sequence[Track], reusable_view: Callable[[Track], View | None]
+    ) -> tuple[Flags | None, set[Track]]:
+        """Return the cells that a search has to cover, or None for all, and the settled tracks."""
+        if (changed := self.changed(image)) is None:
+            return None, set()
+        scope, settled = changed.copy(), set()
+        for track in tracks:
+            found = track.last.detection
+            cells = _cells_under(found, Box.around(image), changed)
+            tolerated = self._tuning.max_background_share * found.in_background
+            # An object that the last search missed has no score.
+            is_valid = found.score and reusable_view(track)
+            if is_valid and changed[cells].sum() <= tolerated * cells.sum():
+                settled.add(track)
+            else:
+                scope |= cells  # An object is searched for as a whole.
+        return scope, settled
 
     def record_search(self, image: Pixels, changed: Flags | None) -> None:
         """Note that these cells were searched.
@@ -103,7 +125,7 @@ def cells_of(box: Box, image: Box, cells: Flags) -> tuple[slice, slice]:
     return rows, slice(max(int(box.left * x), 0), int(np.ceil(box.right * x)))
 
 
-def cells_under(detection: Detection, image: Box, cells: Flags) -> Flags:
+def _cells_under(detection: Detection, image: Box, cells: Flags) -> Flags:
     """Return which cells of a coarse map of an image an object's mask touches, or else its box."""
     under = np.zeros_like(cells)
     place = under[cells_of(detection.box, image, cells)]
