@@ -27,6 +27,10 @@ class CameraCounts:
         """Note that a scene could not be used. A few of those in a row do no harm."""
         self._blindness = why
 
+    def note_losses(self, lost: Mapping[str, str]) -> None:
+        """Note that the earlier counts of these rules are lost, each with the reason."""
+        self._lost.update(lost)
+
     def note_break(self, why: str) -> None:
         """Note that the next scene does not continue the last one."""
         self._break = why

@@ -61,6 +61,7 @@ class Monitor:
         self._cameras: dict[str, _CameraState] = {}
         self._lost_counts: dict[str, str] = {}
         """The rules whose counts are incomplete from the start, each with the reason."""
+        self._why_first_counts_are_lost = ""
 
     @property
     def cameras(self) -> list[str]:
@@ -77,10 +78,19 @@ class Monitor:
                 for name, debouncer in camera.debouncers.items()
                 if debouncer.rule == by_name.get(name)
             }
+        if self._why_first_counts_are_lost:
+            self.distrust_counts(self._why_first_counts_are_lost)
+            self._why_first_counts_are_lost = ""
 
     def distrust_counts(self, why: str) -> None:
-        """Before the first scene, say why earlier crossings are missing from the counts."""
+        """Before any counting, say why earlier crossings are missing from the counts.
+
+        If there are no rules yet, as when the panel sets them, this applies to the next ones.
+        """
         self._lost_counts = {rule.name: why for rule in self.rules}
+        self._why_first_counts_are_lost = "" if self.rules else why
+        for camera in self._cameras.values():
+            camera.counts.note_losses(self._lost_counts)
 
     def reset_counts(self, now: int, rule: str = "", camera: str = "") -> str:
         """Start the counts of one `crossing` rule, or of all, again from zero. Return a sentence.

@@ -234,6 +234,16 @@ def test_a_count_does_not_cover_the_time_in_which_its_rule_was_for_another_camer
     assert "in the 0 s since the count began: 0," in door.verdict.why
 
 
+def test_a_count_is_lost_by_a_crash_even_if_the_rules_are_set_after_the_restart():
+    door = Door()
+    door.monitor = monitor_of()
+    door.monitor.distrust_counts("the monitor crashed")
+    assert door.monitor.check(scene(), 0) == []
+    assert door.reload(f"{LINE}, max: 1") == ("no_data", 0)
+    assert "since the monitor crashed" in door.verdict.why
+    assert door.reload(f"{LINE}, max: 1, label: bolt", "a new rule") == ("ok", 0)
+
+
 def test_a_when_can_count_too():
     door = Door()
     door.monitor = monitor_of(f"{{count: {{max: 9}}, when: {{crossing: {{{LINE}, min: 1}}}}}}")
