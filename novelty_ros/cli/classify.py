@@ -18,6 +18,7 @@ from novelty_ros.cli.options import (
     ScorerOption,
     SegmenterOption,
     StoreOption,
+    network_settings,
 )
 from novelty_ros.cli.terminal import TERMINAL
 from novelty_ros.config.settings import (
@@ -27,7 +28,6 @@ from novelty_ros.config.settings import (
     DEFAULT_SEGMENTER,
     Kernel,
     LearnerSettings,
-    PerceptionSettings,
     Scoring,
 )
 from novelty_ros.errors import printable
@@ -66,15 +66,7 @@ def classify(
     if regions is PhotoRegion.FRAME and (rules or out):
         raise typer.BadParameter("--rules and --out need --regions objects")
     pictures = [picture for path in paths for picture in pictures_at(path, TERMINAL)]
-    settings = PerceptionSettings.checked(
-        {
-            "backbone": backbone,
-            "detector": detector,
-            "segmenter": segmenter,
-            "device": device,
-            "regions": regions.value,
-        }
-    )
+    settings = network_settings(backbone, detector, segmenter, device, regions=regions.value)
     learning = LearnerSettings.checked(
         {"false_alarm_rate": false_alarm_rate, "scorer": scorer, "kernel": kernel}
     )

@@ -18,6 +18,7 @@ from novelty_ros.cli.options import (
     RulesOption,
     ScorerOption,
     SegmenterOption,
+    network_settings,
 )
 from novelty_ros.cli.terminal import TERMINAL
 from novelty_ros.config.settings import (
@@ -27,7 +28,6 @@ from novelty_ros.config.settings import (
     DEFAULT_SEGMENTER,
     Kernel,
     LearnerSettings,
-    PerceptionSettings,
     Scoring,
 )
 from novelty_ros.errors import printable
@@ -64,9 +64,7 @@ def evaluate(
         dataset,
         store,
         load_rules(rules) if rules else [],
-        PerceptionSettings.checked(
-            {"backbone": backbone, "detector": detector, "segmenter": segmenter, "device": device}
-        ),
+        network_settings(backbone, detector, segmenter, device),
         LearnerSettings.checked(
             {"false_alarm_rate": false_alarm_rate, "scorer": scorer, "kernel": kernel}
         ),

@@ -14,6 +14,7 @@ from novelty_ros.cli.options import (
     PhotoRegion,
     SegmenterOption,
     StoreOption,
+    network_settings,
 )
 from novelty_ros.cli.terminal import TERMINAL, lesson_suffix, say
 from novelty_ros.config.settings import (
@@ -54,17 +55,11 @@ def learn(
     device: DeviceOption = "auto",
 ) -> None:
     """Learn labelled pictures, and say how many were new."""
-    networks = {
-        "backbone": backbone,
-        "detector": detector,
-        "segmenter": segmenter,
-        "device": device,
-    }
     if is_dataset(source):
-        settings = PerceptionSettings.checked(networks)
+        settings = network_settings(backbone, detector, segmenter, device)
         _learn_dataset(source, split, store, settings)
     else:
-        settings = PerceptionSettings.checked(networks | {"regions": regions.value})
+        settings = network_settings(backbone, detector, segmenter, device, regions=regions.value)
         _learn_folder(source, split, store, settings)
     export = source.parent if source.is_file() else source
     if rejected := learn_counterexamples(export, store, settings, time.time):

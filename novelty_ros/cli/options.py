@@ -28,12 +28,11 @@ def default_store(namespace: str | None = None) -> Path:
 
 
 def network_settings(
-    backbone: str, detector: str, segmenter: str, device: str
+    backbone: str, detector: str, segmenter: str, device: str, **more: str
 ) -> PerceptionSettings:
-    """Return the settings for the options that choose the networks."""
-    return PerceptionSettings.checked(
-        {"backbone": backbone, "detector": detector, "segmenter": segmenter, "device": device}
-    )
+    """Return the settings for the options that choose the networks, and any `more`."""
+    networks = {"backbone": backbone, "detector": detector, "segmenter": segmenter}
+    return PerceptionSettings.checked(networks | {"device": device} | more)
 
 
 StoreOption = Annotated[

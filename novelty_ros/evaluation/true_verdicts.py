@@ -1,13 +1,11 @@
 """Check the rules on a picture's labelled boxes, which gives the verdicts that are right."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-
-from pydantic import BaseModel
 
 from novelty_ros.io.annotations import LabelledBox
 from novelty_ros.rules.monitor import Monitor
-from novelty_ros.rules.selector import Selector
+from novelty_ros.rules.selector import selectors_in
 from novelty_ros.types.labels import is_object_label, label_key
 from novelty_ros.types.scene import Recognition, Scene, SceneObject, State
 from novelty_ros.types.verdict import RuleState, Verdict
@@ -29,7 +27,8 @@ def true_verdicts(
     undecidable = {
         rule.name
         for rule in monitor.rules
-        if any(label_key(name) not in dataset_keys for name in _detected_classes(rule))
+        for selector in selectors_in(rule)
+        if any(label_key(name) not in dataset_keys for name in selector.detected)
     }
     why = "the data set does not label that detector's class"
     return [
@@ -48,12 +47,3 @@ def _true_scene(seen: Scene, boxes: Sequence[LabelledBox]) -> Scene:
         if is_object_label(b.label)
     )
     return replace(seen, objects=objects, attributes=(), blind=None, background_objects=())
-
-
-def _detected_classes(part: BaseModel) -> Iterator[str]:
-    """Yield each detector's class that a rule, or a part of it, selects."""
-    if isinstance(part, Selector):
-        yield from part.detected
-    for _, value in part:
-        if isinstance(value, BaseModel):
-            yield from _detected_classes(value)
