@@ -61,6 +61,7 @@ class Monitor:
         self._cameras: dict[str, _CameraState] = {}
         self._lost_counts: dict[str, str] = {}
         """The rules whose counts are incomplete from the start, each with the reason."""
+        self._why_first_counts_are_lost = ""
 
     @property
     def cameras(self) -> list[str]:
@@ -70,17 +71,26 @@ class Monitor:
     def set_rules(self, rules: Sequence[Rule]) -> None:
         """Replace the rules. A rule that is unchanged keeps its state."""
         self.rules, by_name = rules, {rule.name: rule for rule in rules}
-        for camera in self._cameras.values():
-            camera.counts.set_rules(rules)
+        for camera_name, camera in self._cameras.items():
+            camera.counts.set_rules(self._rules_for(camera_name))
             camera.debouncers = {
                 name: debouncer
                 for name, debouncer in camera.debouncers.items()
                 if debouncer.rule == by_name.get(name)
             }
+        if self._why_first_counts_are_lost:
+            self.distrust_counts(self._why_first_counts_are_lost)
+            self._why_first_counts_are_lost = ""
 
     def distrust_counts(self, why: str) -> None:
-        """Before the first scene, say why earlier crossings are missing from the counts."""
+        """Before any counting, say why earlier crossings are missing from the counts.
+
+        If there are no rules yet, as when the panel sets them, this applies to the next ones.
+        """
         self._lost_counts = {rule.name: why for rule in self.rules}
+        self._why_first_counts_are_lost = "" if self.rules else why
+        for camera in self._cameras.values():
+            camera.counts.note_losses(self._lost_counts)
 
     def reset_counts(self, now: int, rule: str = "", camera: str = "") -> str:
         """Start the counts of one `crossing` rule, or of all, again from zero. Return a sentence.
@@ -202,7 +212,7 @@ class Monitor:
         )
 
     def _why_stale(self, scene: Scene) -> str:
-        """Return why another detector's scene is old news. A stamp of zero is no stamp at all.
+        """Return why another detector's scene is out of date. A stamp of zero is ignored.
 
         Perception's scenes need no such check, because perception sees whether the picture froze.
         """
