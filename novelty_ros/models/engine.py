@@ -123,9 +123,15 @@ class InferenceEngine:
             request, proposals = requests[index], detected.get(index, [])
             found = search.run([box for box in proposals if not box.low_confidence])
             found += [box for box in proposals if box.low_confidence]
+            # Neither a doubtful box nor an unchanged look may keep an object that is background.
+            tracked = [
+                t
+                for t in request.tracked
+                if t.is_settled or not search.shows_background(t.detection)
+            ]
             try:
                 plans[index] = merge_tracked(
-                    found, request.tracked, request.region_filter, request.frame, self.tuning.merge
+                    found, tracked, request.region_filter, request.frame, self.tuning.merge
                 )
             except TooManyBoxesError as error:
                 plans[index], refusals[index] = [], str(error)

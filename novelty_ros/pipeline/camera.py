@@ -1,7 +1,6 @@
 """The perception pipeline of one camera: frames in, scenes and views out."""
 
 import secrets
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -220,7 +219,7 @@ class CameraPipeline:
             views,
             reused=reused,
             uncertain=uncertain,
-            labels=Counter(self._classifier.recognise(track.gallery).label for track in views),
+            labels={track: self._classifier.recognise(track.gallery).label for track in views},
             detected=request.detect,
         )
         if result.refusal or _guidance(request.model) != _guidance(self.model):

@@ -32,6 +32,9 @@ class ChangedPartsSearch:
     def focus(self):
         return Box.around(self.request.frame.image)
 
+    def shows_background(self, tracked):
+        return False
+
     def run(self, named):
         changed, image = self.request.changed, Box.around(self.request.frame.image)
         settled = [tracked.detection for tracked in self.request.tracked if tracked.is_settled]

@@ -28,7 +28,9 @@ class DetectionTriggerTuning:
     changing_interval_ns: int = 2 * SECOND // 5
     """Time between runs while the image changes. It finds a new object within half a second."""
     still_interval_ns: int = 2 * SECOND
-    """Time between runs while the image is the same as at the last run."""
+    """Time between runs while nothing has moved since the last run."""
+    arm_interval_ns: int = 6 * SECOND // 5
+    """Time between runs while only an unknown object moves that reaches in from the edge."""
     min_interval_ns: int = SECOND // 11
     """Time between runs after a sudden change, or before a second look."""
     noise_level: int = 10

@@ -7,12 +7,14 @@ import numpy as np
 
 from novelty_ros.config.tuning.scheduling import DetectionTriggerTuning
 from novelty_ros.tracking.frame_time import FrameTime
-from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.arrays import Flags, Pixels
 
 
 class _DetectorRun(NamedTuple):
     time: FrameTime
     coarse: Pixels
+    arms: Flags
+    """The cells of the unknown objects that reached in from the image's edge."""
 
 
 class DetectionTrigger:
@@ -25,6 +27,9 @@ class DetectionTrigger:
         self._latest: Pixels | None = None
         self._motion_mask: Pixels | None = None
         """The cells in which the previous frame's motion would explain a change."""
+        self._motion_frame = 0
+        """The number of the latest frame that differed from the one before."""
+        self._only_arms_move = False
         self._sudden_change_frame = 0
         """The number of the latest frame with a sudden change."""
         self._objects_changed = False
@@ -37,12 +42,15 @@ class DetectionTrigger:
         tuning, previous, motion_mask = self._tuning, self._latest, self._motion_mask
         self._latest = coarse
         if previous is None or previous.shape != coarse.shape:
-            self._motion_mask = None
+            self._motion_mask, self._motion_frame, self._only_arms_move = None, time.number, False
             return
         change = _largest_channel_difference(previous, coarse)
         changed = (change > tuning.noise_level).astype(np.uint8)
         self._motion_mask = np.asarray(cv2.dilate(changed, self._motion_kernel))
         strong = change > tuning.strong_change_level
+        if changed.any():
+            self._motion_frame = time.number
+        self._only_arms_move = self._belongs_to_arms(self._motion_mask, strong)
         unexplained = strong if motion_mask is None else strong & (motion_mask == 0)
         if (
             object_changed
@@ -51,12 +59,14 @@ class DetectionTrigger:
         ):
             self._sudden_change_frame = time.number
 
-    def record_run(self, coarse: Pixels, time: FrameTime, *, objects_changed: bool) -> None:
-        """Record that the detector has run on a frame."""
+    def record_run(
+        self, coarse: Pixels, time: FrameTime, arms: Flags, *, objects_changed: bool
+    ) -> None:
+        """Record that the detector has run on a frame. `arms` has the shape of `coarse`."""
         if time.number < self._reset_frame:
             return
         self._expired = False
-        self._last_run, self._objects_changed = _DetectorRun(time, coarse), objects_changed
+        self._last_run, self._objects_changed = _DetectorRun(time, coarse, arms), objects_changed
 
     def reset(self, now: FrameTime) -> None:
         """Discard every run on an earlier frame, even one whose result has yet to arrive."""
@@ -85,10 +95,30 @@ class DetectionTrigger:
         if self._last_run is None or self._expired:
             return True
         tuning, elapsed = self._tuning, now.since(self._last_run.time)
-        if self._has_sudden_change() or is_urgent:
+        if is_urgent or (self._has_sudden_change() and not self._only_arms_move):
             return elapsed >= tuning.min_interval_ns
-        interval = tuning.still_interval_ns if self.is_still() else tuning.changing_interval_ns
-        return elapsed >= interval
+        if self._only_arms_move:
+            return elapsed >= tuning.arm_interval_ns
+        # What has changed too slowly to show between two frames is mostly the light.
+        has_moved = self._objects_changed or self._last_run.time.number < self._motion_frame
+        is_changing = has_moved and not self.is_still()
+        return elapsed >= (tuning.changing_interval_ns if is_changing else tuning.still_interval_ns)
+
+    @property
+    def only_arms_move(self) -> bool:
+        """Whether a hand or a gripper is at work, and nothing else moves."""
+        return self._only_arms_move
+
+    def _belongs_to_arms(self, motion_mask: Pixels, strong: Flags) -> bool:
+        """Return whether an arm moves, and every strong change is connected with it."""
+        run = self._last_run
+        if run is None or run.arms.shape != strong.shape or not run.arms.any():
+            return False
+        _, areas = cv2.connectedComponents(motion_mask)
+        with_arms = np.isin(areas, areas[run.arms]) & (areas > 0)
+        # A belt, or the whole view of a moving camera, reaches from one edge to the other.
+        spans = any(side[0].any() and side[-1].any() for side in (with_arms, with_arms.T))
+        return bool(with_arms.any() and not spans and with_arms[strong].all())
 
     def _has_sudden_change(self) -> bool:
         """Return whether there has been a sudden change since the last run."""

@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
+import numpy as np
+
 from novelty_ros.config.tuning.scheduling import SchedulerTuning
 from novelty_ros.detection.merge_tracked import has_box_changed
 from novelty_ros.geometry.overlap import pairwise_overlap, select_per_row
 from novelty_ros.tracking.frame_time import FrameTime
+from novelty_ros.tracking.scheduling.changes import cells_of
 from novelty_ros.tracking.scheduling.detection_trigger import DetectionTrigger
 from novelty_ros.tracking.scheduling.occlusion import find_occluders
 from novelty_ros.tracking.scheduling.reembed_trigger import ReembedTrigger, is_stationary
 from novelty_ros.tracking.scheduling.thumbnail import coarse_image
 from novelty_ros.tracking.track import Track
-from novelty_ros.types.arrays import Pixels
+from novelty_ros.types.arrays import Flags, Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import View
 
@@ -94,7 +97,8 @@ class InferenceScheduler:
             return False
         is_urgent = self._needs_confirmation or any(map(self.is_uncertain, self._in_view))
         return self._detection.is_due(self._now, is_urgent=is_urgent) or (
-            self._is_request_overdue() and not self._are_all_views_valid()
+            self._is_request_overdue()
+            and not (self._are_all_views_valid() or self._detection.only_arms_move)
         )
 
     def reusable_view(self, track: Track) -> View | None:
@@ -142,14 +146,14 @@ class InferenceScheduler:
         *,
         reused: Collection[View],
         uncertain: Collection[Track],
-        labels: Counter[str | None],
+        labels: Mapping[Track, str | None],
         detected: bool,
     ) -> None:
         """Restart the triggers after the networks have run. The tracks are rewound to that frame.
 
         `reused` are the views from earlier frames. `uncertain` are the tracks whose label needs
-        another view, `labels` counts what the frame shows, and `detected` says whether the detector
-        ran. Any change of those counts may be a fault, so it is examined again at once.
+        another view, `labels` names each track, and `detected` says whether the detector ran.
+        Any change of the labels' counts may be a fault, so it is examined again at once.
         """
         tuning, triggers = self._tuning.reembed, {}
         all_occluders = self._occluders(list(views), image)
@@ -165,15 +169,16 @@ class InferenceScheduler:
             trigger.uncertain = track in uncertain and not (previous and previous.uncertain)
         self._triggers, self._last_request = triggers, time
         if detected or not self._detection:
-            is_news = self._labels is not None and labels != self._labels
+            counts = Counter(labels.values())
+            is_news = self._labels is not None and counts != self._labels
             self._needs_confirmation = is_news and not self._needs_confirmation
-            self._labels = labels
+            self._labels = counts
         if self._detection and detected:
             earlier_ids, self._detected_ids = self._detected_ids, {track.id for track in views}
+            coarse = coarse_image(image, self._tuning.coarse_image_side)
+            arms = _cells_of_arms([track for track in views if not labels[track]], image, coarse)
             self._detection.record_run(
-                coarse_image(image, self._tuning.coarse_image_side),
-                time,
-                objects_changed=earlier_ids != self._detected_ids,
+                coarse, time, arms, objects_changed=earlier_ids != self._detected_ids
             )
 
     def _occluders(self, tracks: Sequence[Track], image: Pixels) -> list[list[Box]]:
@@ -198,3 +203,12 @@ class InferenceScheduler:
 
     def _are_all_views_valid(self) -> bool:
         return all(map(self.reusable_view, self._in_view))
+
+
+def _cells_of_arms(unknown: Sequence[Track], image: Pixels, coarse: Pixels) -> Flags:
+    """Return the coarse cells of the unknown objects that reach in from the image's edge."""
+    arms, whole = np.zeros(coarse.shape[:2], bool), Box.around(image)
+    for found in (track.last.detection for track in unknown):
+        if not found.in_background and found.box.count_edges_touching(whole):
+            arms[cells_of(found.box, whole, arms)] = True
+    return arms
