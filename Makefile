@@ -21,7 +21,7 @@ unexport PYTHONDONTWRITEBYTECODE
 
 setup: $(BUILT)
 
-footage: $(FOOTAGE)/vtest.avi
+footage: $(FOOTAGE)/smarties.png
 
 # SOURCE reaches the demo through the environment, so any file name is safe. So does TOPIC.
 export SOURCE
@@ -63,5 +63,5 @@ $(WEIGHTS): $(ENVIRONMENT)
 	  .venv/bin/python -c 'from novelty_ros.cli import main; main()' fetch
 	@touch $@
 
-$(FOOTAGE)/vtest.avi:
+$(FOOTAGE)/smarties.png:
 	@$(STEP) footage "Fetching the sample clips and fonts (110 MB)" bootstrap/footage.sh $(FOOTAGE)

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Put OpenCV's sample clips into the given folder, from the opencv-doc package, and for the tests
-# some fonts. Needs no root.
+# Put OpenCV's sample clips and a photo into the given folder, from the opencv-doc package, and for
+# the tests some fonts. Needs no root.
 set -euo pipefail
 mkdir -p "$1"
 footage=$(realpath "$1")
 
 command -v apt-get >/dev/null || {
   echo "The sample clips come from Debian's or Ubuntu's opencv-doc package, and there is no apt" \
-    "here. Put its cup.mp4, box.mp4 and vtest.avi into $footage, or run: make demo SOURCE=..." >&2
+    "here. Put its cup.mp4, box.mp4, vtest.avi and smarties.png into $footage," \
+    "or run: make demo SOURCE=..." >&2
   exit 1
 }
 
@@ -25,4 +26,4 @@ cp -r usr/share/fonts "$footage"
 
 docs=usr/share/doc/opencv-doc
 gunzip $docs/opencv4/html/{cup,box}.mp4.gz
-mv $docs/opencv4/html/{cup,box}.mp4 $docs/examples/data/vtest.avi "$footage"
+mv $docs/opencv4/html/{cup,box}.mp4 $docs/examples/data/{vtest.avi,smarties.png} "$footage"

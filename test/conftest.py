@@ -80,7 +80,7 @@ def broker(debian, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def footage():
-    assert (FOOTAGE / "cup.mp4").exists(), "the clips are missing: run `make footage`"
+    assert (FOOTAGE / "smarties.png").exists(), "the clips are missing: run `make footage`"
     return FOOTAGE
 
 
