@@ -178,11 +178,11 @@ class Rig:
         self.camera.publish(image_message(image, header))
         return header
 
-    def call(self, client: Any, request: Any) -> Any:
+    def call(self, client: Any, request: Any, timeout: float = DEFAULT_TIMEOUT_S) -> Any:
         """Wait for a service, call it, and return its response."""
         self.until(client.service_is_ready, f"the service {client.srv_name}")
         reply = client.call_async(request)
-        self.until(reply.done, f"a reply from {client.srv_name}")
+        self.until(reply.done, f"a reply from {client.srv_name}", timeout)
         return reply.result()
 
     def teach(self, label: str, force: bool = False, **target: Any) -> Teach.Response:

@@ -1,136 +1,129 @@
-"""Play footage to the nodes in real time, narrate it, and record their overlay as a video."""
+"""Drive the nodes as an operator would, narrate it, and record their overlay as a video."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from statistics import mode
+from typing import Any, NamedTuple
 
+from demo.camera import Camera, Shot
 from demo.rig import Rig
-from novelty_ros.detection.selection import prominence
-from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
+from novelty_ros.errors import NoveltyError, printable
 from novelty_ros.io.decoding import decode_message
-from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.messages.scenes import read_scene, read_verdicts
 from novelty_ros.io.video_writer import VideoWriter
 from novelty_ros.ros import topics
-from novelty_ros.srv import Teach
+from novelty_ros.srv import Check
 from novelty_ros.types.arrays import Pixels
-from novelty_ros.types.box import Box
-from novelty_ros.types.labels import BACKGROUND
 from novelty_ros.types.scene import Scene, SceneObject
-from novelty_ros.types.time import SECOND, read_stamp
-from novelty_ros.types.verdict import Verdict
+from novelty_ros.types.time import read_stamp
+from novelty_ros.types.verdict import RuleState, Verdict
 
 VIDEO_FPS = 10
+READING_TIME_S = 2.0
+"""How long a result stays in the video before the story goes on."""
+PATIENCE_S = 300.0
+"""The longest wait for the networks. It must allow for several searches on a busy processor."""
+
+
+class Inspection(NamedTuple):
+    """A fully examined scene, and the verdict of the story's one rule on it."""
+
+    scene: Scene
+    verdict: Verdict
+
+
+class StateChange(NamedTuple):
+    """The first verdict on `novelty/verdicts` with a new state."""
+
+    received: float
+    """The time on the monotonic clock."""
+    verdict: Verdict
 
 
 class Stage:
-    """The actions that a demo story is made of: play, teach and narrate."""
+    """The actions that a story is made of. Each waits for an event, and the camera keeps going."""
 
-    def __init__(self, rig: Rig, video: Path) -> None:
-        self.ended = False
-        """Whether the last `play` ran out of footage."""
-        self._rig = rig
+    def __init__(self, rig: Rig, first: Pixels, video: Path) -> None:
+        """Start the camera on the picture `first`. The monitor must have exactly one rule."""
+        self.changes: list[StateChange] = []
+        """Every change of the rule's state so far."""
+        self._rig, self._started, self._caption = rig, time.monotonic(), ""
+        self._checker = rig.node.create_client(*topics.CHECK)
+        self._scenes = rig.listen(topics.SCENE, keep=1)
         video.parent.mkdir(exist_ok=True)
         self._video = VideoWriter(video, VIDEO_FPS)
-        self._played_s = 0.0
-        self._caption = ""
-        self._scenes = rig.listen(topics.SCENE)
-        self._verdicts = rig.listen(topics.VERDICTS)
-        self._overlay = rig.listen(topics.OVERLAY, keep=1)
+        for topic, callback in (topics.OVERLAY, self._film), (topics.VERDICTS, self._follow):
+            rig.node.create_subscription(topic.type, topic.name, callback, topic.qos)
+        self._camera = Camera(rig, first)
 
     def close(self) -> None:
-        """Finish the video."""
+        """Stop the camera, and finish the video."""
+        self._camera.close()
         self._video.close()
 
-    def narrate(self, sentence: str) -> None:
-        """Print a sentence, and use it as the video's caption from now on."""
-        self._caption = printable(sentence)
-        print(f"{self._played_s:5.1f} s  {self._caption}", flush=True)
+    def narrate(self, sentence: str) -> float:
+        """Print a sentence, and make it the video's caption. Return the monotonic clock's time."""
+        self._caption, now = printable(sentence), time.monotonic()
+        print(f"{now - self._started:5.1f} s  {self._caption}", flush=True)
+        return now
 
     def note(self, detail: str) -> None:
         """Print a detail, indented under the latest sentence."""
         print(f"{'':11}{printable(detail)}", flush=True)
 
-    def wait_for_nodes(self, first: Pixels) -> None:
-        """Publish one picture repeatedly until all three nodes respond."""
+    def pause(self) -> None:
+        """Give the viewer time to read."""
+        self._rig.spin(READING_TIME_S)
 
-        def answered() -> bool:
-            self._rig.show(first)
-            self._rig.spin(0.2)
-            judged = any(v.camera for message in self._verdicts for v in message.verdicts)
-            learning = self._rig.node.count_subscribers(views)
-            return bool(judged and learning and self._scenes and self._overlay)
-
-        views = self._rig.node.resolve_topic_name(topics.VIEWS.name)
-        self._rig.until(answered, "a first scene and verdict")
-        for _ in range(5):  # Perception discovers the learner a little later than this process.
-            answered()
-
-    def subject(self, scene: Scene) -> SceneObject | None:
-        """Return the most prominent object, which is the one that a person would point at."""
-        whole = Box(0, 0, self._overlay[-1].width, self._overlay[-1].height)
-        return max(scene.objects, key=lambda found: prominence(found.box, whole), default=None)
-
-    def teach(self, label: str) -> None:
-        """Teach the most prominent object of the last second or so, by its id."""
-        subjects = [
-            found.id for s in list(self._scenes)[-30:] if (found := self.subject(read_scene(s)))
-        ]
-        if not subjects:
-            raise NoveltyError("no object was found to teach; open with one in plain view")
-        self.narrate(f'One service call: #{mode(subjects)} is a "{label}".')
-        self._report(self._rig.teach(label, id=mode(subjects)))
-
-    def teach_background(self) -> None:
-        """Teach all the objects in view that are not known as background."""
-        self.narrate("One service call: all the rest is background.")
-        self._report(self._rig.teach(BACKGROUND, everything=True))
-
-    def cut_to(self, frames: Iterator[RecordedFrame]) -> None:
-        """Play other footage until perception has examined a frame of it."""
-        cut, self.ended = read_stamp(self._rig.header().stamp), False
-        while not self.ended:
-            scenes, _ = self.play(frames, 0.25)
-            if any((found.examined or 0) >= cut for scene in scenes for found in scene.objects):
-                return
-
-    def play(
-        self, frames: Iterator[RecordedFrame], seconds: float, pace: float = 1.0
-    ) -> tuple[list[Scene], list[Verdict]]:
-        """Play `seconds` of footage, or to its end, and return the resulting scenes and verdicts.
-
-        `pace` is the playing speed, where 1 is real time.
-        """
-        self._scenes.clear()
-        self._verdicts.clear()
-        start, began = read_stamp(self._rig.header().stamp), time.monotonic()
-        elapsed, before = 0.0, None
-        for recorded in frames:
-            # Wait at most a second for a gap in the recording, and not at all for a jump back.
-            step = (
-                0.0
-                if before is None
-                else min(max((recorded.arrival - before) / SECOND, 0), 1) / pace
-            )
-            elapsed, before = elapsed + step, recorded.arrival
-            self._played_s += step
-            self._rig.spin(began + elapsed - time.monotonic())
-            try:
-                self._rig.show(recorded.decode())
-            except BrokenFrameError as error:
-                self.note(f"skipped a broken frame: {error}")
-            self._video.add(
-                self._played_s, lambda: decode_message(self._overlay[-1]), self._caption
-            )
-            if elapsed >= seconds:
-                break
-        self.ended = elapsed < seconds
-        scenes = [s for s in map(read_scene, self._scenes) if s.stamp >= start]
-        judged = [m for m in self._verdicts if read_stamp(m.header.stamp) >= start]
-        return scenes, [verdict for message in judged for verdict in read_verdicts(message)]
-
-    def _report(self, reply: Teach.Response) -> None:
+    def teach(self, label: str, found: SceneObject) -> None:
+        """Teach an object by its id, and wait until perception has the new model."""
+        reply = self._rig.teach(label, id=found.id)
         if not reply.success:
             raise NoveltyError(f"the learner refused: {reply.message}")
         self.note(f"novelty/teach: {reply.message}")
+        self._rig.until(lambda: label in self._scenes[-1].taught, "the lesson to reach perception")
+
+    def play(self, clip: Iterable[Shot], meanwhile: Callable[[], None] = lambda: None) -> None:
+        """Play a clip to its end, calling `meanwhile` often. The camera stays on its last frame."""
+
+        def has_ended() -> bool:
+            meanwhile()
+            return self._camera.is_still()
+
+        self._camera.play(clip)
+        self._rig.until(has_ended, "the end of the footage", timeout=float("inf"))
+
+    def inspect(self) -> Inspection:
+        """Call `novelty/check` once, which replies when all that is in view has been examined."""
+        # Older frames may still be on their way to perception, and must not be the ones judged.
+        self._scene_since(self._rig.header().stamp)
+        reply = self._rig.call(self._checker, Check.Request(timeout=PATIENCE_S), PATIENCE_S)
+        if not reply.success:
+            raise NoveltyError(f"novelty/check failed: {reply.message}")
+        (verdict,) = read_verdicts(reply)
+        return Inspection(self._scene_since(reply.verdicts[0].stamp), verdict)
+
+    def published(self, state: RuleState) -> StateChange:
+        """Wait until `novelty/verdicts` has this state, and return the verdict that began it."""
+        self._rig.until(
+            lambda: self.changes and self.changes[-1].verdict.state is state,
+            f"novelty/verdicts to say {state.value}",
+        )
+        return self.changes[-1]
+
+    def _scene_since(self, stamp: Any) -> Scene:
+        self._rig.until(
+            lambda: self._scenes and read_stamp(self._scenes[-1].header.stamp) >= read_stamp(stamp),
+            "a scene",
+            PATIENCE_S,
+        )
+        return read_scene(self._scenes[-1])
+
+    def _follow(self, message: Any) -> None:
+        for verdict in read_verdicts(message):
+            if not self.changes or self.changes[-1].verdict.state is not verdict.state:
+                self.changes.append(StateChange(time.monotonic(), verdict))
+
+    def _film(self, overlay: Any) -> None:
+        seconds = time.monotonic() - self._started
+        self._video.add(seconds, lambda: decode_message(overlay), self._caption)

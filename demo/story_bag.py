@@ -1,4 +1,4 @@
-"""Write the demo's footage as a bag: the flask, then the box, then the flask again."""
+"""Write a bag for the tests and the benchmarks: the flask, the box, and the flask again."""
 
 from collections.abc import Iterator
 from itertools import count

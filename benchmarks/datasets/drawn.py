@@ -17,7 +17,7 @@ from novelty_ros.types.box import Box
 
 SIDE = 64
 CLIP_SIZE, CLIP_FPS, CLIP_FRAMES = (320, 240), 3, 24
-"""A clip lasts 8 s, since the demo's bag takes 7 s from one."""
+"""A clip lasts 8 s, since the story's bag takes 7 s from one."""
 PEOPLE = 4
 ETH80_KINDS = "apple", "car", "cow", "cup", "dog", "horse", "pear", "tomato"
 OFFICE_CLASSES = "calculator", "headphones", "mug", "projector"

@@ -1,4 +1,4 @@
-"""The demo's bag, which shows the flask, then the box, and then the flask again."""
+"""A bag that shows the flask, then the box, and then the flask again."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""docs/replay-testing.md, on the demo's footage."""
+"""docs/replay-testing.md, on the sample clips."""
 
 import json
 import os

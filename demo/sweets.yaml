@@ -1,0 +1,3 @@
+rules:
+  - name: two green sweets
+    count: {label: green, equals: 2}
