@@ -21,6 +21,8 @@ from novelty_ros.types.verdict import RuleState, Verdict
 VIDEO_FPS = 10
 READING_TIME_S = 2.0
 """How long a result stays in the video before the story goes on."""
+MIN_READING_OVERLAYS = 10
+"""The least number of overlay images in that time. The first ones may be from before the result."""
 PATIENCE_S = 300.0
 """The longest wait for the networks. It must allow for several searches on a busy processor."""
 
@@ -48,6 +50,7 @@ class Stage:
         self.changes: list[StateChange] = []
         """Every change of the rule's state so far."""
         self._rig, self._started, self._caption = rig, time.monotonic(), ""
+        self._overlays = 0
         self._checker = rig.node.create_client(*topics.CHECK)
         self._scenes = rig.listen(topics.SCENE, keep=1)
         video.parent.mkdir(exist_ok=True)
@@ -72,8 +75,10 @@ class Stage:
         print(f"{'':11}{printable(detail)}", flush=True)
 
     def pause(self) -> None:
-        """Give the viewer time to read."""
+        """Give the viewer time to read. A busy machine gets longer, so that the video shows it."""
+        enough = self._overlays + MIN_READING_OVERLAYS
         self._rig.spin(READING_TIME_S)
+        self._rig.until(lambda: self._overlays >= enough, "the overlay")
 
     def teach(self, label: str, found: SceneObject) -> None:
         """Teach an object by its id, and wait until perception has the new model."""
@@ -108,6 +113,7 @@ class Stage:
         self._rig.until(
             lambda: self.changes and self.changes[-1].verdict.state is state,
             f"novelty/verdicts to say {state.value}",
+            PATIENCE_S,
         )
         return self.changes[-1]
 
@@ -125,5 +131,6 @@ class Stage:
                 self.changes.append(StateChange(time.monotonic(), verdict))
 
     def _film(self, overlay: Any) -> None:
+        self._overlays += 1
         seconds = time.monotonic() - self._started
         self._video.add(seconds, lambda: decode_message(overlay), self._caption)
