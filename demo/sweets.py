@@ -99,9 +99,9 @@ def mistakes(inspection: Inspection, view: Box, state: RuleState) -> Iterator[st
     for sweet in in_view:
         right = LABEL if sweet.colour == LABEL else State.UNKNOWN.value
         right = State.UNTRAINED.value if state is RuleState.NO_DATA else right
-        names = {found.noun for found in scene.objects if sweet.is_in(found, view)}
-        if names != {right}:
-            given = " and ".join(sorted(names)) or "not found"
+        names = sorted(found.noun for found in scene.objects if sweet.is_in(found, view))
+        if names != [right]:
+            given = " and ".join(names) or "not found"
             yield f"the {sweet.colour} sweet at {sweet.x}, {sweet.y} is {given}, not {right}"
     count = None if state is RuleState.NO_DATA else sum(s.colour == LABEL for s in in_view)
     if (verdict.state, verdict.value) != (state, count):

@@ -59,9 +59,10 @@ def test_the_story_happens_and_is_filmed(demo, tmp_path):
     ("names", "state", "count", "mistake"),
     [
         ({}, RuleState.OK, 2, None),
-        ({1: "unknown"}, RuleState.OK, 2, "green sweet at 388, 170 is unknown"),
-        ({2: "green"}, RuleState.OK, 2, "blue sweet at 377, 82 is green"),
-        ({2: None}, RuleState.OK, 2, "blue sweet at 377, 82 is not found"),
+        ({1: ["unknown"]}, RuleState.OK, 2, "green sweet at 388, 170 is unknown"),
+        ({2: ["green"]}, RuleState.OK, 2, "blue sweet at 377, 82 is green"),
+        ({2: []}, RuleState.OK, 2, "blue sweet at 377, 82 is not found"),
+        ({2: ["unknown"] * 2}, RuleState.OK, 2, "blue sweet at 377, 82 is unknown and unknown"),
         ({}, RuleState.NO_DATA, None, "the rule is no_data"),
         ({}, RuleState.OK, 3, "the rule is ok"),
     ],
@@ -69,7 +70,7 @@ def test_the_story_happens_and_is_filmed(demo, tmp_path):
 def test_the_story_notices_each_kind_of_mistake(names, state, count, mistake):
     objects = []
     for number, (colour, x, y) in enumerate(SWEETS):
-        if name := names.get(number, "green" if colour == "green" else "unknown"):
+        for name in names.get(number, ["green" if colour == "green" else "unknown"]):
             box = Box((x - HOME.left) * ZOOM - 50, (y - HOME.top) * ZOOM - 50, 100, 100)
             objects.append({"name": name, "box": box})
     verdict = Verdict("rule", "camera", state, "why", value=count)
