@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from demo.camera import Shot
 from demo.stage import Stage
@@ -31,7 +32,7 @@ class OwnFootage:
 
     def __init__(self, frames: Iterator[RecordedFrame]) -> None:
         # A repeated last frame would otherwise count as a frozen camera.
-        self.perception_parameters: dict[str, object] = {"frozen_after": 0.0}
+        self.perception_parameters: dict[str, Any] = {"frozen_after": 0.0}
         self._shots = _shots(frames)
         if not (first := next(self._shots, None)):
             raise NoveltyError("the footage has no frame that can be read")

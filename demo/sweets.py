@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -57,7 +57,7 @@ class Sweets:
     rules = Path(__file__).with_suffix(".yaml")
 
     def __init__(self) -> None:
-        self.perception_parameters: dict[str, object] = {}
+        self.perception_parameters: dict[str, Any] = {}
         self._photo = cv2.resize(
             read_picture(PHOTO), None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_CUBIC
         )
