@@ -17,7 +17,7 @@ PYTEST := OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 python -m pytest -n 2
 # Many containers set this. Each node would then compile torch anew, for twice its start-up time.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup footage demo test test-install lint clean
+.PHONY: setup footage demo test test-install lint docs clean
 
 setup: $(BUILT)
 
@@ -40,6 +40,9 @@ test-install: setup footage
 lint: setup
 	$(IN_VENV) ruff check && ruff format --check && python -m mypy && lint-imports
 	npx --yes --package typescript@5.9.3 tsc
+
+docs: setup
+	$(IN_VENV) python -m docgen && python -m mkdocs build --strict
 
 clean:
 	rm -rf .venv .cache out

@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>novelty_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>
     Perception that says "I don't know", learns a new object from one service call,
     and checks what it sees against rules.

@@ -46,6 +46,7 @@ setup(
             "build",
             "hypothesis",
             "import-linter",
+            "mkdocs>=1.6,<2",
             "mypy",
             "playwright",
             "pycocotools",

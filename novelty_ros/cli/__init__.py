@@ -5,6 +5,7 @@ Each subcommand is in the module of the same name. Only the one that is run is i
 """
 
 import sys
+from collections.abc import Container
 from importlib import import_module
 
 import typer
@@ -29,25 +30,31 @@ COMMANDS = {
 }
 
 
-def main(arguments: list[str] | None = None) -> None:
-    """Run the command. A NoveltyError or OSError is printed as one line, with exit status 1."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+def build_app(loaded: Container[str | None]) -> typer.Typer:
+    """Return the application. Commands that are not in `loaded` only appear in its help."""
     app = typer.Typer(
         help='Perception that says "I don\'t know", learns while it runs, and checks rules.',
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    requested = next((word for word in arguments if not word.startswith("-")), None)
-    if requested == "serve":
-        share_the_processor()
     for name, summary in COMMANDS.items():
-        if name != requested:
+        if name not in loaded:
             app.command(name, help=summary)(lambda: None)
         elif isinstance(command := getattr(import_module(f"{__name__}.{name}"), name), typer.Typer):
             app.add_typer(command, name=name, help=summary)
         else:
             app.command(name, help=summary)(command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command. A NoveltyError or OSError is printed as one line, with exit status 1."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    requested = next((word for word in arguments if not word.startswith("-")), None)
+    if requested == "serve":
+        share_the_processor()
+    app = build_app(loaded=[requested])
     try:
         app(arguments, prog_name="novelty")
     except (NoveltyError, OSError) as error:
