@@ -4,6 +4,8 @@ Each subcommand is in the module of the same name. Only the one that is run is i
 `novelty --help` loads nothing slow.
 """
 
+import atexit
+import gc
 import sys
 from collections.abc import Container
 from importlib import import_module
@@ -51,6 +53,7 @@ def build_app(loaded: Container[str | None]) -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. A NoveltyError or OSError is printed as one line, with exit status 1."""
     arguments = sys.argv[1:] if arguments is None else arguments
+    atexit.register(gc.freeze)  # The last collection would only scan all of torch's objects.
     requested = next((word for word in arguments if not word.startswith("-")), None)
     if requested == "serve":
         share_the_processor()

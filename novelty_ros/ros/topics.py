@@ -78,6 +78,7 @@ RENAME = Service(srv.Rename, "novelty/rename")
 LIST = Service(srv.List, "novelty/list")
 CLASSIFY = Service(srv.Classify, "novelty/classify")
 CHECK = Service(srv.Check, "novelty/check")
+RESET_COUNTS = Service(srv.ResetCounts, "novelty/reset_counts")
 CHECK_TRIGGER = Service(Trigger, "novelty/check_trigger")
 FRAME = Service(srv.Frame, "novelty/frame")
 
