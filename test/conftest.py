@@ -2,15 +2,13 @@ import json
 import os
 from contextlib import closing
 from functools import cache
-from itertools import islice
 from pathlib import Path
 
 import pytest
 import torch
 from mosquitto import Mosquitto
-from samples import save
 
-from demo.story_bag import write_story_bag
+from demo.sample import write_sample
 from novelty_ros.cli import main
 from novelty_ros.config.settings import DEFAULT_BACKBONE
 from novelty_ros.io.inputs import open_recording
@@ -146,9 +144,7 @@ def replay(novelty, tmp_path):
 def story(footage, tmp_path_factory):
     """A folder with the story as a bag, a store that knows the flask, and parameters."""
     folder = tmp_path_factory.mktemp("story")
-    write_story_bag(folder / "my_bag", footage, fps=5)
-    for number, recorded in enumerate(islice(open_recording(footage / "cup.mp4").frames, 0, 27, 9)):
-        save(folder / f"photos/flask/{number}.png", recorded.decode())
+    write_sample(folder)
     with pytest.raises(SystemExit, match="0"):
         main(["learn", str(folder / "photos"), "--store", str(folder / "lessons.db")])
     (folder / "params.yaml").write_text("novelty_perception: {ros__parameters: {regions: frame}}")

@@ -17,7 +17,7 @@ from novelty_ros.replay.scene_json import frame_json
 from novelty_ros.store.lessons import Store
 
 PICTURE_EXAMPLE, STREAM_EXAMPLE = re.findall(
-    r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/python.md").read_text(), re.S
+    r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/how-to/python.md").read_text(), re.S
 )
 
 

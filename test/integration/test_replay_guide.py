@@ -1,4 +1,4 @@
-"""docs/replay-testing.md, on the demo's footage."""
+"""docs/tutorials/bag-as-a-test.md, on the demo's footage."""
 
 import json
 import os
@@ -19,9 +19,9 @@ from novelty_ros.io.inputs import open_recording
 from novelty_ros.ros import topics
 from novelty_ros.testing import assert_replay
 
-GUIDE = (Path(__file__).parents[2] / "docs/replay-testing.md").read_text()
+GUIDE = (Path(__file__).parents[2] / "docs/tutorials/bag-as-a-test.md").read_text()
 BLOCKS = re.findall(r"```(\w+)\n(.*?)```", GUIDE, re.S)
-DRAFT, EXPECT, PYTEST = (
+_, DRAFT, EXPECT, PYTEST = (
     shlex.split(text, comments=True)[1:] for kind, text in BLOCKS if kind == "sh"
 )
 
@@ -73,7 +73,8 @@ def test_the_scenario_passes_alike_in_a_busy_process_and_spares_the_store(novelt
 
 
 def test_a_wrong_store_fails_as_the_guide_shows(novelty):
-    novelty("store", "rename", "flask", "bottle", "--store", "lessons.db")
+    rename, undo = (command.split() for command in re.findall(r"`novelty (store [ru].*?)`", GUIDE))
+    assert novelty(*rename)[0] == 0
     status, printed, _ = novelty(*EXPECT, "--no-video")
     assert (status, dict(BLOCKS)["text"] in printed) == (1, True), printed
     assert decode_file(Path("report/miss-2.jpg")).shape == (480, 640, 3)
@@ -82,6 +83,8 @@ def test_a_wrong_store_fails_as_the_guide_shows(novelty):
     Path("report/miss-2024-line3.jpg").touch()
     assert novelty(*EXPECT, "--topic", "/missing")[0] == 1
     assert [file.name for file in Path("report").glob("[jm]*")] == ["miss-2024-line3.jpg"]
+    assert novelty(*undo)[0] == 0
+    assert novelty("store", "list", "--store", "lessons.db")[1].startswith("flask: 3 examples")
 
 
 def test_a_wrong_rule_fails_with_its_verdict():

@@ -275,6 +275,6 @@ def test_the_command_refuses_bad_input_before_it_serves(novelty, tmp_path):
 
 def test_the_manual_lists_every_request(serve):
     paths = serve(backbone="no_such_model").call("openapi.json")["paths"]
-    manual = (Path(__file__).parents[2] / "docs/panel.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/panel-node.md").read_text()
     offered = {f"{method.upper()} {path}" for path in paths for method in paths[path]}
     assert set(re.findall(r"`((?:GET|POST) /\S+)`", manual)) == offered | {"GET /api/openapi.json"}

@@ -195,9 +195,10 @@ def test_the_parameter_file_has_every_default_and_description(node):
         assert f"# {field.description}\n    {name}:" in text
 
 
-def table(first_cell):
-    """The rows of docs/ros.md whose first cell matches, each as its first two cells."""
-    return re.findall(rf"^\| ({first_cell}) \| (.*?) \|", (ROOT / "docs/ros.md").read_text(), re.M)
+def table(first_cell, pages):
+    """The rows of some reference pages whose first cell matches, each as its first two cells."""
+    text = "".join(page.read_text() for page in (ROOT / "docs/reference").glob(pages))
+    return re.findall(rf"^\| ({first_cell}) \| (.*?) \|", text, re.M)
 
 
 def package_interfaces(*kinds):
@@ -214,23 +215,36 @@ def constants(launch_file):
 
 
 def test_the_docs_give_every_topic_and_service_with_its_type():
-    assert dict(table("`novelty/.*?`")) == {
+    assert dict(table("`novelty/.*?`", "*-node.md")) == {
         f"`{one.name}`": f"{one.type.__module__.partition('.')[0]}/{one.type.__name__}"
         for one in package_interfaces(topics.Topic, topics.Service)
     }
 
 
-def test_the_docs_give_every_parameter_with_its_default():
-    assert set(table(r"`\w+` \(\w+\)")) == {
-        (f"`{name}` ({node})", f"`{str(value).lower()}`" if value != "" else "none")
-        for node, settings in SETTINGS.items()
-        for name, value in settings().model_dump(mode="json", exclude={"autostart"}).items()
+@pytest.mark.parametrize("node", SETTINGS)
+def test_the_docs_give_every_parameter_with_its_default(node):
+    section = (ROOT / f"docs/reference/{node}-node.md").read_text().partition("## Parameters")[2]
+    assert dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", section, re.M)) == {
+        name: f"`{str(value).lower()}`" if value != "" else "none"
+        for name, value in SETTINGS[node]().model_dump(mode="json", exclude={"autostart"}).items()
     }
 
 
 def test_the_docs_give_every_launch_argument():
-    listed = {name for name, _ in table(r"`\w+:=`")}
+    listed = {name for name, _ in table(r"`\w+:=`", "launch.md")}
     assert listed == {f"`{name}:=`" for name in constants("novelty.launch.py")["ARGUMENTS"]}
+
+
+def test_the_docs_examples_use_only_launch_arguments_that_exist():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    text = "".join(page.read_text() for page in pages).replace("\\\n", "")
+    lines = re.findall(r"^ros2 launch novelty_ros (\S+)(.*)", text, re.M)
+    assert len(lines) > 15
+    for file, arguments in lines:
+        source = (ROOT / "launch" / file).read_text()
+        if '"novelty.launch.py"' in source:  # It includes that file, and takes its arguments too.
+            source += (ROOT / "launch/novelty.launch.py").read_text()
+        assert all(f'"{name}"' in source for name in re.findall(r"(\w+):=", arguments)), arguments
 
 
 @pytest.mark.parametrize(("namespace", "prefix"), [("", ""), ("/", ""), ("cell/a/", "/cell/a")])

@@ -12,8 +12,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_package_exports_the_names_that_the_manual_lists():
-    section = (ROOT / "docs/python.md").read_text().partition("## Public names")[2]
-    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", section, re.M)))
+    listed = re.findall(r"^## (\w+)", (ROOT / "docs/reference/python-api.md").read_text(), re.M)
     assert sorted(listed) == sorted(novelty_ros.__all__)
     assert [getattr(novelty_ros, name).__name__ for name in listed] == listed
     with pytest.raises(AttributeError, match="no attribute 'Recognizer'"):

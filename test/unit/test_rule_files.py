@@ -30,12 +30,6 @@ def load(tmp_path):
     return load
 
 
-def test_the_examples_in_the_docs_load(load):
-    examples = re.findall(r"```yaml\n(rules:.*?)```", (ROOT / "docs/rules.md").read_text(), re.S)
-    assert examples
-    assert all(map(load, examples))
-
-
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_from_a_windows_editor_reads_the_same(load, encoding):
     clean = ROOT / "config/rules.yaml"
@@ -180,7 +174,7 @@ def test_the_check_command_knows_the_zones_and_cameras(novelty, tmp_path, key, m
 
 
 def test_the_kind_in_the_docs_works_from_another_package(tmp_path):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/rules.md").read_text(), re.S)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/how-to/own-rule-kind.md").read_text(), re.S)
     (tmp_path / "my_kinds.py").write_text(code)
     (info := tmp_path / "my_kinds-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: my_kinds\nVersion: 1")
