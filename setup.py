@@ -58,6 +58,7 @@ setup(
             "types-PyYAML",
         ],
         "bench": [
+            "anomalib",
             "avalanche-lib",
             "matplotlib",
             "motmetrics",

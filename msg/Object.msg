@@ -20,6 +20,12 @@ float64 novelty
 # The label that an unknown object would have if colour were ignored, once attributes are taught.
 Candidate but_for_colour
 Attribute[] attributes
+# From 0 to 1, and over 0.5 for a damaged object. NaN if it is not known.
+float64 damage
+# The box around each flaw of a damaged object, the worst first.
+Box[] flaws
+# Why the damage is not known. Empty if it is.
+string why_uninspected
 # The class that the detector gave. Empty if there is none.
 string detected
 # The x and y velocity of the box's centre, in pixels per second. NaN where not known.
@@ -41,8 +47,12 @@ geometry_msgs/Vector3 velocity
 # Each is a 3 x 3 matrix, row by row.
 float64[9] position_covariance
 float64[9] velocity_covariance
-# The box's width and height in metres.
+# The width and height of its box in the image, in metres.
 float64[2] size
+# The oriented box around it: its centre and rotation, and its length, width and height along its own
+# x, y and z. That z points away from the surface that it lies on.
+geometry_msgs/Pose box_3d_pose
+geometry_msgs/Vector3 box_3d_size
 # True if the position is the ground contact point, false if it is the centre of the visible side.
 bool on_ground
 # Why there is no position or, if there is one, no velocity.

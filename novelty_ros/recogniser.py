@@ -10,11 +10,14 @@ from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from novelty_ros.config.documents import expand_path
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 from novelty_ros.detection.zones import load_zones
 from novelty_ros.errors import NoveltyError
+from novelty_ros.geometry.viewpoint import Viewpoint
+from novelty_ros.io.depth_arrays import read_viewpoint
 from novelty_ros.io.inputs import open_recording
 from novelty_ros.io.pictures import PictureLike, TimedPicture, read_picture, recording_of
 from novelty_ros.io.recording import Recording
@@ -22,9 +25,10 @@ from novelty_ros.learning.model import Model
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.learning.target import Target, checked_place
 from novelty_ros.models.engine import InferenceEngine
-from novelty_ros.pipeline.camera import CameraPipeline
+from novelty_ros.pipeline.camera import CameraPipeline, as_broken_frame
 from novelty_ros.pipeline.deriving import derive_missing
 from novelty_ros.pipeline.inline import InlineRunner
+from novelty_ros.pipeline.inspecting import DamageInspector, finish
 from novelty_ros.pipeline.loading import with_weights_of
 from novelty_ros.pipeline.monitoring import MonitoringService
 from novelty_ros.pipeline.queries import FrameQuery, SeenFrame, answer_now
@@ -158,11 +162,28 @@ class Recogniser:
             log_warning(f"the picture is called unknown, since {blind}")
         return recognition
 
-    def find(self, picture: PictureLike) -> list[SceneObject]:
-        """Return each object that is not background. The first call loads more networks."""
-        scene, sighting = self._find(read_picture(picture))
+    def find(
+        self,
+        picture: PictureLike,
+        *,
+        damage: bool = True,
+        depth: ArrayLike | None = None,
+        camera_matrix: ArrayLike | None = None,
+        pose: ArrayLike | None = None,
+    ) -> list[SceneObject]:
+        """Return each object that is not background. The first call loads more networks.
+
+        `damage=False` saves the time that it takes to inspect the known objects for damage.
+        With an aligned `depth` image and the 3 x 3 `camera_matrix`, objects are located in metres:
+        in the camera's optical frame, or in the frame to which the 4 x 4 `pose` takes its points.
+        """
+        image = read_picture(picture)
+        scene, sighting = self._find(image, read_viewpoint(image, depth, camera_matrix, pose))
         if scene.blind:
             raise NoveltyError(f"nothing can be recognised, since {scene.blind}")
+        if damage:
+            with as_broken_frame():
+                scene = finish(self._inspector.inspect_scene(scene, image, self._teaching.model))
         self._remember_views(scene, sighting)
         return list(scene.objects)
 
@@ -175,12 +196,14 @@ class Recogniser:
         regions: str = Regions.OBJECTS,
         zones: File | None = None,
         timeout: float = MonitorSettings().timeout,
+        damage: bool = False,
     ) -> Iterator[FrameResult]:
         """Track the objects through one camera's frames, and yield each frame's scene and verdicts.
 
         `frames` gives pictures at the rate `fps`, or pairs (seconds, picture). It may also be the
         name of a video, a bag or a folder. A frame that cannot be used is skipped, but many in a
-        row raise NoveltyError. `timeout` is the monitor's parameter.
+        row raise NoveltyError. `timeout` is the monitor's parameter. With `damage`, the objects at
+        rest are inspected for damage even if no rule needs that.
         """
         if not all(isinstance(file, str | PathLike | None) for file in (rules, zones)):
             raise NoveltyError("give `rules` and `zones` as the names of files")
@@ -198,6 +221,9 @@ class Recogniser:
         pipeline = CameraPipeline(camera, settings, self._space, self._ids, camera_zones)
         engine = self._detecting_engine if settings.regions is Regions.OBJECTS else self._engine
         processor = StreamProcessor(InlineRunner(pipeline, engine), self._teaching, monitoring)
+        processor.shows_damage = damage
+        if settings.regions is Regions.OBJECTS:
+            processor.inspector = self._inspector
 
         def results() -> Iterator[FrameResult]:
             self._refresh_model(engine)
@@ -224,6 +250,10 @@ class Recogniser:
     def _detecting_engine(self) -> InferenceEngine:
         return self._engine.with_search(self._settings)
 
+    @cached_property
+    def _inspector(self) -> DamageInspector:
+        return DamageInspector(self._detecting_engine)
+
     def _refresh_model(self, engine: InferenceEngine) -> Model | None:
         """Bring the model up to date with the store, for use with this engine, and return it."""
         self._teaching.refresh()
@@ -235,9 +265,10 @@ class Recogniser:
         self._teaching.calibrate()
         return self._teaching.model
 
-    def _find(self, image: Pixels) -> tuple[Scene, Sighting]:
+    def _find(self, image: Pixels, viewpoint: Viewpoint = Viewpoint()) -> tuple[Scene, Sighting]:
         engine = self._detecting_engine
-        return find_objects(image, engine, self._settings, self._refresh_model(engine), self._ids)
+        model = self._refresh_model(engine)
+        return find_objects(image, engine, self._settings, model, self._ids, viewpoint)
 
     def _view_at(
         self, query: FrameQuery, example: PictureLike | SceneObject, *, needs_scene: bool

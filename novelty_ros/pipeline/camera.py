@@ -14,8 +14,8 @@ from novelty_ros.detection.merge_tracked import TrackedBox
 from novelty_ros.detection.region_filter import RegionFilter
 from novelty_ros.detection.zones import Zone
 from novelty_ros.errors import BrokenFrameError, TooManyBoxesError
+from novelty_ros.geometry.lengths import with_length
 from novelty_ros.io.frame import Frame, RecordedFrame
-from novelty_ros.learning.joint_recognition import recognise_jointly
 from novelty_ros.learning.model import Model
 from novelty_ros.models.request import InferenceRequest, InferenceResult
 from novelty_ros.pipeline.cuts import CutDetector, Transition
@@ -26,7 +26,7 @@ from novelty_ros.pipeline.unnamed import unnamed_ids
 from novelty_ros.tracking.association import associate
 from novelty_ros.tracking.fixed_association import associate_fixed
 from novelty_ros.tracking.frame_time import FrameCounter, FrameTime
-from novelty_ros.tracking.scheduling.changes import ChangeMap, cells_of
+from novelty_ros.tracking.scheduling.changes import ChangeMap, cells_under
 from novelty_ros.tracking.scheduling.scheduler import InferenceScheduler
 from novelty_ros.tracking.scheduling.thumbnail import coarse_image
 from novelty_ros.tracking.track import Track
@@ -142,14 +142,14 @@ class CameraPipeline:
 
     def request(self) -> InferenceRequest:
         """Return the work that the networks have to do on the latest frame."""
-        changed = self._changed_cells()
+        changed, settled = self._search_scope()
         tracked = [
             TrackedBox(
                 track.last.detection,
                 track.gallery.latest if self._may_survive_a_miss(track) else None,
                 self._scheduler.reusable_view(track),
                 self._scheduler.embedded_box(track),
-                is_settled=changed is not None and not changed[self._cells(track, changed)].any(),
+                is_settled=track in settled,
             )
             for track in self._tracker.in_view
         ]
@@ -203,13 +203,17 @@ class CameraPipeline:
             )
         embeddings = np.array([view.embedding for _, view in result.found])
         tracks = self._tracker.rewind(record, embeddings)
-        views = {track: view for track, (_, view) in zip(tracks, result.found, strict=True)}
+        reused = {tracked.view for tracked in request.tracked if tracked.view}
+        views = {
+            track: view if view in reused else _measured(view, track, frame.image)
+            for track, (_, view) in zip(tracks, result.found, strict=True)
+        }
         uncertain = self._update_galleries(views, record.time.stamp)
         self._scheduler.record_inference(
             frame.image,
             record.time,
             views,
-            reused={tracked.view for tracked in request.tracked if tracked.view},
+            reused=reused,
             uncertain=uncertain,
             labels=Counter(self._classifier.recognise(track.gallery).label for track in views),
             detected=request.detect,
@@ -249,28 +253,24 @@ class CameraPipeline:
             self._scheduler.search_again()
         return time
 
-    def _changed_cells(self) -> Flags | None:
-        """Return the cells that a search has to cover, or None for the whole frame."""
-        if not self._scheduler.has_detected():
-            return None
-        changed = self._changes.changed(self._frame.image)
-        if changed is not None:
-            tracks = self._tracker.in_view
-            # An object is searched for as a whole. One that the last search missed has no score.
-            due = [
-                track
-                for track in tracks
-                if changed[self._cells(track, changed)].any()
-                or not track.last.detection.score
-                or self._scheduler.is_uncertain(track)
-                or not (self._scheduler.is_still(track) and self._scheduler.reusable_view(track))
-            ]
-            for track in due:
-                changed[self._cells(track, changed)] = True
-        return changed
-
-    def _cells(self, track: Track, cells: Flags) -> tuple[slice, slice]:
-        return cells_of(track.last.detection.box, self._record.image_box, cells)
+    def _search_scope(self) -> tuple[Flags | None, set[Track]]:
+        """Return the cells that a search has to cover, or None for all, and the settled tracks."""
+        scheduler = self._scheduler
+        changed = self._changes.changed(self._frame.image) if scheduler.has_detected() else None
+        if changed is None:
+            return None, set()
+        scope, settled = changed.copy(), set()
+        for track in self._tracker.in_view:
+            found = track.last.detection
+            cells = cells_under(found, self._record.image_box, changed)
+            tolerated = self._tuning.scheduler.changes.max_background_share * found.in_background
+            # An object that the last search missed has no score.
+            is_valid = found.score and scheduler.reusable_view(track)
+            if is_valid and changed[cells].sum() <= tolerated * cells.sum():
+                settled.add(track)
+            else:
+                scope |= cells  # An object is searched for as a whole.
+        return scope, settled
 
     def _update_galleries(self, views: Mapping[Track, View], stamp: int) -> set[Track]:
         """Add the new embeddings to their tracks. Return the tracks that need a second look."""
@@ -306,11 +306,12 @@ class CameraPipeline:
                 (objects if _is_object(track) else background).append(found)
         # A label counts as taught once the classifier that names these objects has it.
         naming = model and (model.cutouts if self._settings.regions is Regions.OBJECTS else model)
-        recognitions = recognise_jointly(
-            [found.recognition for found in objects],
-            naming.classifier if naming else None,
-            self._tuning.classifier.joint,
-        )
+        recognitions = [found.recognition for found in objects]
+        if naming:
+            galleries = {track.id: track.gallery for track in self._tracker.in_view}
+            recognitions = self._classifier.recognise_together(
+                recognitions, [galleries[found.id] for found in objects], naming
+            )
         return Scene(
             frame.stamp,
             self.camera,
@@ -348,13 +349,20 @@ class CameraPipeline:
             location=track.location(),
             pixel_speed_error=speed_error,
             jump=track.jump() if moves else None,
-            mask=detection.mask and detection.mask.stretched_to(detection.box),
+            mask=detection.current_mask,
             is_new=track.id in newcomers,
         )
 
 
 def _is_object(track: Track) -> bool:
     return track.confirmed and not track.last.detection.in_background
+
+
+def _measured(view: View, track: Track, image: Pixels) -> View:
+    """Return a new view of a track's latest box, with the object's length."""
+    if not (mask := track.last.detection.current_mask):
+        return view
+    return with_length(view, mask, image, track.location().box_3d)
 
 
 def _guidance(model: Model | None) -> int | None:

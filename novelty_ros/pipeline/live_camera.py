@@ -8,9 +8,11 @@ from typing import NamedTuple, Protocol, TypeGuard
 
 from novelty_ros.config.tuning.pipeline import RunnerTuning
 from novelty_ros.errors import BrokenFrameError
+from novelty_ros.geometry.viewpoint import Viewpoint
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.models.request import InferenceRequest
 from novelty_ros.pipeline.camera import CameraPipeline, InferenceOutcome
+from novelty_ros.pipeline.live_damage import LiveDamage
 from novelty_ros.pipeline.recent_frames import RecentFrames
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.embeddings import Sighting
@@ -34,6 +36,7 @@ class LiveScene(NamedTuple):
     """When its frame arrived, on the runner's clock."""
     age: float
     """Seconds since the frame arrived that its recognitions rest on."""
+    viewpoint: Viewpoint = Viewpoint()
 
 
 class CameraListener(Protocol):
@@ -57,6 +60,7 @@ class _Arrival(NamedTuple):
     image: Pixels
     frame_id: str
     time: float
+    viewpoint: Viewpoint
 
 
 class LiveCamera:
@@ -75,6 +79,7 @@ class LiveCamera:
         tuning: RunnerTuning,
     ) -> None:
         self.pipeline = pipeline
+        self.damage = LiveDamage()
         self.sighting: Sighting | None = None
         """The views of the latest examined frame. None if the camera was blind."""
         self.frames = RecentFrames()
@@ -91,6 +96,7 @@ class LiveCamera:
         """Take in the next frame."""
         now = self._clock()
         self._publish_latest()
+        self.damage.start_frame(is_photo=recorded.path is not None)
         try:
             frame, number = self.pipeline.receive(recorded)
         except BrokenFrameError as error:
@@ -98,7 +104,7 @@ class LiveCamera:
             return
         if self._latest:
             self._intervals.append(now - self._latest.time)
-        self._latest = _Arrival(number, frame.image, recorded.frame_id, now)
+        self._latest = _Arrival(number, frame.image, recorded.frame_id, now, frame.viewpoint)
         self.frames.add(number, frame.stamp, frame.image, now)
         self._listener.on_frame(self.pipeline.camera, self.pipeline.run, number)
         self._note_if_examined(self._latest)
@@ -148,8 +154,13 @@ class LiveCamera:
         return arrival is not None and arrival.number > self._last_published
 
     def _publish(self, scene: Scene, arrival: _Arrival) -> None:
-        self._last_published, age = arrival.number, self._clock() - self._examined_frame_time
+        self._last_published = arrival.number
+        send = partial(self._send, arrival)
+        self.damage.add_scene(scene, arrival.image, self.pipeline.model, send)
+
+    def _send(self, arrival: _Arrival, scene: Scene) -> None:
+        age = self._clock() - self._examined_frame_time
         self.frames.set_scene(arrival.number, scene)
         self._listener.on_scene(
-            LiveScene(scene, arrival.image, arrival.frame_id, arrival.time, age)
+            LiveScene(scene, arrival.image, arrival.frame_id, arrival.time, age, arrival.viewpoint)
         )

@@ -21,6 +21,7 @@ from novelty_ros.rules.coverage import why_not_watched
 from novelty_ros.rules.kind import Finding, Kind, LoadContext
 from novelty_ros.rules.kinds import all_kinds
 from novelty_ros.rules.kinds.crossing import Crossing
+from novelty_ros.rules.selector import selectors_in
 from novelty_ros.rules.survey import (
     CannotJudgeError,
     CountKey,
@@ -125,6 +126,11 @@ class Rule(Condition):
     def lines(self) -> tuple[Line, ...]:
         """The lines at which the rule and its `when` count."""
         return tuple(kind.line for kind, _ in self.crossings.values())
+
+    @cached_property
+    def needs_damage(self) -> bool:
+        """Whether the rule or its `when` selects by `damaged`."""
+        return any(selector.damaged is not None for selector in selectors_in(self))
 
     @field_validator("camera")
     @classmethod

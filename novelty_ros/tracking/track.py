@@ -45,7 +45,7 @@ class Observation:
 def stabilised_centres(observations: Sequence[Observation]) -> Doubles:
     """Return where the boxes' centres would be if the camera had not turned, (boxes, 2)."""
     centres = np.array([o.detection.box.centre for o in observations], np.float64)
-    return centres - np.array([o.camera_shift for o in observations])
+    return np.asarray(centres - np.array([o.camera_shift for o in observations]))
 
 
 @dataclass(eq=False)
@@ -165,7 +165,9 @@ class Track:
         position = Estimate.of(latest.position, latest.covariance)
         size = (latest.width, latest.height)
         velocity, rough_speed, why_not = self._world_motion()
-        return Location(position, size, latest.on_ground, velocity, why_not, rough_speed)
+        return Location(
+            position, size, latest.on_ground, velocity, why_not, rough_speed, latest.box_3d
+        )
 
     @property
     def _spans_image(self) -> bool:

@@ -69,6 +69,9 @@ def draw_overlay(image: Pixels, scene: Scene, verdicts: Sequence[Verdict] = ()) 
         # An unknown object's box is also thicker, for people who see no colour at all.
         thickness = max(1, line // 10) * (2 if found.recognition.state is State.UNKNOWN else 1)
         _draw_box(canvas, found.box, STATE_COLOURS[found.recognition.state], thickness)
+        for flaw in found.inspection.flaws:
+            _draw_box(canvas, flaw, WHITE, 2 + thickness)
+            _draw_box(canvas, flaw, VERMILION, thickness)
 
     taken: list[Box] = []
     for found in shown:
@@ -99,9 +102,22 @@ def draw_captioned_boxes(image: Pixels, boxes: Sequence[CaptionedBox]) -> Pixels
     return canvas
 
 
+def size_text(found: SceneObject) -> str:
+    """Return an object's length and width, as in "82x54 mm", if they were both measured."""
+    box = found.location.box_3d
+    # The box of something that stands on the ground is only assumed to be as deep as it is wide.
+    if not (found.mask and box) or (found.location.on_ground and box.height):
+        return ""
+    if box.length < 1:
+        return f"{1000 * box.length:.0f}x{1000 * box.width:.0f} mm"
+    return f"{box.length:.1f}x{box.width:.1f} m"
+
+
 def caption(found: SceneObject) -> str:
-    """Return an object's id and name, and its speed if it clearly moves: "#1 mug 1.2 m/s"."""
-    name = f"#{found.id} {found.noun}"
+    """Return an object's id, name and size, and its speed if it moves: "#1 mug 1.2 m/s"."""
+    name = f"#{found.id} {found.noun} {size_text(found)}".rstrip()
+    if found.inspection.damaged:
+        name += f" DAMAGED {found.damage:.2f}"
     if velocity := found.location.velocity:
         speed = math.hypot(*velocity.value)
         return f"{name} {speed:.1f} m/s" if speed >= MIN_SHOWN_METRES_PER_SECOND else name

@@ -88,12 +88,14 @@ export class Stage {
             ? svg("path", { d: found.outline, class: classOf(found) })
             : outline(found.box, classOf(found)),
         ),
+        ...objects.flatMap(({ flaws = [] }) => flaws.map((box) => rectangle(box, "flaw"))),
       );
       fill(
         this.#tags,
         ...zones.map(({ name, shape }) => this.#tag(name, tagBox(shape), "zone")),
         ...objects.map((found) => {
-          const tag = this.#tag(nameOf(found), found.box, classOf(found));
+          const text = `${nameOf(found)} ${found.size}`.trim();
+          const tag = this.#tag(text, found.box, classOf(found));
           tag.classList.toggle("above", found.box[1] > TAG_ROOM * this.#canvas.height);
           tag.dataset.id = `${found.id}`;
           return tag;
@@ -209,7 +211,8 @@ export class Stage {
 }
 
 /** @param {Found} found */
-const nameOf = ({ label, state }) => label ?? STATE_WORDS[state];
+const nameOf = ({ label, state, flaws }) =>
+  (label ?? STATE_WORDS[state]) + (flaws?.length ? ", damaged" : "");
 
 /** @param {Shape} shape @returns {shape is Box} */
 const isBox = (shape) => typeof shape[0] === "number";

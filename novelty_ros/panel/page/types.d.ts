@@ -12,8 +12,14 @@ interface Found {
   box: Box;
   state: "known" | "unknown" | "pending" | "untrained";
   label: string | null;
+  /** Its length and width with their unit, or empty if they were not measured. */
+  size: string;
   /** The mask, as an SVG path. */
   outline: string | null;
+  /** From 0 to 1, or null with the reason. A drawing of an older violation has none of these. */
+  damage?: number | null;
+  why_uninspected?: string | null;
+  flaws?: Box[];
   background: boolean;
 }
 

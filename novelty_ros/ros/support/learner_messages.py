@@ -5,6 +5,7 @@ Perception sends sightings to the learner, and the learner sends the model to pe
 
 import math
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
@@ -20,6 +21,7 @@ from novelty_ros.learning.model import Classifier, Model
 from novelty_ros.learning.patch_bank import NO_PATCHES, PatchBank
 from novelty_ros.learning.scorers import SCORERS
 from novelty_ros.learning.scorers.base import Scorer
+from novelty_ros.learning.sizes import LabelSize, SizeDistribution, SizeModel
 from novelty_ros.ros.support.messages import stamp_message
 from novelty_ros.store.cutouts import decode_patches, encode_patches
 from novelty_ros.types.arrays import Floats
@@ -28,9 +30,11 @@ from novelty_ros.types.embeddings import (
     PATCH_DIMENSIONS,
     Cutout,
     EmbeddingSpace,
+    Length,
     Sighting,
     View,
 )
+from novelty_ros.types.inspection import GoodExample
 from novelty_ros.types.time import read_stamp
 
 UNIT_TOLERANCE = 0.01
@@ -87,6 +91,9 @@ def cutout_message(cutout: Cutout) -> msg.Cutout:
         patches=patch_bytes(cutout.patches),
         mask=array("B", cutout.mask),
         size=float(cutout.size),
+        length=float(cutout.length.in_frame),
+        metres=float(cutout.length.metres),
+        frame=cutout.length.frame,
     )
 
 
@@ -98,7 +105,10 @@ def read_cutout(message: msg.Cutout) -> Cutout:
         raise NoveltyError("a cutout has no patches, or its size is out of range")
     if mask and not mask.startswith(b"\x89PNG"):
         raise NoveltyError("a mask is not a PNG")
-    return Cutout(embedding, patches, mask, message.size)
+    length = Length(message.length, message.metres, message.frame)
+    if not all(0 <= value < math.inf for value in length):
+        raise NoveltyError("a cutout's length is out of range")
+    return Cutout(embedding, patches, mask, message.size, length)
 
 
 def patch_bytes(patches: Floats) -> "array[int]":
@@ -161,12 +171,19 @@ def model_message(model: Model | None) -> msg.Model:
         cutout_dimensions=cutouts.background.shape[1] if cutouts else 0,
         cutout_background=floats(cutouts.background) if cutouts else [],
         cutout_classifiers=_classifier_messages(cutouts) if cutouts else [],
+        good_examples=[
+            msg.GoodExample(label=label, jpeg=array("B", jpeg), mask=array("B", mask))
+            for label, examples in model.good_examples.items()
+            for jpeg, mask in examples
+        ],
         patches=msg.PatchBank(
             objects=patch_bytes(np.vstack([NO_PATCHES, *bank.objects])),
             counts=list(map(len, bank.objects)),
             sizes=list(bank.sizes),
             background=patch_bytes(bank.background),
         ),
+        sizes_in_frame=_sizes_message(model.sizes.in_frame),
+        sizes_in_metres=_sizes_message(model.sizes.metres),
     )
 
 
@@ -183,6 +200,7 @@ def read_model(message: msg.Model, tuning: FitTuning = FitTuning()) -> Model | N
     model = _read_heads(
         space, message.dimensions, message.background, message.classifiers, tuning.recognition
     )
+    model = replace(model, good_examples=_read_good_examples(message.good_examples))
     if message.cutout_dimensions:
         cutouts = _read_heads(
             tuning.cutouts.space(space),
@@ -192,7 +210,20 @@ def read_model(message: msg.Model, tuning: FitTuning = FitTuning()) -> Model | N
             tuning.cutouts.fit.recognition,
         )
     bank = _read_bank(message.patches, len(cutouts.labels) if cutouts else 0)
-    return replace(model, cutouts=cutouts, patches=replace(bank, tuning=tuning.cutouts.patches))
+    sizes = _read_sizes(message.sizes_in_frame), _read_sizes(message.sizes_in_metres)
+    return replace(
+        model,
+        cutouts=cutouts,
+        patches=replace(bank, tuning=tuning.cutouts.patches),
+        sizes=SizeModel(*sizes, tuning.cutouts.sizes),
+    )
+
+
+def _read_good_examples(messages: Sequence[msg.GoodExample]) -> dict[str, tuple[GoodExample, ...]]:
+    by_label = defaultdict(list)
+    for message in messages:
+        by_label[message.label].append(GoodExample(read_jpeg(message.jpeg), bytes(message.mask)))
+    return {label: tuple(examples) for label, examples in by_label.items()}
 
 
 def _read_heads(
@@ -221,6 +252,26 @@ def _read_bank(message: msg.PatchBank, label_count: int) -> PatchBank:
         raise NoveltyError("a label has no patches, or its size is out of range")
     objects = tuple(np.split(patches, np.cumsum(counts, dtype=int))[:-1])
     return PatchBank(objects, tuple(sizes), read_patches(message.background))
+
+
+def _sizes_message(sizes: SizeDistribution) -> msg.Sizes:
+    return msg.Sizes(
+        labels=list(sizes.labels),
+        means=[size.mean for size in sizes.labels.values()],
+        stds=[size.std for size in sizes.labels.values()],
+        scale_std=sizes.scale_std,
+        doubt=sizes.doubt,
+    )
+
+
+def _read_sizes(message: msg.Sizes) -> SizeDistribution:
+    labels, means, stds = message.labels, message.means, message.stds
+    is_finite = np.isfinite([*means, *stds, message.scale_std]).all()
+    in_range = min(stds, default=1) > 0 and message.scale_std >= 0 and 0 < message.doubt <= 1
+    if not (len(labels) == len(means) == len(stds) and is_finite and in_range):
+        raise NoveltyError("its sizes do not match their labels, or are out of range")
+    sizes = dict(zip(labels, map(LabelSize, means, stds), strict=True))
+    return SizeDistribution(sizes, message.scale_std, message.doubt)
 
 
 def _classifier_messages(model: Model) -> list[msg.Classifier]:
