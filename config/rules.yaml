@@ -1,4 +1,4 @@
-# An example rule file. docs/rules.md describes every key.
+# An example rule file. docs/reference/rules.md describes every key.
 rules:
   - name: nothing strange in view
     count: {state: unknown, max: 0}

@@ -1,4 +1,4 @@
-# An example zone file. docs/objects.md describes it.
+# An example zone file. docs/how-to/regions.md describes it.
 zones:
   - name: left slot
     box: [40, 120, 260, 240]  # left, top, width, height, in pixels

@@ -25,10 +25,14 @@ FIRST = "Recogniser", "assert_replay"
 PUBLIC_MEMBERS = {
     "Box": "left top width height centre right bottom area iou",
     "FrameResult": "scene verdicts events image path overlay",
+    "Inspection": "damage flaws why_not damaged",
+    "Line": "start end",
     "Mask": "box area to_array to_coco",
+    "Polygon": "box",
     "Recognition": "state label novelty candidates attributes",
     "Scene": "stamp camera objects blind background_objects",
-    "SceneObject": "id box recognition detected pixel_velocity examined zone location mask name",
+    "SceneObject": "id box recognition detected pixel_velocity examined zone location mask "
+    "inspection damage name",
 }
 """The public members of those classes that also have members for the package's own use."""
 

@@ -31,7 +31,7 @@ def generate_launch_description() -> LaunchDescription:
                 "use_sim_time", default_value="false", description="Set to true to follow /clock."
             ),
             *[
-                DeclareLaunchArgument(name, default_value="", description="See docs/outputs.md.")
+                DeclareLaunchArgument(name, default_value="", description="See docs/how-to/plc.md.")
                 for name in MQTT
             ],
             Node(

@@ -1,6 +1,6 @@
 """The base class of rule kinds, their result, and the field types for labels in rule files.
 
-Plug-ins import `Finding`, `Kind` and `ids` from here (see docs/rules.md).
+Plug-ins import `Finding`, `Kind` and `ids` from here (see docs/how-to/own-rule-kind.md).
 """
 
 from abc import abstractmethod

@@ -1,6 +1,6 @@
 """The `label`, `detected`, `state` and `damaged` keys, which select a rule's objects.
 
-Plug-ins use `Selector.pick` and the fields of its result (see docs/rules.md).
+Plug-ins use `Selector.pick` and the fields of its result (see docs/how-to/own-rule-kind.md).
 """
 
 from collections.abc import Iterator

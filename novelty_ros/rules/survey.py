@@ -1,6 +1,6 @@
 """The view of a scene that rule kinds get, and the errors for a scene that they cannot judge.
 
-Plug-ins import `not_examined` and `CannotJudgeError` from here (see docs/rules.md).
+Plug-ins import `not_examined` and `CannotJudgeError` from here (see docs/how-to/own-rule-kind.md).
 """
 
 from bisect import bisect_left

@@ -1,4 +1,4 @@
-"""Tuning values of the inspection for damage. docs/damage.md explains the method.
+"""Tuning values of the inspection for damage. docs/methods.md explains the method.
 
 A patch's distance is its cosine distance to the nearest patch of a label's good examples. An
 object's contrast is its largest distance less its median distance.

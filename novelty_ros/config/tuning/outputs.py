@@ -1,4 +1,4 @@
-"""The periods and limits of the outputs for a PLC. docs/outputs.md promises them to users."""
+"""The periods and limits of the outputs for a PLC. docs/how-to/plc.md promises them to users."""
 
 from dataclasses import dataclass
 
