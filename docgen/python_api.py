@@ -19,7 +19,7 @@ shows, `novelty_ros.errors.NoveltyError`, and the names for
 
 In the signatures, `File` is a file's name or path. `Pixels` is an RGB array of `uint8` with the
 shape (height, width, 3). `PictureLike` is either of them, and `TimedPicture` is a pair of a time in
-seconds and a picture. A member of an enumeration compares equal to its text, such as `"unknown"`."""
+seconds and a picture. A member of an enumeration equals its text, such as `"unknown"`."""
 LINE_LENGTH = 88
 FIRST = "Recogniser", "assert_replay"
 PUBLIC_MEMBERS = {

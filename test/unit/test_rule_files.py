@@ -174,7 +174,8 @@ def test_the_check_command_knows_the_zones_and_cameras(novelty, tmp_path, key, m
 
 
 def test_the_kind_in_the_docs_works_from_another_package(tmp_path):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/how-to/own-rule-kind.md").read_text(), re.S)
+    page = (ROOT / "docs/how-to/own-rule-kind.md").read_text()
+    (code,) = re.findall(r"```python\n(.*?)```", page, re.S)
     (tmp_path / "my_kinds.py").write_text(code)
     (info := tmp_path / "my_kinds-1.dist-info").mkdir()
     (info / "METADATA").write_text("Name: my_kinds\nVersion: 1")
