@@ -80,11 +80,12 @@ class Sweets:
         _conclude(stage, RuleState.OK, began, "Two are green, and the rest are unknown.")
 
         began = stage.narrate("The camera pans left over the photo.")
-        stage.play(self._pan(HOME, AWAY))
+        stage.play(self.pan(HOME, AWAY))
         _expect(stage, AWAY, RuleState.VIOLATED)
         _conclude(stage, RuleState.VIOLATED, began, "A green one is gone, so the rule breaks.")
 
-    def _pan(self, start: Box, end: Box) -> list[Shot]:
+    def pan(self, start: Box, end: Box) -> list[Shot]:
+        """Return the camera's frames as it moves from one part of the photo to another."""
         return [Shot(1 / FPS, self._picture(view)) for view in np.linspace(start, end, PAN_S * FPS)]
 
     def _picture(self, view: Doubles) -> Pixels:

@@ -84,12 +84,11 @@ class HeatMap:
 
     def is_occupied(self) -> Flags:
         """Return where any prompt may be needed. Elsewhere there is only the bare surface."""
-        return self._unlike_the_surface() | (self.heat > self._tuning.min_heat)
+        return np.asarray(self._unlike_the_surface() | (self.heat > self._tuning.min_heat), bool)
 
     def _unlike_the_surface(self) -> Flags:
-        return np.logical_or(
-            self.spots.contrast > 0, self.surface < self._tuning.surface_similarity
-        )
+        is_unlike = self.surface < self._tuning.surface_similarity
+        return np.asarray(is_unlike | (self.spots.contrast > 0), bool)
 
     @cached_property
     def is_known_place(self) -> bool:

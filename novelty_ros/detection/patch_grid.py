@@ -24,7 +24,7 @@ def grid_shape(image: Pixels, patch_count: int) -> tuple[int, int]:
 def stand_ins(has_changed: Flags, tuning: PatchGridTuning) -> NDArray[np.intp]:
     """Return for each patch the number of the patch that stands in for it, counted row by row."""
     numbers, side = np.arange(has_changed.size).reshape(has_changed.shape), tuning.unchanged_side
-    last = np.array(numbers.shape)[:, None, None] - 1
+    last = np.reshape(np.subtract(numbers.shape, 1), (2, 1, 1))
     middles = numbers[tuple(np.minimum(np.indices(numbers.shape) // side * side + side // 2, last))]
     needed = middles[ndimage.maximum_filter(has_changed, 2 * tuning.context_patches + 1)]
     return np.where(np.isin(middles, needed), numbers, middles)

@@ -63,6 +63,7 @@ def select(
     taught = sorted(allowed, key=lambda p: -p.rank)
     clear = [p.mask for p in proposals if p.is_clear and p.salience]
     others = [p for p in proposals if p.salience and not (p.label or _holds(p.mask, clear, tuning))]
+    others = [p for p in others if not _joins_objects(p, others, tuning)]
     kept: list[Proposal] = []
     for proposal in taught + sorted(others, key=lambda p: -p.salience):
         repeats = any(
@@ -89,6 +90,14 @@ def _holds(mask: Mask, objects: Iterable[Mask], tuning: SelectionTuning) -> bool
     height, width = mask.image_shape
     return bool(mask.box.count_edges_touching(Box(0, 0, width, height))) and any(
         mask.overlap(other) > (1 - tuning.max_overlap) * other.area for other in objects
+    )
+
+
+def _joins_objects(proposal: Proposal, others: Iterable[Proposal], tuning: SelectionTuning) -> bool:
+    """Return whether a mask has separate pieces, and the largest is a better object by itself."""
+    largest, iou = proposal.mask.largest_piece, tuning.same_piece_iou
+    return largest.area < (1 - tuning.max_part_share) * proposal.mask.area and any(
+        other.quality > proposal.quality and other.mask.iou(largest) > iou for other in others
     )
 
 

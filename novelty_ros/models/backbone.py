@@ -40,7 +40,6 @@ class Backbone:
         self.device = choose_device(device)
         self.precision = precision or choose_precision(self.device)
         self._network = load_frozen(name, self.device, self.precision, tuning)
-        self._module = self._network.module
         self.space = embedding_space(
             self._network,
             self._network.source,
@@ -94,7 +93,7 @@ class Backbone:
         try:
             size = self._tuning.batch_size(self.device.type)
             batches = (crops[start : start + size] for start in range(0, len(crops), size))
-            features = torch.cat([self._module(self._inputs(batch)) for batch in batches])
+            features = torch.cat([self._network.module(self._inputs(batch)) for batch in batches])
         except torch.cuda.OutOfMemoryError as error:
             raise BrokenFrameError(f"the GPU has no memory for {len(crops)} boxes") from error
         if not features.isfinite().all():

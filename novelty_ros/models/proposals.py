@@ -245,7 +245,4 @@ class Proposals:
 
     def _is_same(self, mask: Mask, other: Mask) -> bool:
         limit = self._tuning.duplicate_iou
-        if not limit * other.area < mask.area < other.area / limit:
-            return False
-        shared = mask.overlap(other)
-        return shared > limit * (mask.area + other.area - shared)
+        return limit * other.area < mask.area < other.area / limit and mask.iou(other) > limit

@@ -37,7 +37,7 @@ class Search:
         settled: Sequence[Detection] = (),
         unsettled: Sequence[Detection] = (),
     ) -> None:
-        self._unsettled = [m for d in unsettled if (m := d.current_mask) and not d.in_background]
+        self._unsettled = _masks_of_objects(unsettled)
         self._frame, self._unchanged, self._tuning = frame, settled, frame.networks.tuning
         self._bank = model.patches if model else PatchBank()
         self._smallest_side = self._bank.smallest_size * math.sqrt(frame.frame.area)
@@ -240,4 +240,6 @@ def _highest(priority: Floats) -> Iterator[tuple[int, int]]:
 
 
 def _masks_of_objects(detections: Sequence[Detection]) -> list[Mask]:
-    return [found.mask for found in detections if found.mask and not found.in_background]
+    """Return the masks where their objects are now. A settled one moves when the camera pans."""
+    masks = (found.current_mask for found in detections if not found.in_background)
+    return [mask for mask in masks if mask]

@@ -58,9 +58,7 @@ class MaskChangeDetector:
 
     def is_unchanged(self, mask: Mask, image: Pixels) -> bool:
         """Return whether a later frame shows the same in this place, with much the same mask."""
-        shared = mask.overlap(self._mask)
-        iou = shared / (mask.area + self._mask.area - shared)
-        if iou < self._min_iou or mask.image_shape != self._mask.image_shape:
+        if mask.image_shape != self._mask.image_shape or mask.iou(self._mask) < self._min_iou:
             return False
         cells = self._thumbnail(image)[self._inside]
         cells *= self._brightness / (cells.mean() + 1)

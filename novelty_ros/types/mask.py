@@ -129,6 +129,20 @@ class Mask:
         grown = cv2.dilate(np.pad(self.bitmap, pixels).astype(np.uint8), square)
         return Mask(grown > 0, self.left - pixels, self.top - pixels, self.image_shape)
 
+    def iou(self, other: "Mask") -> float:
+        """Return the intersection over the union of two masks of one image."""
+        shared = self.overlap(other)
+        return shared / max(self.area + other.area - shared, 1)
+
+    @cached_property
+    def largest_piece(self) -> "Mask":
+        """The largest connected area of the mask."""
+        _, numbers, measures, _ = cv2.connectedComponentsWithStats(self.bitmap.astype(np.uint8))
+        if len(measures) <= 2:
+            return self
+        largest = 1 + measures[1:, cv2.CC_STAT_AREA].argmax()
+        return Mask.trimmed(numbers == largest, self.left, self.top, self.image_shape)
+
     def stretched_to(self, box: Box) -> "Mask":
         """Return the mask moved and scaled so that it fills another box of the image."""
         if (target := whole_pixels(box, self.image_shape)) == self.box:

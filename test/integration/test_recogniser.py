@@ -135,7 +135,7 @@ def test_a_stream_gives_what_replay_gives(recogniser, novelty, tmp_path, cup, bo
     timed = [(number / 10, image) for number, image in enumerate(images)]
     for frames, fps in [(images, 10), (timed, None), (tmp_path / "camera", None)]:
         with Recogniser(tmp_path / "lessons.db", backbone=SMALL_BACKBONE) as fresh:
-            results = list(fresh.stream(frames, rules=rules, fps=fps, regions="frame"))
+            results = list(fresh.stream(frames, rules=rules, fps=fps, regions="frame", damage=True))
         streamed = [json.loads(json.dumps(frame_json(r.scene.stamp / 1e9, r))) for r in results]
         no_file = {} if isinstance(frames, Path) else {"path": None}
         assert streamed == [json.loads(line) | no_file for line in replayed]

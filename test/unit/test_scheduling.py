@@ -210,6 +210,44 @@ def test_an_object_that_turns_unknown_is_examined_again_at_once_and_only_once(re
     assert work == [one_look] * 2 + [Counter()] * 8
 
 
+def show_arm(camera, length, *parts):
+    """Show an arm, in no taught colour, that hangs down from the upper edge. Return the labels."""
+    at, camera.frames = camera.frames / camera.fps, camera.frames + 1
+    image = frame(at, parts).image
+    image[:length, 200:260] = COLOURS[2]
+    scene = camera.runner.process(RecordedFrame(ns(at), ns(at), image.copy)).scene
+    return sorted(found.noun for found in scene.objects)
+
+
+def test_a_moving_arm_is_searched_seldom_but_hides_no_other_change():
+    camera, lengths = CountingCamera("objects"), [*range(40, 70, 5), *range(70, 40, -5)] * 10
+    assert show_arm(camera, 45) == ["unknown"]
+    for length in lengths[:FPS]:
+        show_arm(camera, length)
+    assert camera.work["detections"] == 1
+    assert [show_arm(camera, length, Part(500)) for length in lengths[FPS:][:4]][-1] == [
+        "red",
+        "unknown",
+    ]
+    assert "unknown" not in [show_arm(camera, 0, Part(500)) for _ in range(FPS // 2)][-1]
+
+
+def test_each_frame_of_a_slow_camera_is_searched_though_an_arm_moves():
+    camera = CountingCamera("objects", fps=1)
+    for length in 40, 70, 40, 70:
+        show_arm(camera, length)
+    assert camera.work["detections"] == 4
+
+
+def test_a_change_too_slow_to_see_between_frames_is_searched_every_two_seconds():
+    camera = CountingCamera("objects")
+    for number in range(3 * FPS):
+        image = frame(0, []).image
+        image[40:70, 200:230] = 100 + number
+        camera.runner.process(RecordedFrame(ns(number / FPS), 0, image.copy))
+    assert camera.work["detections"] == 2
+
+
 def test_a_stray_box_on_a_still_picture_does_not_last():
     camera = CountingCamera("objects", fps=10)
     camera.detect_batch = lambda _: [[Detection(Box(300, 80, 30, 40), "part", 0.9)]]

@@ -50,6 +50,14 @@ def test_only_a_small_attached_mask_that_resembles_an_object_is_its_part(box, re
     assert select([other, tomato], [], TUNING) == [tomato] + [other] * is_object
 
 
+@pytest.mark.parametrize(("gap", "quality", "count"), [(10, 0.95, 2), (0, 0.95, 1), (10, 0.99, 1)])
+def test_a_poorer_mask_of_two_separate_unknown_objects_does_not_join_them(gap, quality, count):
+    left, right = mask(100, 100, 50, 50), mask(150 + gap, 100, 45, 50)
+    both = Mask.trimmed(left.to_array() | right.to_array(), 0, 0, (480, 640))
+    proposals = [Proposal(one, 0.98, salience=1) for one in (left, right)]
+    assert len(select([Proposal(both, quality, salience=3), *proposals], [], TUNING)) == count
+
+
 def test_a_poorer_mask_does_not_bring_back_a_label_that_was_denied():
     denied = Proposal(mask(100, 100, 80, 80), 0.95, salience=1, ruled_out=frozenset({"mug"}))
     poorer = Proposal(mask(100, 100, 70, 70), 0.7, "mug", rank=3)

@@ -213,6 +213,8 @@ class SelectionTuning:
     """Factor on the salience of a clear mask inside the frame that the detector has named."""
     same_box_iou: float = 0.5
     """IoU above which two boxes show the same object."""
+    same_piece_iou: float = 0.85
+    """IoU above which a mask is one of the separate pieces of another."""
     min_unknown_quality: float = 0.8
     """Quality that a mask needs if neither a lesson nor the detector supports it."""
     min_supported_quality: float = 0.55

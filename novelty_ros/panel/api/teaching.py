@@ -69,7 +69,7 @@ async def teach_background(
 
 
 @router.post("/undo")
-async def undo(panel: ThePanel, lesson: Annotated[Id, Body(embed=True)]) -> Change:
+async def undo(panel: ThePanel, lesson: Annotated[Id, Body(embed=True, strict=True)]) -> Change:
     """Take back a lesson, a forget or a rename."""
     return Change(message=await panel.library.use(lambda store: store.undo(lesson, time.time())))
 

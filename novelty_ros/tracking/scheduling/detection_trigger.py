@@ -25,6 +25,7 @@ class DetectionTrigger:
         self._motion_kernel = np.ones((tuning.motion_kernel_side,) * 2, np.uint8)
         self._last_run: _DetectorRun | None = None
         self._latest: Pixels | None = None
+        self._latest_time: FrameTime | None = None
         self._motion_mask: Pixels | None = None
         """The cells in which the previous frame's motion would explain a change."""
         self._motion_frame = 0
@@ -40,8 +41,8 @@ class DetectionTrigger:
     def update(self, coarse: Pixels, time: FrameTime, *, object_changed: bool) -> None:
         """Take in the next frame. `object_changed` says that a track has just changed suddenly."""
         tuning, previous, motion_mask = self._tuning, self._latest, self._motion_mask
-        self._latest = coarse
-        if previous is None or previous.shape != coarse.shape:
+        earlier, self._latest, self._latest_time = self._latest_time, coarse, time
+        if earlier is None or previous is None or previous.shape != coarse.shape:
             self._motion_mask, self._motion_frame, self._only_arms_move = None, time.number, False
             return
         change = _largest_channel_difference(previous, coarse)
@@ -50,7 +51,9 @@ class DetectionTrigger:
         strong = change > tuning.strong_change_level
         if changed.any():
             self._motion_frame = time.number
-        self._only_arms_move = self._belongs_to_arms(self._motion_mask, strong)
+        # Each frame of a slow camera may show another part, so none of them can wait.
+        is_video = time.since(earlier) < tuning.changing_interval_ns
+        self._only_arms_move = is_video and self._belongs_to_arms(self._motion_mask, strong)
         unexplained = strong if motion_mask is None else strong & (motion_mask == 0)
         if (
             object_changed
@@ -70,7 +73,7 @@ class DetectionTrigger:
 
     def reset(self, now: FrameTime) -> None:
         """Discard every run on an earlier frame, even one whose result has yet to arrive."""
-        self._last_run, self._reset_frame = None, now.number
+        self._last_run, self._reset_frame, self._only_arms_move = None, now.number, False
 
     def expire(self) -> None:
         """Make a run due at once. Until then, the last one's result still counts."""

@@ -35,6 +35,8 @@ class InferenceScheduler:
         self._detected_ids: set[int] = set()
         self._labels: Counter[str | None] | None = None
         self._needs_confirmation = False
+        self._has_new_labels = False
+        """Whether the news to be confirmed is more than another number of unknown objects."""
 
     def update(
         self, image: Pixels, coarse: Pixels | None, time: FrameTime, in_view: Sequence[Track]
@@ -82,6 +84,8 @@ class InferenceScheduler:
         A request is also due at regular intervals. With nothing to embed it costs little, and it
         tells the learner what is in view.
         """
+        if self._detection and self._detection.only_arms_move:
+            return self.needs_detection()
         if self._is_request_overdue() or (self._needs_confirmation and not self._detection):
             return True
         return self.needs_detection() if self._detection else not self._are_all_views_valid()
@@ -95,10 +99,11 @@ class InferenceScheduler:
         """Return whether a request for the latest frame has to run the detector."""
         if self._detection is None or self._blind:
             return False
+        if self._detection.only_arms_move:  # An arm looks different in every frame.
+            return self._detection.is_due(self._now, is_urgent=self._has_new_labels)
         is_urgent = self._needs_confirmation or any(map(self.is_uncertain, self._in_view))
         return self._detection.is_due(self._now, is_urgent=is_urgent) or (
-            self._is_request_overdue()
-            and not (self._are_all_views_valid() or self._detection.only_arms_move)
+            self._is_request_overdue() and not self._are_all_views_valid()
         )
 
     def reusable_view(self, track: Track) -> View | None:
@@ -172,6 +177,9 @@ class InferenceScheduler:
             counts = Counter(labels.values())
             is_news = self._labels is not None and counts != self._labels
             self._needs_confirmation = is_news and not self._needs_confirmation
+            self._has_new_labels = self._needs_confirmation and (
+                _with_one_unknown(counts) != _with_one_unknown(self._labels or Counter())
+            )
             self._labels = counts
         if self._detection and detected:
             earlier_ids, self._detected_ids = self._detected_ids, {track.id for track in views}
@@ -203,6 +211,10 @@ class InferenceScheduler:
 
     def _are_all_views_valid(self) -> bool:
         return all(map(self.reusable_view, self._in_view))
+
+
+def _with_one_unknown(counts: Counter[str | None]) -> Counter[str | None]:
+    return Counter({label: count if label else 1 for label, count in counts.items()})
 
 
 def _cells_of_arms(unknown: Sequence[Track], image: Pixels, coarse: Pixels) -> Flags:
