@@ -14,7 +14,7 @@ import typer
 
 from novelty_ros.cli.terminal import say
 from novelty_ros.errors import NoveltyError
-from novelty_ros.threads import share_the_processor
+from novelty_ros.threads import leave_the_cores_to_torch, share_the_processor
 
 COMMANDS = {
     "serve": "Watch a camera or a recording, and teach and check it from a browser.",
@@ -55,6 +55,7 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     atexit.register(gc.freeze)  # The last collection would only scan all of torch's objects.
     requested = next((word for word in arguments if not word.startswith("-")), None)
+    leave_the_cores_to_torch()
     if requested == "serve":
         share_the_processor()
     app = build_app(loaded=[requested])

@@ -122,7 +122,7 @@ def test_no_malformed_request_fails_the_server_or_harms_the_store(serve, tmp_pat
         "unknowns/dismiss": {"group": 1, "dismissed": True},
         "labels/rename": {"label": "junk", "new_label": "rubbish"},
         "labels/forget": {"label": "junk"},
-        "labels/set-aside": {"lesson": 1, "picture": 999, "aside": True},
+        "labels/set-aside": {"lesson": 999, "picture": 999, "aside": True},
         "rules/check": {"text": "rules: []"},
         "rules/save": {"text": "rules: []", "version": "0"},
         "rules/add": rule,
@@ -144,7 +144,7 @@ def test_no_malformed_request_fails_the_server_or_harms_the_store(serve, tmp_pat
         if client.send(f"/api/{path}", body).status == 500:
             failures.append(f"{path:.150} {body!a:.150}")
     assert failures == []
-    client.until_seen("disc")
+    assert client.call("scene")["blind"] is None
     with closing(Store(tmp_path / "store.db", read_only=True)) as store:
         assert "disc" in store.labels()
 
