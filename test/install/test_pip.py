@@ -2,13 +2,18 @@
 
 import json
 import os
+import subprocess
 import sys
+from contextlib import suppress
 from importlib.metadata import distribution
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import pytest
 from packaging.requirements import Requirement
 from samples import SMALL_BACKBONE
+from waiting import until
 
 OPTIONS = "--store", "lessons.db", "--backbone", SMALL_BACKBONE
 # In one process, since each takes seconds to load torch.
@@ -48,6 +53,22 @@ def lend_dependencies(site):
                 (site / top).symlink_to(found.locate_file(top))
 
 
+def label_in_the_panel(novelty, bare):
+    command = [novelty, "serve", "photos/flask", "--regions", "frame", "--port", "0", *OPTIONS]
+
+    def label():
+        with suppress(HTTPError), urlopen(f"{address}api/scene") as reply:
+            return next((found["label"] for found in json.load(reply)["objects"]), None)
+
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **bare) as server:
+        try:
+            with urlopen(address := server.stdout.readline().strip()) as page:
+                assert b"main.js" in page.read()
+            return until(label, "a label in the panel")
+        finally:
+            server.terminate()
+
+
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_the_main_job_runs_with_no_ros(way, run, checkout, elsewhere, tmp_path):
     ours = ("PYTHONPATH", "AMENT_PREFIX_PATH", "LD_LIBRARY_PATH", "VIRTUAL_ENV")
@@ -65,8 +86,8 @@ def test_the_main_job_runs_with_no_ros(way, run, checkout, elsewhere, tmp_path):
         for root in (venv, checkout)
     ]
     assert page[0] == page[1] != set()
-    run(venv / "bin/novelty", "serve", "--help", **bare)
     run(venv / "bin/novelty", "learn", "photos", *OPTIONS, **bare)
+    assert label_in_the_panel(venv / "bin/novelty", bare) == "flask"
     *seen, taught = run(venv / "bin/python", "-c", THE_REST, **bare).stdout.splitlines()
     assert ([json.loads(line)["label"] for line in seen], taught) == (["flask", None], "box")
     lines = Path(elsewhere, "report/scenes.jsonl").read_text().splitlines()
