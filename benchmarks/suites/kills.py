@@ -2,6 +2,7 @@
 
 import signal
 import time
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
@@ -47,9 +48,9 @@ def measure(run: Run) -> Measurements:
     random = Random(0)
     with closing(Rig(run.new_folder())) as rig:
         store = rig.folder / "store.db"
-        learner = _kill_the_learner(rig, store, run.size(1000, 2), random)
+        learner = _kill_the_learner(rig, store, run.size(run.options.kills, 2), random)
     with closing(Rig(run.new_folder())) as rig:
-        panel = _kill_the_panel(rig, store, run.size(100, 2), random)
+        panel = _kill_the_panel(rig, store, run.size(run.options.kills // 10, 2), random)
     return {KILLS: [learner, panel]}
 
 
@@ -132,4 +133,9 @@ def _sighting(number: int) -> Sighting:
     return Sighting(number, "camera", "run", SPACE, {number: view}, number)
 
 
-SUITE = Suite(measure, (KILLS,))
+def _add_options(parser: ArgumentParser) -> None:
+    meaning = "kills of the learner; the panel gets a tenth as many"
+    parser.add_argument("--kills", type=int, default=1000, metavar="N", help=meaning)
+
+
+SUITE = Suite(measure, (KILLS,), add_options=_add_options)
