@@ -191,19 +191,42 @@ def test_the_page_with_no_ros(page, tmp_path):
     assert not any(PASSWORD.encode() in file.read_bytes() for file in tmp_path.glob("store*"))
 
 
-def test_a_damaged_object_is_drawn_with_its_flaw(page):
-    cracked = Inspection(0.95, (Box(12, 14, 5, 6),))
-    drawing = drawing_json(scene({"name": "mug", "inspection": cracked}))
+def show_drawing(page, drawing, verdicts=()):
+    """Show a drawing on a picture of 32 by 24 pixels, with no server."""
     page.route("**/*", lambda route: route.fulfill(path=PAGE / Path(route.request.url).name))
     page.goto("http://127.0.0.1/stage.js")
     page.evaluate(
-        """async (drawing) => {
+        """async ([drawing, verdicts]) => {
             const stage = new (await import("/stage.js")).Stage(() => {});
             document.body.append(stage.element, stage.objects);
-            stage.show({ drawing, bitmap: await createImageBitmap(new ImageData(32, 24)) }, []);
+            const bitmap = await createImageBitmap(new ImageData(32, 24));
+            stage.show({ drawing, bitmap }, verdicts);
         }""",
-        json.loads(json.dumps(drawing)),
+        json.loads(json.dumps([drawing, verdicts])),
     )
+
+
+def test_rules_with_the_same_zone_share_a_tag_at_its_bottom_left(page):
+    drawing = drawing_json(scene())
+    lawn = [[8, 10], [30, 24], [8, 24]]
+    verdict = {"camera": drawing["camera"], "state": "ok", "zones": [lawn], "lines": []}
+    show_drawing(page, drawing, [verdict | {"rule": rule} for rule in ("nobody", "nothing new")])
+    tags = page.locator(".tags .zone")
+    expect(tags).to_have_text(["nobody; nothing new"])
+    assert tags.evaluate("tag => tag.style.left") == "25%"
+
+
+def test_the_background_button_is_above_the_list_of_objects(page):
+    show_drawing(page, drawing_json(scene()))
+    page.evaluate(
+        'async () => document.body.replaceChildren((await import("/live.js")).createLive().element)'
+    )
+    expect(page.locator("button + [aria-label=Objects]")).to_have_count(1)
+
+
+def test_a_damaged_object_is_drawn_with_its_flaw(page):
+    cracked = Inspection(0.95, (Box(12, 14, 5, 6),))
+    show_drawing(page, drawing_json(scene({"name": "mug", "inspection": cracked})))
     expect_objects(page, "mug, damaged")
     flaw = page.locator(".flaw")
     assert [float(flaw.get_attribute(key)) for key in ("x", "y", "width", "height")] == [

@@ -19,8 +19,9 @@ export function createLive() {
   const verdicts = el("section", { className: "card list", ariaLabel: "Verdicts" });
   const background = button("The rest is background…", learnBackground);
   const nothing = el("p", "muted", "No object is in view.");
-  const inView = el("section", "card stack", el("h2", {}, "In view"), viewer.stage.objects);
-  inView.append(nothing, background);
+  // The button comes first, so that it stays in place while objects come and go.
+  const inView = el("section", "card stack", el("h2", {}, "In view"), background);
+  inView.append(viewer.stage.objects, nothing);
   const showVerdicts = whenChanged((/** @type {VerdictText[]} */ listed) => {
     listed.sort((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state));
     fill(verdicts, ...listed.map(verdictLine));

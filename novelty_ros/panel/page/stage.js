@@ -55,7 +55,7 @@ export class Stage {
     const objects = drawing.objects.filter(
       ({ id, background }) => !background || culprits.includes(id),
     );
-    const zones = [...(drawing.regions === "zones" ? [] : drawing.zones), ...ruleZones];
+    const zones = mergeZones([...(drawing.regions === "zones" ? [] : drawing.zones), ...ruleZones]);
     this.#annotate({ objects, zones, culprits, size: [bitmap.width, bitmap.height] });
     this.#list(objects.map((found) => ({ id: found.id, state: found.state, text: nameOf(found) })));
   }
@@ -224,9 +224,21 @@ function outline(shape, className) {
   return svg("rect", { x, y, width, height, class: className });
 }
 
+/** Join the zones that have the same shape, so that their names do not overlap. @param {Zone[]} zones */
+function mergeZones(zones) {
+  /** @type {Map<string, Zone>} */
+  const byShape = new Map();
+  for (const { name, shape } of zones) {
+    const earlier = byShape.get(`${shape}`);
+    byShape.set(`${shape}`, { name: earlier ? `${earlier.name}; ${name}` : name, shape });
+  }
+  return [...byShape.values()];
+}
+
 /** Return a box with its bottom left corner where a zone's name goes. @param {Shape} shape @returns {Box} */
 function tagBox(shape) {
   if (isBox(shape)) return shape;
-  const [x, y] = shape.reduce((lowest, point) => (point[1] > lowest[1] ? point : lowest));
+  // The name runs to the right, so it starts at the leftmost of the lowest corners.
+  const [[x, y]] = [...shape].sort((a, b) => b[1] - a[1] || a[0] - b[0]);
   return [Math.max(x, 0), 0, 0, y];
 }
