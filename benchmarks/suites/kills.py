@@ -93,9 +93,10 @@ def _first_label(address: str) -> str | None:
 def _rename_until_killed(address: str, label: str) -> Iterator[int]:
     """Yield the number of each acknowledged change."""
     while True:
+        old_label, label = label, uuid4().hex
         try:
-            reply = call(address, "labels/rename", label=label, new_label=(label := uuid4().hex))
-        except HTTPError:
+            reply = call(address, "labels/rename", label=old_label, new_label=label)
+        except HTTPError:  # The panel has refused, so it is still alive.
             raise
         except (OSError, HTTPException):
             return

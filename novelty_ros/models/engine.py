@@ -123,7 +123,7 @@ class InferenceEngine:
             request, proposals = requests[index], detected.get(index, [])
             found = search.run([box for box in proposals if not box.low_confidence])
             found += [box for box in proposals if box.low_confidence]
-            # Neither a doubtful box nor an unchanged look may keep an object that is background.
+            # Merging keeps tracks that the search missed, so leave out those on taught background.
             tracked = [
                 t
                 for t in request.tracked

@@ -347,8 +347,7 @@ def test_the_page_with_the_nodes(page, rig, tmp_path):
     rig.start("perception", backbone=SMALL_BACKBONE, **zones)
     rig.start("learner")
     rig.start("monitor")
-    rig.start("panel", panel_port=0)
-    address = rig.until(lambda: re.search(r"open (\S+)", rig.log("panel")), "the address")[1]
+    address = rig.start_panel()
     rig.camera = rig.node.create_publisher(Image, "front/image", 5)
     camera, stamps = KitCamera(), []
 

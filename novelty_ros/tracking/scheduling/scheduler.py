@@ -36,7 +36,7 @@ class InferenceScheduler:
         self._labels: Counter[str | None] | None = None
         self._needs_confirmation = False
         self._has_new_labels = False
-        """Whether the news to be confirmed is more than another number of unknown objects."""
+        """Whether the counts to be confirmed differ, if all unknown objects count as one."""
 
     def update(
         self, image: Pixels, coarse: Pixels | None, time: FrameTime, in_view: Sequence[Track]
