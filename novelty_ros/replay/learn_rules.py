@@ -35,7 +35,8 @@ def learn_rules(
     with ReplaySession(config) as session:
         if out:  # A bad path should fail before the recording is played.
             out.parent.mkdir(parents=True, exist_ok=True)
-        scenes = [result.scene for _, result in session.frames() if result]
+        # A covered lens shows no object, which must not be learned as a normal state.
+        scenes = [r.scene for _, r in session.frames() if r and not r.scene.why_unusable]
     proposals = propose_rules(scenes, tuning)
     text = format_rule_file(proposals, scenes, tuning.rules)
     if out:

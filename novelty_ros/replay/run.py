@@ -98,7 +98,7 @@ def _summarise(
 def _write_draft(
     path: Path, trace: Trace, scenario: Scenario, rules: Sequence[str], reporter: Reporter
 ) -> None:
-    text, expectations = draft_scenario(trace, scenario.teach, rules)
+    text, expectations = draft_scenario(trace, scenario, rules)
     if not expectations:
         raise NoveltyError("nothing held for a second on end, so there is no scenario to draft")
     path.parent.mkdir(parents=True, exist_ok=True)

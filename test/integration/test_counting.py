@@ -15,10 +15,10 @@ def rules(tmp_path):
 
 
 def test_a_scenario_expects_a_count_and_resets_it(novelty, tmp_path, rules):
-    for number in range(12):
+    for number in range(24):
         save(tmp_path / f"frames/{number:02}.bmp", WALL)
     (boxes := tmp_path / "boxes.txt").write_text(
-        "".join(f"{n + 1},-1,{30 + 8 * n},30,40,60,1\n" for n in range(12))
+        "".join(f"{n + 1},-1,{30 + 8 * min(n, 11)},30,40,60,1\n" for n in range(24))
     )
     (scenario := tmp_path / "scenario.yaml").write_text(
         "reset: [{at: 0.8, rule: door}]\nexpect:\n"
@@ -27,8 +27,13 @@ def test_a_scenario_expects_a_count_and_resets_it(novelty, tmp_path, rules):
     )
     options = ["--detections", boxes, "--fps", 10, "--rules", rules, "--expect", scenario]
     options += ["--backbone", SMALL_BACKBONE, "--no-video", "--out", tmp_path / "report"]
+    draft = tmp_path / "draft.yaml"
+    status, *printed = novelty("replay", tmp_path / "frames", *options, "--draft", draft)
+    assert status == 0, printed
+    scenario.write_text(draft.read_text())
     status, *printed = novelty("replay", tmp_path / "frames", *options)
     assert status == 0, printed
+    assert "ok: at 0.8 s, reset door" in printed[0]
 
 
 def test_the_python_api_resets_the_counts_of_a_running_stream(tmp_path, rules):

@@ -140,6 +140,11 @@ def test_an_empty_recording_still_gives_a_file_that_loads(tmp_path, taught):
     assert len(load_rules(tmp_path / "rules.yaml")) == len(taught)
 
 
+def test_unknown_objects_get_a_rule_once_only_background_is_taught():
+    proposed = proposed_keys([[]] * 10, "count", taught=(), has_background=True)
+    assert proposed == [{"state": "unknown", "max": 0}]
+
+
 def test_too_few_frames_are_refused():
     with pytest.raises(NoveltyError, match="it takes 10 frames to learn rules; there are 9"):
         propose_rules(recording([["mug"]] * 9))
@@ -183,3 +188,17 @@ def test_the_command_learns_from_a_detectors_classes_and_overwrites_nothing(nove
     assert (count.detected, count.equals, speed.max, speed.unit) == (("person",), 1, 50, "px/s")
     rules.write_text("edited")
     assert (novelty(*learn)[0], rules.read_text()) == (1, "edited")
+
+
+def test_the_command_learns_nothing_from_frames_in_which_the_camera_is_blind(
+    novelty, tmp_path, cup
+):
+    for number in range(24):
+        save(tmp_path / f"frames/{number}.bmp", cup[0] * (number < 12))
+    (boxes := tmp_path / "boxes.txt").write_text(
+        "".join(f"{n + 1},-1,100,100,90,200,1\n" for n in range(12))
+    )
+    learn = ["rules", "learn", tmp_path / "frames", "--detections", boxes]
+    assert novelty(*learn, "--out", rules := tmp_path / "rules.yaml")[0] == 0
+    assert "count: {detected: person, equals: 1}" in rules.read_text()
+    assert "Support: 12 of 12 frames" in rules.read_text()

@@ -13,7 +13,7 @@ from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.replay.scenario.checks import create_check
 from novelty_ros.replay.scenario.draft import draft_scenario
 from novelty_ros.replay.scenario.outcome import Outcome, junit_xml
-from novelty_ros.replay.scenario.schema import Expectation, Lesson, load_scenario
+from novelty_ros.replay.scenario.schema import Expectation, Lesson, Scenario, load_scenario
 from novelty_ros.replay.trace import Trace
 from novelty_ros.types.box import Box
 from novelty_ros.types.scene import Regions
@@ -154,7 +154,7 @@ def test_a_run_passes_its_own_draft(run_checks, runs, fps):
     letters, trace = "." + "".join(letter * length for letter, length in runs), Trace()
     for time, result in frames(letters, fps):
         trace.add(time, result)
-    outcomes = run_checks(draft_scenario(trace, [], ["tidy"])[0], letters, fps)
+    outcomes = run_checks(draft_scenario(trace, Scenario(), ["tidy"])[0], letters, fps)
     assert [str(outcome) for outcome in outcomes if not outcome.passed] == []
 
 
@@ -162,7 +162,8 @@ def test_a_run_passes_its_own_draft(run_checks, runs, fps):
 def test_a_draft_fails_on_a_run_that_differs(run_checks, changed):
     trace = trace_of("M" * 6 + "U" * 4 + "m" * 6)
     assert not all(
-        outcome.passed for outcome in run_checks(draft_scenario(trace, [], ["tidy"])[0], changed)
+        outcome.passed
+        for outcome in run_checks(draft_scenario(trace, Scenario(), ["tidy"])[0], changed)
     )
 
 
@@ -182,14 +183,15 @@ def test_a_draft_keeps_every_key_of_its_lessons(tmp_path):
         Lesson(at=4, label="mug", box=(1, 2, 30, 40), **{"not": True}),
         Lesson(at=5, label="background", seconds=2),
     ]
-    (file := tmp_path / "draft.yaml").write_text(draft_scenario(trace_of("m" * 8), lessons, [])[0])
+    text, _ = draft_scenario(trace_of("m" * 8), Scenario(teach=lessons), [])
+    (file := tmp_path / "draft.yaml").write_text(text)
     assert load_scenario(file, []).teach == lessons
 
 
 def test_the_tuning_decides_which_intervals_are_drafted():
     trace = trace_of("m" * 8)
-    assert draft_scenario(trace, [], [])[1] == 1
-    assert draft_scenario(trace, [], [], ScenarioDraftTuning(min_duration_s=5))[1] == 0
+    assert draft_scenario(trace, Scenario(), [])[1] == 1
+    assert draft_scenario(trace, Scenario(), [], ScenarioDraftTuning(min_duration_s=5))[1] == 0
 
 
 @pytest.mark.parametrize(("max_overrun_s", "passed"), [(1, False), (10, True)])
@@ -216,6 +218,14 @@ def test_an_expectation_counts_the_objects_that_a_rule_would(keys, regions, coun
     )
     check = create_check(Expectation.model_validate(keys | {"equals": count}))
     assert outcomes_of([check], [(0, FrameResult(shown, [], [], [], IMAGE))])[0].passed
+
+
+@pytest.mark.parametrize("has_background", [True, False])
+def test_an_unknown_object_can_be_expected_once_only_background_is_taught(has_background):
+    shown = scene("unknown", taught=(), has_background=has_background)
+    check = create_check(Expectation.model_validate({"state": "unknown"}))
+    (outcome,) = outcomes_of([check], [(0, FrameResult(shown, [], [], [], IMAGE))])
+    assert outcome.passed == has_background
 
 
 def test_any_text_stays_text_in_junit():

@@ -294,7 +294,7 @@ def _why_unmatchable(expected: Expectation, scene: Scene) -> str:
     zones = [label_key(name) for name, _ in scene.zones]
     if expected.zone and label_key(expected.zone) not in zones:
         return f"no zone is called {expected.zone}"
-    if expected.state in ("known", "unknown") and not scene.taught:
+    if expected.state in ("known", "unknown") and not (scene.taught or scene.has_background):
         return "nothing has been taught"
     if expected.detected and not scene.regions.has_object_boxes:
         return "`detected` needs a detector, and the boxes here are fixed"

@@ -10,7 +10,13 @@ from numpy.typing import NDArray
 
 from novelty_ros.config.tuning.replay import ScenarioDraftTuning
 from novelty_ros.replay.scenario.coverage import Coverage
-from novelty_ros.replay.scenario.schema import Expectation, Lesson, ScenarioContext, Window
+from novelty_ros.replay.scenario.schema import (
+    Expectation,
+    Lesson,
+    Scenario,
+    ScenarioContext,
+    Window,
+)
 from novelty_ros.replay.trace import Trace
 from novelty_ros.types.arrays import Doubles
 from novelty_ros.types.labels import RESERVED_LABELS
@@ -26,15 +32,18 @@ FrameMask = NDArray[np.bool_]
 
 def draft_scenario(
     trace: Trace,
-    lessons: Sequence[Lesson],
+    given: Scenario,
     rules: Sequence[str],
     tuning: ScenarioDraftTuning = ScenarioDraftTuning(),
 ) -> tuple[str, int]:
-    """Return the text of a scenario file that repeats `lessons`, and its number of expectations."""
+    """Return the text of a scenario file, and its number of expectations.
+
+    It repeats the lessons and the resets of the `given` scenario, with which the run was made.
+    """
     times = trace.times
     steady, violations = [], []
     for name, counts in trace.counts().items():
-        steady += list(_object_entries(name, counts, times, lessons, tuning))
+        steady += list(_object_entries(name, counts, times, given.teach, tuning))
     for rule in rules:
         ok = trace.rule_in_state(rule, RuleState.OK) > 0
         violated = trace.rule_in_state(rule, RuleState.VIOLATED) > 0
@@ -44,10 +53,9 @@ def draft_scenario(
     expectations = sorted(map(_share_last, longest), key=lambda entry: entry["from"]) + violations
     expectations = [entry | _judged(entry, trace, rules, tuning) for entry in expectations]
 
-    taught = [
-        lesson.model_dump(mode="json", by_alias=True, exclude_defaults=True) for lesson in lessons
-    ]
-    return HEADING + _section("teach", taught) + _section("expect", expectations), len(expectations)
+    lists = given.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"expect"})
+    lists["expect"] = expectations
+    return HEADING + "".join(map(_section, lists, lists.values())), len(expectations)
 
 
 def _object_entries(

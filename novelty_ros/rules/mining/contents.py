@@ -30,7 +30,7 @@ def propose_content_rules(
         vectors = [tuple(counter[label_key(name)] for name in classes) for counter in counters]
         series = CountSeries(stamps, vectors, tuning.misread)
         yield from _propose_counts("detected", classes, series.inliers(), series)
-    if any(context.scene.taught for context in contexts):
+    if any(context.scene.taught or context.scene.has_background for context in contexts):
         by_scene = [[b.found.recognition.state for b in context.objects] for context in contexts]
         vectors = [(states.count(State.UNKNOWN),) for states in by_scene]
         (most,) = max(CountSeries(stamps, vectors, tuning.misread).inliers())
