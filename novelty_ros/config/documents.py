@@ -1,4 +1,4 @@
-"""Read and validate a user's YAML file. Errors give the line that is wrong."""
+"""Read, validate and format a user's YAML file. Errors give the line that is wrong."""
 
 import os
 import re
@@ -53,6 +53,14 @@ Model = TypeVar("Model", bound=DocumentModel)
 def expand_path(text: str | os.PathLike[str]) -> Path:
     """Expand ~ to the home folder. Unlike pathlib, this accepts ~notes.yaml as a file's name."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def inline_yaml(mapping: object) -> str:
+    """Return a mapping on one line, in YAML's flow style: `{label: mug, max: 1}`."""
+    text: str = yaml.safe_dump(
+        mapping, default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6
+    )
+    return text.strip()
 
 
 def load_document(path: Path, model: type[Model], file_kind: str, context: object = None) -> Model:

@@ -4,7 +4,6 @@ import json
 import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +15,7 @@ from novelty_ros.io.datasets import check_not_a_file
 from novelty_ros.io.video_writer import VideoWriter
 from novelty_ros.pipeline.stream import FrameResult
 from novelty_ros.replay.output_bag import OutputBag
-from novelty_ros.replay.scenario.outcome import SIGNATURE, Outcome, junit_xml
+from novelty_ros.replay.scenario.outcome import clear_outcomes
 from novelty_ros.replay.scene_json import frame_json
 from novelty_ros.replay.trace import Trace
 from novelty_ros.types.embeddings import UnknownGroup
@@ -29,7 +28,7 @@ from novelty_ros.viz.timeline import TimelineRow, draw_timeline
 
 # The names of the files in a report.
 SCENES, VIDEO, TIMELINE, UNKNOWNS = "scenes.jsonl", "replay.webm", "timeline.png", "unknowns.jpg"
-JUNIT, BAG = "junit.xml", "novelty_bag"
+BAG = "novelty_bag"
 VIDEO_FPS = 10
 
 
@@ -118,26 +117,3 @@ def check_output_folder(out: Path, source: Path) -> None:
     among_frames = source.is_dir() and not is_bag(source) and written.is_relative_to(recording)
     if among_frames or any(recording.is_relative_to(written / name) for name in (BAG, VIDEO)):
         raise NoveltyError(f"--out {out} would write into the recording; give another folder")
-
-
-def clear_outcomes(out: Path) -> None:
-    """Delete an earlier replay's junit.xml and its pictures, but never another program's.
-
-    Call this before a replay too, or a run that is interrupted would leave an earlier pass behind.
-    """
-    if (junit := out / JUNIT).is_file() and SIGNATURE.encode() in junit.read_bytes()[:200]:
-        junit.unlink()
-        for file in out.glob("miss-*.jpg"):
-            if file.stem.removeprefix("miss-").isdecimal():
-                file.unlink()
-
-
-def save_outcomes(out: Path, suite: str, outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """Write junit.xml and each failure's frame. Return the outcomes with `saved_as` filled in."""
-    saved = []
-    for number, outcome in enumerate(outcomes, start=1):
-        if outcome.frame:
-            (path := out / f"miss-{number}.jpg").write_bytes(outcome.frame)
-        saved.append(replace(outcome, saved_as=path) if outcome.frame else outcome)
-    (out / JUNIT).write_bytes(junit_xml(suite, saved))
-    return saved

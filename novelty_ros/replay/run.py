@@ -8,16 +8,10 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.pipeline.stream import StreamProcessor
 from novelty_ros.progress import Reporter
 from novelty_ros.replay.config import ReplayConfig
-from novelty_ros.replay.report import (
-    SCENES,
-    ReportWriter,
-    check_output_folder,
-    clear_outcomes,
-    save_outcomes,
-)
+from novelty_ros.replay.report import SCENES, ReportWriter, check_output_folder
 from novelty_ros.replay.scenario.checks import create_check
 from novelty_ros.replay.scenario.draft import draft_scenario
-from novelty_ros.replay.scenario.outcome import Outcome
+from novelty_ros.replay.scenario.outcome import Outcome, clear_outcomes, save_outcomes
 from novelty_ros.replay.scenario.resetter import ScriptedResetter
 from novelty_ros.replay.scenario.schema import Scenario, load_scenario
 from novelty_ros.replay.scenario.teacher import ScriptedTeacher
@@ -75,7 +69,8 @@ def run_replay(
     _summarise(session.stream, report.trace, names, out, config.reporter)
     if draft:
         _write_draft(draft, report.trace, scenario, names, config.reporter)
-    outcomes = teacher.outcomes(time) + resetter.outcomes(time)
+    end = report.trace.times[-1]
+    outcomes = teacher.outcomes(end) + resetter.outcomes(end)
     outcomes += [check.outcome(report.trace) for check in checks]
     return save_outcomes(out, expect.stem, outcomes) if expect else []
 
@@ -100,7 +95,7 @@ def _write_draft(
 ) -> None:
     text, expectations = draft_scenario(trace, scenario, rules)
     if not expectations:
-        raise NoveltyError("nothing held for a second on end, so there is no scenario to draft")
+        raise NoveltyError("nothing stayed the same for a second, so there is no scenario to draft")
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(text)

@@ -11,30 +11,48 @@ class TrainConfig(ValidatedModel):
     backbone: str = Field(
         default=DEFAULT_BACKBONE,
         min_length=1,
-        description="To start from: a timm vision transformer or ResNet, by name or folder.",
+        description="The timm vision transformer or ResNet to start from, by name or folder.",
     )
-    blocks: int = Field(default=1, ge=1, description="How many of its last blocks to train.")
+    blocks: int = Field(
+        default=1, ge=1, description="How many of the backbone's last blocks to train."
+    )
     size: int | None = Field(
-        default=None, ge=16, le=1024, description="Another side for its input, in pixels."
+        default=None,
+        ge=16,
+        le=1024,
+        description="The side of the input in pixels, if not the backbone's own.",
     )
     gaussianity: float = Field(
         default=0.3,
         ge=0,
         le=100,
-        description="The weight λ of the Gaussianity loss. 0 leaves cross-entropy alone.",
+        description="The weight λ of the Gaussianity loss. With 0, that loss is not used.",
     )
     sentry: float = Field(
         default=0,
         ge=0,
         le=100,
-        description="The weight of selective entropy on unlabelled pictures.",
+        description="The weight of the SENTRY loss on the unlabelled pictures.",
     )
     vat: float = Field(
-        default=0, ge=0, le=100, description="The weight of virtual adversarial training on them."
+        default=0,
+        ge=0,
+        le=100,
+        description="The weight of virtual adversarial training on the unlabelled pictures.",
     )
     adversarial: float = Field(
-        default=0, ge=0, le=255, description="Adversarial training's first radius, in grey levels."
+        default=0,
+        ge=0,
+        le=255,
+        description="The initial radius of adversarial training, in grey levels.",
     )
     epochs: int = Field(default=6, ge=1, le=10_000, description="Passes over the pictures.")
-    learning_rate: float = Field(default=2e-3, gt=0, le=1, description="Adam's, at its peak.")
-    seed: int = Field(default=0, ge=0, lt=2**31, description="For order, and for the trial.")
+    learning_rate: float = Field(
+        default=2e-3, gt=0, le=1, description="The peak learning rate of Adam."
+    )
+    seed: int = Field(
+        default=0,
+        ge=0,
+        lt=2**31,
+        description="The seed for the order of the pictures, and for the held-out labels.",
+    )

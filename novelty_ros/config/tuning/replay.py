@@ -10,9 +10,9 @@ class ScenarioCheckTuning:
     max_overrun_s: float = 1.0
     """Time by which an expectation may outlast the recording, before it fails as cut off."""
     min_gap_s: float = 0.5
-    """The time between two frames is a gap if it is longer than this, and than the next value."""
+    """The time between two frames is a gap if it is longer than this."""
     min_gap_intervals: float = 3
-    """That multiple of the usual time between two frames."""
+    """A gap must also be longer than this multiple of the usual time between two frames."""
     max_mismatch_kinds: int = 100
     """Number of different mismatches that are counted, to report the most frequent one."""
 

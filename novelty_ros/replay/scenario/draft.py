@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import yaml
-from numpy.typing import NDArray
 
+from novelty_ros.config.documents import inline_yaml
 from novelty_ros.config.tuning.replay import ScenarioDraftTuning
 from novelty_ros.replay.scenario.coverage import Coverage
 from novelty_ros.replay.scenario.schema import (
@@ -18,7 +17,7 @@ from novelty_ros.replay.scenario.schema import (
     Window,
 )
 from novelty_ros.replay.trace import Trace
-from novelty_ros.types.arrays import Doubles
+from novelty_ros.types.arrays import Doubles, Flags
 from novelty_ros.types.labels import RESERVED_LABELS
 from novelty_ros.types.verdict import RuleState
 
@@ -26,8 +25,6 @@ HEADING = "# Drafted from one run. Watch its video, and delete what does not mat
 
 Entry = dict[str, Any]
 """An entry of the scenario file, or a part of one, by its YAML keys."""
-FrameMask = NDArray[np.bool_]
-"""One flag for each frame."""
 
 
 def draft_scenario(
@@ -81,7 +78,7 @@ def _object_entries(
 
 
 def _violation_entries(
-    rule: str, ok: FrameMask, violated: FrameMask, times: Doubles, tuning: ScenarioDraftTuning
+    rule: str, ok: Flags, violated: Flags, times: Doubles, tuning: ScenarioDraftTuning
 ) -> list[Entry]:
     """Return one expectation that lists all of a rule's violations.
 
@@ -113,9 +110,7 @@ def _judged(entry: Entry, trace: Trace, rules: Sequence[str], tuning: ScenarioDr
     return {"judged": _percent(_expected_share(share, tuning))}
 
 
-def _steady_windows(
-    mask: FrameMask, times: Doubles, tuning: ScenarioDraftTuning
-) -> Iterator[Entry]:
+def _steady_windows(mask: Flags, times: Doubles, tuning: ScenarioDraftTuning) -> Iterator[Entry]:
     """Yield `from`, `to` and `share` for each long interval in which the mask is mostly true."""
     for first, last in _intervals(mask, times, tuning):
         start, end = _round_up(first + tuning.margin_s), _round_down(last - tuning.margin_s)
@@ -127,7 +122,7 @@ def _steady_windows(
 
 
 def _intervals(
-    mask: FrameMask, times: Doubles, tuning: ScenarioDraftTuning
+    mask: Flags, times: Doubles, tuning: ScenarioDraftTuning
 ) -> list[tuple[float, float]]:
     """Return the first and last time of each run of true frames. Short gaps do not end a run."""
     frames = np.flatnonzero(mask)
@@ -163,8 +158,5 @@ def _share_last(entry: Entry) -> Entry:
 
 
 def _section(name: str, entries: Sequence[Entry]) -> str:
-    lines = [
-        yaml.safe_dump(e, default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**6)
-        for e in entries
-    ]
-    return f"{name}:\n{''.join(f'  - {line}' for line in lines)}" if entries else ""
+    lines = "".join(f"  - {inline_yaml(entry)}\n" for entry in entries)
+    return f"{name}:\n{lines}" if entries else ""

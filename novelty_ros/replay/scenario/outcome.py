@@ -1,12 +1,13 @@
-"""The results of a scenario's lessons and expectations, and their JUnit XML form."""
+"""The results of a scenario's lessons and expectations, and their files in a report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from novelty_ros.errors import printable
 
+JUNIT = "junit.xml"
 SIGNATURE = "novelty replay"
 """The name of the XML's root, by which a later replay recognises the file as its own."""
 
@@ -48,3 +49,26 @@ def junit_xml(suite: str, outcomes: Sequence[Outcome]) -> bytes:
         SubElement(case, "system-out").text = printable(shown)
     indent(root)
     return bytes(tostring(root, "utf-8", xml_declaration=True))
+
+
+def clear_outcomes(out: Path) -> None:
+    """Delete an earlier replay's junit.xml and its pictures, but never another program's.
+
+    Call this before a replay too, or a run that is interrupted would leave an earlier pass behind.
+    """
+    if (junit := out / JUNIT).is_file() and SIGNATURE.encode() in junit.read_bytes()[:200]:
+        junit.unlink()
+        for file in out.glob("miss-*.jpg"):
+            if file.stem.removeprefix("miss-").isdecimal():
+                file.unlink()
+
+
+def save_outcomes(out: Path, suite: str, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Write junit.xml and each failure's frame. Return the outcomes with `saved_as` filled in."""
+    saved = []
+    for number, outcome in enumerate(outcomes, start=1):
+        if outcome.frame:
+            (path := out / f"miss-{number}.jpg").write_bytes(outcome.frame)
+        saved.append(replace(outcome, saved_as=path) if outcome.frame else outcome)
+    (out / JUNIT).write_bytes(junit_xml(suite, saved))
+    return saved

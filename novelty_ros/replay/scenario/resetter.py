@@ -9,7 +9,7 @@ from novelty_ros.rules.monitor import Monitor
 
 
 class ScriptedResetter:
-    """Plays the operator. Each reset follows the first frame at or after its time."""
+    """Does a scenario's resets. Each follows the first frame at or after its time."""
 
     def __init__(self, resets: Sequence[Reset], monitor: Monitor) -> None:
         self._waiting, self._monitor = sorted(resets, key=lambda reset: reset.at), monitor
@@ -28,7 +28,7 @@ class ScriptedResetter:
             self._outcomes.append(outcome)
 
     def outcomes(self, end: float) -> list[Outcome]:
-        """Return an outcome for each reset. Those after the recording's `end` have failed."""
+        """Return an outcome for each reset. It fails if the recording's `end` comes first."""
         late = f"the recording ends before that, at {end:.1f} s"
         return self._outcomes + [Outcome(_name(reset), False, late) for reset in self._waiting]
 

@@ -18,20 +18,20 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False)
-class _Begun:
+class _LessonInProgress:
     """A lesson whose time has come, and which may need later frames."""
 
     lesson: Lesson
     queries: list[TimedQuery]
-    """Those that have yet to be answered."""
+    """The queries that have not been answered yet."""
     answers: list[Answer] = field(default_factory=list)
 
 
 class ScriptedTeacher:
-    """Plays the person who teaches.
+    """Gives a scenario's lessons during a replay.
 
     A lesson is about the first frame at or after its time, and takes effect from the next frame.
-    One with `seconds` takes effect after that time.
+    A lesson with `seconds` takes effect after that time.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class ScriptedTeacher:
     ) -> None:
         self._waiting = sorted(lessons, key=lambda lesson: lesson.at)
         self._teaching, self._engine = teaching, engine
-        self._begun: list[_Begun] = []
+        self._in_progress: list[_LessonInProgress] = []
         self._outcomes: list[Outcome] = []
 
     def is_due(self, time: float) -> bool:
@@ -48,28 +48,32 @@ class ScriptedTeacher:
 
     def teach_due(self, time: float, result: FrameResult) -> None:
         """Give the lessons that are due. A refusal becomes a failed outcome."""
-        self._begun = [begun for begun in self._begun if not self._finish(begun, time, result)]
+        self._in_progress = [
+            started for started in self._in_progress if not self._finish(started, time, result)
+        ]
         while self.is_due(time):
             lesson = self._waiting.pop(0)
-            begun = _Begun(lesson, self._teaching.queries(lesson.label, lesson.target))
-            if not self._finish(begun, time, result):
-                self._begun.append(begun)
+            started = _LessonInProgress(lesson, self._teaching.queries(lesson.label, lesson.target))
+            if not self._finish(started, time, result):
+                self._in_progress.append(started)
 
     def outcomes(self, end: float) -> list[Outcome]:
-        """Return an outcome for each lesson. Those after the recording's `end` have failed."""
+        """Return an outcome for each lesson. It fails if the recording's `end` comes first."""
         late = f"the recording ends before that, at {end:.1f} s"
-        unfinished = [begun.lesson for begun in self._begun] + self._waiting
+        unfinished = [started.lesson for started in self._in_progress] + self._waiting
         return self._outcomes + [Outcome(_name(lesson), False, late) for lesson in unfinished]
 
-    def _finish(self, begun: _Begun, time: float, result: FrameResult) -> bool:
+    def _finish(self, started: _LessonInProgress, time: float, result: FrameResult) -> bool:
         """Answer the lesson's queries that are due. Return whether it has its outcome now."""
-        lesson, frame = begun.lesson, SeenFrame(result.image, result.scene)
+        lesson, frame = started.lesson, SeenFrame(result.image, result.scene)
         try:
-            while begun.queries and has_come(lesson.at + begun.queries[0].delay_s, time):
-                begun.answers.append(answer_now(begun.queries.pop(0).query, frame, self._engine))
-            if begun.queries:
+            while started.queries and has_come(lesson.at + started.queries[0].delay_s, time):
+                started.answers.append(
+                    answer_now(started.queries.pop(0).query, frame, self._engine)
+                )
+            if started.queries:
                 return False
-            outcome = Outcome(_name(lesson), True, self._teach(lesson, begun.answers, result))
+            outcome = Outcome(_name(lesson), True, self._teach(lesson, started.answers, result))
         except NoveltyError as refusal:
             outcome = Outcome(_name(lesson), False, str(refusal), to_jpeg(result.overlay))
         self._outcomes.append(outcome)

@@ -1,10 +1,8 @@
 """Format proposals as a rule file."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-import yaml
-
+from novelty_ros.config.documents import inline_yaml
 from novelty_ros.config.tuning.rules import RulesTuning
 from novelty_ros.rules.judging import judge
 from novelty_ros.rules.mining.proposal import Proposal
@@ -36,17 +34,11 @@ def format_rule_file(
 
 
 def _rule_lines(proposal: Proposal) -> Iterator[str]:
-    yield f"  - {_inline_yaml({'name': proposal.name})[1:-1]}"
+    yield f"  - {inline_yaml({'name': proposal.name})[1:-1]}"
     if proposal.kind == "memory":
         yield from ["    memory:", "      seen:"]
-        yield from (f"        - {_inline_yaml(counts)}" for counts in proposal.keys["seen"])
+        yield from (f"        - {inline_yaml(counts)}" for counts in proposal.keys["seen"])
     else:
-        yield f"    {proposal.kind}: {_inline_yaml(proposal.keys)}"
+        yield f"    {proposal.kind}: {inline_yaml(proposal.keys)}"
     if proposal.when:
-        yield f"    when: {_inline_yaml(proposal.when)}"
-
-
-def _inline_yaml(mapping: dict[str, Any]) -> str:
-    """Return the mapping on one line, in YAML's flow style: `{label: mug, max: 1}`."""
-    options: dict[str, Any] = {"sort_keys": False, "allow_unicode": True, "width": 10**6}
-    return str(yaml.safe_dump(mapping, default_flow_style=True, **options)).strip()
+        yield f"    when: {inline_yaml(proposal.when)}"

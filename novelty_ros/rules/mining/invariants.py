@@ -15,11 +15,10 @@ from math import gcd, lcm
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from novelty_ros.config.tuning.rule_mining import InvariantTuning
 from novelty_ros.rules.mining.count_series import CountVector
-from novelty_ros.types.arrays import Doubles
+from novelty_ros.types.arrays import Doubles, Flags
 
 ROUNDING_TOLERANCE = 1e-7
 """A residual up to this size is floating-point error."""
@@ -80,14 +79,14 @@ def find_invariants(
 
 
 def _best_direction(
-    residuals: Doubles, shares: Doubles, eligible: NDArray[np.bool_], tuning: InvariantTuning
+    residuals: Doubles, shares: Doubles, eligible: Flags, tuning: InvariantTuning
 ) -> int:
     """Return the index of the vector that brings the most frames into the subspace."""
     candidates: list[int] = np.flatnonzero(eligible)[: tuning.candidates_per_step].tolist()
     return min(candidates, key=lambda i: shares[_outside(_project_out(residuals, i))].sum())
 
 
-def _outside(residuals: Doubles) -> NDArray[np.bool_]:
+def _outside(residuals: Doubles) -> Flags:
     """Return, for each vector, whether it lies outside the subspace."""
     return np.asarray(np.abs(residuals).max(axis=1) > ROUNDING_TOLERANCE)
 
