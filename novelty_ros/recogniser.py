@@ -25,10 +25,11 @@ from novelty_ros.learning.model import Model
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.learning.target import Target, checked_place
 from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.models.steps import finish
 from novelty_ros.pipeline.camera import CameraPipeline
 from novelty_ros.pipeline.deriving import derive_missing
 from novelty_ros.pipeline.inline import InlineRunner
-from novelty_ros.pipeline.inspecting import DamageInspector, finish
+from novelty_ros.pipeline.inspecting import DamageInspector
 from novelty_ros.pipeline.loading import with_weights_of
 from novelty_ros.pipeline.monitoring import MonitoringService
 from novelty_ros.pipeline.queries import FrameQuery, SeenFrame, answer_now

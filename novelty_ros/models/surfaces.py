@@ -6,23 +6,21 @@ turns. So they depend little on its rotation, its size or what it lies on.
 """
 
 import math
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from novelty_ros.config.tuning.damage import SurfaceTuning
+from novelty_ros.models.steps import Steps
 from novelty_ros.types.arrays import Doubles, Flags, Floats, Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.embeddings import unit_length
 from novelty_ros.types.mask import Mask
 
-Result = TypeVar("Result")
-Steps = Generator[None, None, Result]
-"""Slow work that pauses after each pass of a network, so that other work can run in between."""
 PatchMap = Callable[[Pixels, int], Floats]
 """`PatchNetwork.patch_map`."""
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from novelty_ros.config.tuning.damage import WatchTuning
 from novelty_ros.learning.model import Model
-from novelty_ros.models.surfaces import Steps
+from novelty_ros.models.steps import Steps
 from novelty_ros.pipeline.inspecting import DamageInspector, good_examples_for, nothing_to_compare
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.inspection import MOVING, WAITING, GoodExample, Inspection

@@ -16,7 +16,8 @@ from novelty_ros.detection.visibility import HIDDEN, UNCLEAR, Visibility
 from novelty_ros.io.decoding import decode_compressed
 from novelty_ros.learning.damage_threshold import Deviation, contrast_threshold
 from novelty_ros.learning.model import Model
-from novelty_ros.models.surfaces import Result, Steps, Surface, describe_surface, distance_map
+from novelty_ros.models.steps import Steps
+from novelty_ros.models.surfaces import Surface, describe_surface, distance_map
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.box import Box
 from novelty_ros.types.inspection import NO_OUTLINE, GoodExample, Inspection
@@ -166,24 +167,6 @@ def nothing_to_compare(found: SceneObject, model: Model | None) -> Inspection | 
         return Inspection(why_not="it has no label")
     if not good_examples_for(found, model):
         return Inspection(why_not="no lesson of its label has an outline")
-    return None
-
-
-def finish(steps: Steps[Result]) -> Result:
-    """Run all the steps in the caller's thread, and return their result."""
-    while (result := advance(steps)) is None:
-        pass
-    return result
-
-
-def advance(steps: Steps[Result], count: int = 1) -> Result | None:
-    """Run some of the steps. Return the result if the last was among them."""
-    try:
-        for _ in range(count):
-            next(steps)
-    except StopIteration as end:
-        result: Result = end.value
-        return result
     return None
 
 

@@ -5,8 +5,9 @@ from concurrent.futures import Future
 from functools import partial
 
 from novelty_ros.learning.model import Model
+from novelty_ros.models.steps import advance
 from novelty_ros.pipeline.damage_watch import DamageWatch, Demand, PendingInspection
-from novelty_ros.pipeline.inspecting import DamageInspector, advance
+from novelty_ros.pipeline.inspecting import DamageInspector
 from novelty_ros.types.arrays import Pixels
 from novelty_ros.types.inspection import Inspection
 from novelty_ros.types.scene import Scene

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from novelty_ros.config.settings import LearnerSettings, MonitorSettings, PerceptionSettings
 from novelty_ros.errors import as_broken_frame
 from novelty_ros.learning.learner import Learner
+from novelty_ros.models.steps import finish
 from novelty_ros.pipeline.deriving import ready_for_search
-from novelty_ros.pipeline.inspecting import DamageInspector, finish
+from novelty_ros.pipeline.inspecting import DamageInspector
 from novelty_ros.pipeline.loading import load_engine
 from novelty_ros.pipeline.photos import decode_photos, naming_the_file
 from novelty_ros.pipeline.single_picture import find_objects

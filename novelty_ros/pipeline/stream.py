@@ -10,9 +10,10 @@ from novelty_ros.config.tuning.pipeline import StreamTuning
 from novelty_ros.errors import BrokenFrameError, NoveltyError, as_broken_frame
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.io.recording import Recording
+from novelty_ros.models.steps import finish
 from novelty_ros.pipeline.damage_watch import DamageWatch
 from novelty_ros.pipeline.inline import InlineRunner
-from novelty_ros.pipeline.inspecting import DamageInspector, finish
+from novelty_ros.pipeline.inspecting import DamageInspector
 from novelty_ros.pipeline.monitoring import MonitoringService
 from novelty_ros.pipeline.self_training import CandidateSelector
 from novelty_ros.pipeline.teaching import TeachingService

@@ -11,11 +11,11 @@ from novelty_ros.errors import NoveltyError
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.model import Model
 from novelty_ros.models.request import InferenceResult
-from novelty_ros.models.surfaces import Steps
+from novelty_ros.models.steps import Steps, advance
 from novelty_ros.pipeline import queries
 from novelty_ros.pipeline.camera import CameraPipeline
 from novelty_ros.pipeline.damage_watch import Demand
-from novelty_ros.pipeline.inspecting import DamageInspector, advance
+from novelty_ros.pipeline.inspecting import DamageInspector
 from novelty_ros.pipeline.live_camera import CameraListener, LiveCamera, PendingInference
 from novelty_ros.pipeline.queries import Answer, PlaceQuery, Query, Work
 from novelty_ros.pipeline.self_training import CandidateSelector

@@ -11,7 +11,8 @@ from samples import learned, save, scene
 from novelty_ros import Recogniser
 from novelty_ros.config.settings import PerceptionSettings
 from novelty_ros.detection.visibility import HIDDEN
-from novelty_ros.pipeline.inspecting import DamageInspector, finish
+from novelty_ros.models.steps import finish
+from novelty_ros.pipeline.inspecting import DamageInspector
 from novelty_ros.types.box import Box
 from novelty_ros.types.mask import Mask
 
