@@ -1,7 +1,6 @@
 """The monitor node: scenes or detections in; verdicts, events and the outputs for a PLC out."""
 
 import time
-from contextlib import closing
 from typing import Any
 
 from rclpy.exceptions import NameValidationException
@@ -16,8 +15,7 @@ from novelty_ros.errors import BrokenFrameError, NoveltyError, printable
 from novelty_ros.io.bags.typestore import DETECTIONS_TYPE, ros2_types
 from novelty_ros.io.messages.scenes import read_scene, verdict_fields, verdicts_fields
 from novelty_ros.io.messages.vision import read_external_detections
-from novelty_ros.outputs.heartbeat import Heartbeat
-from novelty_ros.outputs.mqtt import MqttOutput
+from novelty_ros.outputs.monitor_outputs import MonitorOutputs
 from novelty_ros.outputs.status import Status, combined_state, explain
 from novelty_ros.pipeline.health import Level, Report, monitor_report
 from novelty_ros.pipeline.monitoring import Judgement, MonitoringService
@@ -80,41 +78,33 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         self._check_service = CheckService(self._monitoring.monitor)
         self._damage_request = DamageRequest(self)
         self._damage_request.update(needed=self._monitoring.needs_damage)
-        self._start_outputs(settings)
+        self.while_active.callback(self._flags.flush)
+        self._outputs = MonitorOutputs(settings, self.get_namespace(), self._flags.publish)
+        self.while_active.callback(self._outputs.close)
         self.every(0.25, self._on_tick)
         self.while_active.callback(self._check_service.complete_calls, even_unsatisfied=True)
         self.while_active.callback(lambda: self._publish_events(self._monitoring.stop()))
 
     def health(self) -> Health:
         """Report every rule's latest verdict. A violation is an error."""
+        problem = None if self.now() else NO_CLOCK
         report = monitor_report(
             self._monitoring,
             self.running_time(),
-            [self._bad_file, None if self.now() else NO_CLOCK],
+            [self._bad_file, problem],
             self._bad_detections or (self._detector.problem if self._detector else None),
         )
-        problem = None if self.now() else NO_CLOCK
         if report.level is not Level.ERROR:
             warning = report.message if report.level is Level.WARN else self._bad_detections
             problem = self._clock_problem() or warning
             report = Report.of(None, problem, report.figures)
-        broker_problem = self._mqtt.problem if self._mqtt else None
-        self.warnings.log_lasting(filter(None, [problem, broker_problem]))
-        level, message, figures = self._mqtt.add_to(report) if self._mqtt else report
+        self.warnings.log_lasting(filter(None, [problem, self._outputs.broker_problem]))
+        level, message, figures = self._outputs.add_to(report)
         return (OK, WARN, ERROR)[level], message, figures
-
-    def _start_outputs(self, settings: MonitorSettings) -> None:
-        self.while_active.callback(self._flags.flush)
-        self._mqtt = MqttOutput(settings, self.get_namespace()) if settings.mqtt_broker else None
-        outputs = [self._flags.publish]
-        if self._mqtt:
-            outputs.append(self.while_active.enter_context(closing(self._mqtt)).publish)
-        self._heartbeat = self.while_active.enter_context(closing(Heartbeat(outputs)))
 
     def _update_outputs(self) -> None:
         status = Status.of(self._monitoring, self.running_time())
-        problem = self._bad_file or self._clock_problem()
-        self._heartbeat.update(status.distrusted(problem) if problem else status)
+        self._outputs.update(status, self._bad_file or self._clock_problem())
 
     def _on_idle(self) -> None:
         if not self.active:
@@ -200,8 +190,7 @@ class MonitorNode(NoveltyNode[MonitorSettings]):
         for event in events:
             send(self._events, verdict_fields(event, stamp or self.now()))
             self.get_logger().info(printable(describe_event(event)))
-        if self._mqtt:
-            self._mqtt.add_events(events, stamp or self.now())
+        self._outputs.add_events(events, stamp or self.now())
         if events:  # Otherwise a short violation could fall between two regular reports.
             self.publish_diagnostics()
 

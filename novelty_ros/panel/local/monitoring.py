@@ -6,8 +6,7 @@ from pathlib import Path
 
 from novelty_ros.config.settings import MonitorSettings
 from novelty_ros.errors import NoveltyError
-from novelty_ros.outputs.heartbeat import Heartbeat
-from novelty_ros.outputs.mqtt import MqttOutput
+from novelty_ros.outputs.monitor_outputs import MonitorOutputs
 from novelty_ros.outputs.status import Status
 from novelty_ros.panel.local.event_thread import EventThread
 from novelty_ros.panel.local.learning import REPORT_EVERY_S, TICK_S
@@ -17,7 +16,6 @@ from novelty_ros.pipeline.monitoring import Judgement, MonitoringService
 from novelty_ros.rules.file_watcher import RuleFileWatcher
 from novelty_ros.rules.violations import describe_event
 from novelty_ros.types.scene import Scene
-from novelty_ros.types.verdict import Verdict
 
 
 class LocalMonitor:
@@ -36,8 +34,7 @@ class LocalMonitor:
         self._file, self._listener, self._say = RuleFileWatcher(rules), listener, say
         self._monitoring = MonitoringService(self._file.load(), settings)
         self._bad_file: str | None = None
-        self._mqtt = MqttOutput(settings, namespace) if settings.mqtt_broker else None
-        self._heartbeat = Heartbeat([self._mqtt.publish] if self._mqtt else [])
+        self._outputs = MonitorOutputs(settings, namespace)
         self._broker_problem: str | None = None
         thread.every(TICK_S, self._on_tick)
         thread.every(REPORT_EVERY_S, self._report)
@@ -49,10 +46,8 @@ class LocalMonitor:
 
     def close(self) -> None:
         """End the violations at the broker, and leave it."""
-        self._queue_for_broker(self._monitoring.stop())
-        self._heartbeat.close()
-        if self._mqtt:
-            self._mqtt.close()
+        self._outputs.add_events(self._monitoring.stop(), time.time_ns())
+        self._outputs.close()
 
     def judge(self, scene: Scene) -> None:
         """Check a scene."""
@@ -77,18 +72,12 @@ class LocalMonitor:
         self._listener.on_verdicts(judgement.verdicts, stamp)
         for event in judgement.events:
             self._say(describe_event(event))
-        self._queue_for_broker(judgement.events, stamp)
-        status = Status.of(self._monitoring, time.monotonic_ns())
-        self._heartbeat.update(status.distrusted(self._bad_file) if self._bad_file else status)
-
-    def _queue_for_broker(self, events: list[Verdict], stamp: int = -1) -> None:
-        if self._mqtt:
-            self._mqtt.add_events(events, time.time_ns() if stamp < 0 else stamp)
+        self._outputs.add_events(judgement.events, time.time_ns() if stamp < 0 else stamp)
+        self._outputs.update(Status.of(self._monitoring, time.monotonic_ns()), self._bad_file)
 
     def _report(self) -> None:
+        if (problem := self._outputs.broker_problem) != self._broker_problem:
+            self._say(problem or "connected to the MQTT broker")
+        self._broker_problem = problem
         report = monitor_report(self._monitoring, time.monotonic_ns(), [self._bad_file])
-        if self._mqtt:
-            if (problem := self._mqtt.problem) != self._broker_problem:
-                self._say(problem or "connected to the MQTT broker")
-            self._broker_problem, report = problem, self._mqtt.add_to(report)
-        self._listener.on_report(MONITOR, report)
+        self._listener.on_report(MONITOR, self._outputs.add_to(report))
