@@ -6,9 +6,9 @@ from sqlite3 import Connection
 import numpy as np
 
 from novelty_ros.config.tuning.damage import GoodExampleTuning
+from novelty_ros.learning.sampling import farthest_point_sample, medoid
 from novelty_ros.store import pictures
 from novelty_ros.store.lessons import Example
-from novelty_ros.types.embeddings import squared_distance
 from novelty_ros.types.inspection import GoodExample
 
 
@@ -32,9 +32,4 @@ def _varied(examples: Sequence[Example], count: int) -> Sequence[Example]:
     if len(examples) <= count:
         return examples
     embeddings = np.stack([example.embedding for example in examples])
-    chosen = [int((embeddings @ embeddings.mean(axis=0)).argmax())]
-    while len(chosen) < count:
-        to_chosen = squared_distance(embeddings, embeddings[chosen]).min(axis=1)
-        to_chosen[chosen] = -np.inf
-        chosen.append(int(to_chosen.argmax()))
-    return [examples[index] for index in chosen]
+    return [examples[row] for row in farthest_point_sample(embeddings, medoid(embeddings), count)]

@@ -10,6 +10,7 @@ import numpy as np
 
 from novelty_ros.config.tuning.fitting import RecognitionTuning
 from novelty_ros.config.tuning.search import PatchBankTuning
+from novelty_ros.learning.sampling import farthest_point_sample, medoid
 from novelty_ros.types.arrays import Floats
 from novelty_ros.types.embeddings import PATCH_DIMENSIONS, Cutout, unit_length
 
@@ -108,12 +109,7 @@ def prototypes(patches: Floats, count: int) -> Floats:
     """
     if len(patches) <= count:
         return patches
-    chosen = [int((patches @ patches.mean(axis=0)).argmax())]
-    nearest = patches @ patches[chosen[0]]
-    while len(chosen) < count:
-        chosen.append(int(nearest.argmin()))
-        nearest = np.maximum(nearest, patches @ patches[chosen[-1]])
-    centres = patches[chosen]
+    centres = patches[farthest_point_sample(patches, medoid(patches), count)]
     for _ in range(KMEANS_ITERATIONS):
         members = np.eye(len(centres), dtype=np.float32)[(patches @ centres.T).argmax(axis=1)]
         centres = unit_length(members[:, members.any(axis=0)].T @ patches)

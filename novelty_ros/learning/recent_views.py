@@ -14,10 +14,10 @@ from novelty_ros.learning.target import Target
 from novelty_ros.learning.view_selection import (
     describe_ids,
     distance,
-    farthest_point_sample,
     is_near_copy,
     since_last_change,
     unknown_views,
+    varied_views,
     without_background,
     without_outliers,
 )
@@ -128,7 +128,7 @@ class RecentViews:
         is_about_now = target.id is None or target.negative or target.place
         select = since_last_change if is_about_now else without_outliers
         views = select(views, space.radius, self._tuning.selection)
-        return farthest_point_sample(views, space.radius, self._tuning.selection), space
+        return varied_views(views, space.radius, self._tuning.selection), space
 
     def run_for(self, camera: str | None, now: int) -> tuple[str, str]:
         """Return the name and the run of a camera, by default of the only one that is sending."""

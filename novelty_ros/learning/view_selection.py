@@ -11,6 +11,7 @@ import numpy as np
 from novelty_ros.config.tuning.learning import ViewSelectionTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.model import Model, recognise_views
+from novelty_ros.learning.sampling import farthest_point_sample, medoid
 from novelty_ros.types.embeddings import Sighting, View
 from novelty_ros.types.labels import BACKGROUND
 
@@ -45,8 +46,7 @@ def without_outliers(views: list[View], radius: float, tuning: ViewSelectionTuni
     In an outlier, a hand may have covered the object, or the box may have drifted off it.
     """
     embeddings = np.stack([view.embedding for view in views])
-    medoid = embeddings[np.argmax(embeddings @ embeddings.mean(axis=0))]
-    distances = np.linalg.norm(embeddings - medoid, axis=1)
+    distances = np.linalg.norm(embeddings - embeddings[medoid(embeddings)], axis=1)
     return list(compress(views, distances <= tuning.outlier_distance * radius))
 
 
@@ -62,17 +62,11 @@ def since_last_change(views: list[View], radius: float, tuning: ViewSelectionTun
     return list(compress(views, np.logical_and.accumulate(near & smooth)))
 
 
-def farthest_point_sample(
-    views: list[View], radius: float, tuning: ViewSelectionTuning
-) -> list[View]:
-    """Return a diverse subset: the first view, then each time the farthest from those chosen."""
+def varied_views(views: list[View], radius: float, tuning: ViewSelectionTuning) -> list[View]:
+    """Return a diverse subset that starts with the latest view, and has no near copies."""
     embeddings = np.stack([view.embedding for view in views])
-    to_chosen, min_distance = np.full(len(views), np.inf), tuning.duplicate_distance * radius
-    chosen: list[View] = []
-    while len(chosen) < tuning.max_views_per_lesson and to_chosen.max() >= min_distance:
-        chosen.append(views[int(to_chosen.argmax())])
-        to_chosen = np.minimum(to_chosen, np.linalg.norm(embeddings - chosen[-1].embedding, axis=1))
-    return chosen
+    count, min_distance = tuning.max_views_per_lesson, tuning.duplicate_distance * radius
+    return [views[index] for index in farthest_point_sample(embeddings, 0, count, min_distance)]
 
 
 def without_background(sightings: list[Sighting], model: Model | None) -> list[Sighting]:
