@@ -1,6 +1,6 @@
 """Embeds an object inside its mask, in a way that hardly depends on its rotation.
 
-The object is turned so that its long side is level, and put on plain grey. The network's features
+The object is rotated to align it with the axes, and is put on plain grey. The network's features
 are averaged over four quarter turns of that square, and joined with a histogram of its colours.
 A faint upright thumbnail decides between labels that differ only by a rotation.
 """
@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from novelty_ros.config.tuning.search import CutoutTuning
+from novelty_ros.geometry.rotated_rect import RotatedRect
 from novelty_ros.models.colour_histogram import masked_histogram
 from novelty_ros.models.inputs import resized
 from novelty_ros.types.arrays import Floats, Pixels
@@ -36,7 +37,7 @@ class CutoutEmbedder:
 
     def embed(self, image: Pixels, mask: Mask) -> Floats:
         """Return the embedding of the object in a mask, with unit length."""
-        square, alpha = levelled(image, mask, self._side_px, self._tuning.margin)
+        square, alpha = _aligned_square(image, mask, self._side_px, self._tuning.margin)
         on_grey = (GREY + alpha[..., None] * (square - GREY)).astype(np.uint8)
         turns = np.stack([np.rot90(on_grey, turn) for turn in range(4)])
         features = unit_length(self._features(turns).mean(axis=0))
@@ -59,16 +60,16 @@ def _layout(image: Pixels, mask: Mask, tuning: CutoutTuning) -> Floats:
     return np.asarray(cells / (np.linalg.norm(cells) + tuning.layout_floor * side), np.float32)
 
 
-def levelled(image: Pixels, mask: Mask, side_px: int, margin: float) -> tuple[Pixels, Floats]:
+def _aligned_square(
+    image: Pixels, mask: Mask, side_px: int, margin: float
+) -> tuple[Pixels, Floats]:
     """Return a square around an object, turned to fit it tightly, and its mask from 0 to 1."""
     bitmap = mask.bitmap.astype(np.uint8)
-    contours, _ = cv2.findContours(bitmap, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    centre, sides, degrees = cv2.minAreaRect(np.vstack(contours))
-    extent = (max(sides) + 1) * (1 + 2 * margin)
+    tight = RotatedRect.around(bitmap)
+    extent = tight.sides.max() * (1 + 2 * margin)
     # A large object is turned at a multiple of the size and then shrunk, which avoids aliasing.
     large = side_px * math.ceil(extent / side_px)
-    transform = cv2.getRotationMatrix2D(centre, degrees, large / extent)
-    transform[:, 2] += (large - 1) / 2 - np.array(centre)
+    transform = tight._replace(sides=np.full(2, extent)).transform_to((large, large))
     rows, columns = bitmap.shape
     pixels = image[mask.top : mask.top + rows, mask.left : mask.left + columns]
     square = cv2.warpAffine(

@@ -1,8 +1,8 @@
 """Describes an object's surface by DINOv2's patch features, and compares it with good ones.
 
 As in AnomalyDINO (Damm et al. 2025), a patch is anomalous if no patch of a good example is near
-it. The object is turned level and put on grey, and its features are averaged over four quarter
-turns. So they depend little on its rotation, its size or what it lies on.
+it. The object is aligned with the axes and put on grey, and its features are averaged over four
+quarter turns. So they depend little on its rotation, its size or what it lies on.
 """
 
 import math
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from novelty_ros.config.tuning.damage import SurfaceTuning
+from novelty_ros.geometry.rotated_rect import RotatedRect
 from novelty_ros.models.steps import Steps
 from novelty_ros.types.arrays import Doubles, Flags, Floats, Pixels
 from novelty_ros.types.box import Box
@@ -60,13 +61,13 @@ def describe_surface(
     Wide ones turn grey, but they are compared too: that is how a missing piece shows.
     """
     hull = mask.convex_hull().to_array().astype(np.uint8)
-    transform, grid = _levelling(hull, tuning)
+    transform, grid = _fit_grid(hull, tuning)
     size = grid[0] * tuning.patch_px, grid[1] * tuning.patch_px
-    level = cv2.warpAffine(crop, transform, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+    aligned = cv2.warpAffine(crop, transform, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
     solid = mask.closed(round(tuning.gap_radius * math.sqrt(mask.area))).to_array()
     alpha, in_hull = (cv2.warpAffine(a.astype(np.float32), transform, size) for a in (solid, hull))
     backdrop = np.array(tuning.backdrop, np.float32)
-    on_grey = (backdrop + alpha[..., None] * (level - backdrop)).astype(np.uint8)
+    on_grey = (backdrop + alpha[..., None] * (aligned - backdrop)).astype(np.uint8)
 
     turns = []
     for turn in range(4):
@@ -99,15 +100,10 @@ def _covered_cells(alpha: NDArray[Any], grid: tuple[int, int], tuning: SurfaceTu
     return np.asarray(coverage >= tuning.min_coverage * coverage.max())
 
 
-def _levelling(hull: Pixels, tuning: SurfaceTuning) -> tuple[Doubles, tuple[int, int]]:
+def _fit_grid(hull: Pixels, tuning: SurfaceTuning) -> tuple[Doubles, tuple[int, int]]:
     """Return the affine map of a crop onto the object's grid, and the grid's columns and rows."""
-    contours, _ = cv2.findContours(hull, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    centre, tight, degrees = cv2.minAreaRect(np.vstack(contours))
-    sides = np.add(tight, 1)
-    sides += 2 * tuning.margin * math.sqrt(sides.prod())
+    tight = RotatedRect.around(hull)
+    sides = tight.sides + 2 * tuning.margin * math.sqrt(tight.sides.prod())
     cells = np.maximum(np.round(sides * math.sqrt(tuning.patches / sides.prod())), 1)
-    transform = np.asarray(cv2.getRotationMatrix2D(centre, degrees, 1), np.float64)
-    transform[:, 2] -= centre
-    transform *= (tuning.patch_px * cells / sides)[:, None]
-    transform[:, 2] += (tuning.patch_px * cells - 1) / 2
+    transform = tight._replace(sides=sides).transform_to(tuning.patch_px * cells)
     return transform, (int(cells[0]), int(cells[1]))
