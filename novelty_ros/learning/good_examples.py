@@ -12,19 +12,33 @@ from novelty_ros.store.lessons import Example
 from novelty_ros.types.inspection import GoodExample
 
 
-def read_good_examples(
-    db: Connection, sample: Mapping[str, Sequence[Example]], tuning: GoodExampleTuning
-) -> dict[str, tuple[GoodExample, ...]]:
-    """Return a few varied crops of each label. `sample` has the examples of the cutouts."""
-    quota = int(np.clip(tuning.max_total // max(len(sample), 1), 1, tuning.max_per_label))
-    return {
-        label: tuple(
-            GoodExample(pictures.crop_with_hash(db, example.picture), example.cutout.mask)
-            for example in _varied(examples, quota)
-            if example.cutout and example.cutout.mask
-        )
-        for label, examples in sample.items()
-    }
+class GoodExampleReader:
+    """Reads a few varied crops of each label, and keeps them while the label's sample is the same.
+
+    It recognises an example by its picture. So use a new reader when stored examples have changed.
+    """
+
+    def __init__(self, tuning: GoodExampleTuning) -> None:
+        self._tuning = tuning
+        self._kept: dict[tuple[int, tuple[bytes, ...]], tuple[GoodExample, ...]] = {}
+        """The crops, by their number and the hashes of the pictures that they were chosen from."""
+
+    def read(
+        self, db: Connection, sample: Mapping[str, Sequence[Example]]
+    ) -> dict[str, tuple[GoodExample, ...]]:
+        """Return the crops of each label. `sample` has the examples of the cutouts."""
+        share = self._tuning.max_total // max(len(sample), 1)
+        quota = int(np.clip(share, 1, self._tuning.max_per_label))
+        kept, by_label = {}, {}
+        for label, examples in sample.items():
+            key = min(quota, len(examples)), tuple(example.picture for example in examples)
+            kept[key] = by_label[label] = self._kept.get(key) or tuple(
+                GoodExample(pictures.crop_with_hash(db, example.picture), example.cutout.mask)
+                for example in _varied(examples, quota)
+                if example.cutout and example.cutout.mask
+            )
+        self._kept = kept
+        return by_label
 
 
 def _varied(examples: Sequence[Example], count: int) -> Sequence[Example]:

@@ -9,7 +9,7 @@ from novelty_ros.config.tuning.learning import LearningTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.cross_validation import HeldOutScores, cross_validate
 from novelty_ros.learning.fit import empty_statistics, fit_model
-from novelty_ros.learning.good_examples import read_good_examples
+from novelty_ros.learning.good_examples import GoodExampleReader
 from novelty_ros.learning.model import Model, recognise_views
 from novelty_ros.learning.statistics import ClassStatistics
 from novelty_ros.store import counterexamples, history
@@ -41,6 +41,7 @@ class Learner:
         """A counter that rises whenever images in the store were erased or embedded again."""
         self._held_out = HeldOutScores()
         self._good_examples: dict[str, tuple[GoodExample, ...]] = {}
+        self._good_example_reader = GoodExampleReader(tuning.good_examples)
         self._examples_at_full_fit = 0
         self._calibrated_on: ClassStatistics | None = None
         self._last_entry: history.Entry | None = None
@@ -102,7 +103,9 @@ class Learner:
                     statistics = statistics.learn_scene(patches)
                 statistics = statistics.with_self_taught(self.store.self_taught_examples())
             sample = statistics.cutouts.sample if statistics and statistics.cutouts else {}
-            self._good_examples = read_good_examples(db, sample, self.tuning.good_examples)
+            if after is None:
+                self._good_example_reader = GoodExampleReader(self.tuning.good_examples)
+            self._good_examples = self._good_example_reader.read(db, sample)
         self.statistics, self._last_entry = statistics, latest
         self.erasure_count += bool(acts & {"erase", "reembed"})
         if after is None:

@@ -11,7 +11,7 @@ import pytest
 from plates import SCRATCH, plate
 from pydantic import ValidationError
 from samples import SPACE, monitor_of, ns, scene, seen_as
-from scene_lessons import outlined
+from scene_lessons import cutout, outlined
 
 from novelty_ros.config.tuning.damage import GoodExampleTuning, LeakTuning, VisibilityTuning
 from novelty_ros.config.tuning.learning import LearningTuning
@@ -21,6 +21,8 @@ from novelty_ros.learning.damage_threshold import Deviation, contrast_threshold
 from novelty_ros.learning.learner import Learner
 from novelty_ros.pipeline.damage_watch import Demand
 from novelty_ros.pipeline.live_damage import LiveDamage
+from novelty_ros.store.backups import back_up, recover
+from novelty_ros.store.erasure import erase
 from novelty_ros.store.lessons import Store
 from novelty_ros.types.box import Box
 from novelty_ros.types.inspection import MOVING, NOT_ASKED, WAITING, GoodExample, Inspection
@@ -66,6 +68,38 @@ def test_the_model_carries_a_bounded_number_of_crops_and_follows_the_store(tmp_p
         counts = {label: len(kept) for label, kept in learner.model.good_examples.items()}
         assert counts == {"nut": 3, "bolt": 1}
         assert Learner(store, tuning=tuning).model.good_examples == learner.model.good_examples
+
+
+def test_a_lesson_rereads_only_its_own_labels_crops_and_other_changes_reread_all(tmp_path):
+    with closing(Store(tmp_path / "store.db")) as store:
+        learner, views = Learner(store), [outlined(n) for n in range(4)]
+
+        def synced():
+            learner.sync()
+            good = learner.model.good_examples
+            assert good == Learner(store).model.good_examples
+            return {label: len(examples) for label, examples in good.items()}
+
+        store.add("nut", views[:2], SPACE, 0)
+        store.add("bolt", views[2:3], SPACE, 0)
+        assert synced() == {"nut": 2, "bolt": 1}
+        nuts = learner.model.good_examples["nut"]
+        lesson = store.add("bolt", views[3:], SPACE, 0)
+        assert synced() == {"nut": 2, "bolt": 2}
+        assert learner.model.good_examples["nut"] is nuts
+
+        back_up(store.path, backup := tmp_path / "backup.db")
+        store.undo(lesson.id, 0)
+        assert synced() == {"nut": 2, "bolt": 1}
+        store.rename("bolt", "screw", 0)
+        assert synced() == {"nut": 2, "screw": 1}
+        erase(store, "nut", 0)  # The same pictures then come back with other masks.
+        store.add("nut", [replace(view, cutout=cutout(9)) for view in views[:2]], SPACE, 0)
+        assert synced() == {"nut": 2, "screw": 1}
+        assert {example.mask for example in learner.model.good_examples["nut"]} == {cutout(9).mask}
+        recover(store.path, backup, 0)
+        assert synced() == {"nut": 2, "bolt": 2}
+        assert learner.model.good_examples["nut"] == nuts
 
 
 @pytest.mark.parametrize(
