@@ -28,6 +28,7 @@ SWITCHES = {
 def generate_launch_description() -> LaunchDescription:
     """Declare the arguments, start the nodes, and then play the bag."""
     nodes = PythonLaunchDescriptionSource(str(Path(__file__).with_name("novelty.launch.py")))
+    arguments = {"use_sim_time": "true", "plays_a_bag": "true"}
     return LaunchDescription(
         [
             DeclareLaunchArgument("bag", description="The bag's folder or file."),
@@ -37,7 +38,7 @@ def generate_launch_description() -> LaunchDescription:
                 for name, (_, default, description) in SWITCHES.items()
             ],
             OpaqueFunction(function=check),
-            IncludeLaunchDescription(nodes, launch_arguments={"use_sim_time": "true"}.items()),
+            IncludeLaunchDescription(nodes, launch_arguments=arguments.items()),
             OpaqueFunction(function=play),
         ]
     )

@@ -72,6 +72,9 @@ def nodes(context: LaunchContext) -> list[Action]:
             raise ValueError("the panel needs the learner and the monitor on its own computer")
         here = {*here, "panel"}
 
+    # A robot's parameter file must not make a recording's verdicts drive its plant.
+    even_if_empty = {"mqtt_broker"} if "plays_a_bag" in context.launch_configurations else set()
+
     def node(
         name: str, remappings: Sequence[tuple[str, str]] = (), **parameters: str
     ) -> Node | None:
@@ -82,7 +85,9 @@ def nodes(context: LaunchContext) -> list[Action]:
             remappings = [(ours, str(Path(hub, theirs))) for ours, theirs in remappings]
         # Pass only the arguments that were given, so that the parameter file decides the rest.
         values = {
-            key: ParameterValue(value, value_type=str) for key, value in parameters.items() if value
+            key: ParameterValue(value, value_type=str)
+            for key, value in parameters.items()
+            if value or key in even_if_empty
         }
         if given["use_sim_time"]:
             values["use_sim_time"] = ParameterValue(
