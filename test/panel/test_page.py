@@ -224,6 +224,12 @@ def test_the_background_button_is_above_the_list_of_objects(page):
     expect(page.locator("button + [aria-label=Objects]")).to_have_count(1)
 
 
+def test_the_objects_are_listed_by_id_whatever_their_order_in_the_scene(page):
+    drawing = drawing_json(scene("mug", "cup", "bolt"))
+    show_drawing(page, drawing | {"objects": drawing["objects"][::-1]})
+    expect_objects(page, "mug", "cup", "bolt")
+
+
 def test_a_damaged_object_is_drawn_with_its_flaw(page):
     cracked = Inspection(0.95, (Box(12, 14, 5, 6),))
     show_drawing(page, drawing_json(scene({"name": "mug", "inspection": cracked})))

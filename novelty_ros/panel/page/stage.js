@@ -57,7 +57,9 @@ export class Stage {
     );
     const zones = mergeZones([...(drawing.regions === "zones" ? [] : drawing.zones), ...ruleZones]);
     this.#annotate({ objects, zones, culprits, size: [bitmap.width, bitmap.height] });
-    this.#list(objects.map((found) => ({ id: found.id, state: found.state, text: nameOf(found) })));
+    const listed = objects.map((one) => ({ id: one.id, state: one.state, text: nameOf(one) }));
+    // Unlike zones, found objects change their order with each search, which would move buttons.
+    this.#list(drawing.regions === "zones" ? listed : listed.sort((a, b) => a.id - b.id));
   }
 
   /** Show the points drawn so far. Until they are null again, a tap chooses a point. @param {Point[] | null} points */
