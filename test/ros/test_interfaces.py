@@ -4,6 +4,8 @@ import ast
 import json
 import math
 import re
+import subprocess
+import sys
 from array import array
 from contextlib import closing
 from dataclasses import replace
@@ -244,6 +246,16 @@ def test_the_docs_give_every_parameter_with_its_default(node):
 def test_the_docs_give_every_launch_argument():
     listed = {name for name, _ in table(r"`\w+:=`", "launch.md")}
     assert listed == {f"`{name}:=`" for name in constants("novelty.launch.py")["ARGUMENTS"]}
+
+
+def test_the_launch_files_import_nothing_that_only_the_venv_has():
+    """A distribution's `ros2 launch` runs on the system's Python, even with the venv active."""
+    text = "".join(file.read_text() for file in (ROOT / "launch").glob("*.py"))
+    imports = re.findall(r"^from novelty_ros.*", text, re.M)
+    assert imports
+    script = "\n".join([*imports, "import sys", "print(*sys.modules)"])
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"cv2", "pydantic", "rosbags", "scipy", "torch", "typer"} & set(loaded)
 
 
 def test_the_docs_examples_use_only_launch_arguments_that_exist():
