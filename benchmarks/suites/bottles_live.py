@@ -26,6 +26,7 @@ RULES = f"rules: [{{name: all are there, count: {{label: bottle, min: {ALL_BOTTL
 DELAYS = Table(
     "delays",
     Column("shortages reported", "{reported:d} of {shortages:d}"),
+    Column("their frames that are wrongly `ok`", "{wrongly_ok:d} of {short_frames:d}"),
     Column(
         "from the hand leaving to the right verdict: p50, p95", "{p50_s:.2f}", ", {p95_s:.2f} s"
     ),
@@ -77,6 +78,10 @@ class Station:
             since = min(since, arrival) if state is right else np.inf
         return (since - stamps[0]) / SECOND
 
+    def count_ok(self, stamps: list[int]) -> int:
+        """Return how many of these frames got the verdict `ok`."""
+        return sum(self._verdicts[s][1] is RuleState.OK for s in stamps if s in self._verdicts)
+
     def _on_verdicts(self, message: Any) -> None:
         for verdict in read_verdicts(message):
             self._verdicts[read_stamp(message.header.stamp)] = time.time_ns(), verdict.state
@@ -100,7 +105,9 @@ def measure(run: Run) -> Measurements:
             delays.append(station.delay([stamps[number] for number in frames], right))
             shortages += delays[-1:] * (count < ALL_BOTTLES)
     after_a_hand = np.percentile(delays[1:] or delays, [50, 95], method="higher")
-    return {DELAYS: [(int(np.isfinite(shortages).sum()), len(shortages), *after_a_hand)]}
+    short = [stamps[number] for number, count in counts.items() if count < ALL_BOTTLES]
+    reported = int(np.isfinite(shortages).sum()), len(shortages)
+    return {DELAYS: [(*reported, station.count_ok(short), len(short), *after_a_hand)]}
 
 
 SUITE = Suite(

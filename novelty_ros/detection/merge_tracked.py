@@ -14,7 +14,7 @@ from novelty_ros.geometry.overlap import pairwise_overlap
 from novelty_ros.io.frame import Frame
 from novelty_ros.types.arrays import Doubles, Flags, Floats
 from novelty_ros.types.box import Box, Detection
-from novelty_ros.types.embeddings import View
+from novelty_ros.types.embeddings import Cutout, View
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class TrackedBox:
     """The box of its latest view, if the object's pixels have not changed since."""
     is_settled: bool = False
     """Whether nothing has changed in its box since the last search, which need not look there."""
+    cutout: Cutout | None = None
+    """The cutout of its latest view. A settled object keeps its patches when it is embedded."""
 
 
 class PlannedBox(NamedTuple):

@@ -79,9 +79,9 @@ class InferenceEngine:
         results, classes = [], self.detector.classes if self.detector else ()
         for index, (plan, search) in enumerate(zip(plans, searches, strict=True)):
             views = [(planned, planned.view or next(new_views)) for planned in plan]
-            image = pictures[index].pixels
+            request = requests[index]
             found = [
-                (p.detection, p.view or self._with_cutout(view, p.detection, image, search))
+                (p.detection, p.view or self._with_cutout(view, p.detection, request, search))
                 for p, view in views
                 if self._is_present(p, view)
             ]
@@ -138,13 +138,16 @@ class InferenceEngine:
         return plans, refusals
 
     def _with_cutout(
-        self, view: View, detection: Detection, image: Pixels, search: Search | None
+        self, view: View, detection: Detection, request: InferenceRequest, search: Search | None
     ) -> View:
-        if not (search and detection.mask):
+        if not (self.networks and search and (mask := detection.current_mask)):
             return view
-        mask, margin = detection.mask.stretched_to(detection.box), self.backbone.crop_margin
-        cutout = with_stored_mask(search.cutout(mask), mask, image, detection.box, margin)
-        return replace(view, cutout=cutout)
+        image, margin = request.frame.image, self.backbone.crop_margin
+        if earlier := request.settled_cutouts.get(detection.mask):
+            cutout = replace(earlier, embedding=self.networks.embedder.embed(image, mask))
+        else:
+            cutout = search.cutout(mask)
+        return replace(view, cutout=with_stored_mask(cutout, mask, image, detection.box, margin))
 
     def _is_present(self, planned: PlannedBox, view: View) -> bool:
         """Keep an object that the search missed only if its box still looks the same."""

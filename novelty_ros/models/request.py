@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from novelty_ros.detection.merge_tracked import TrackedBox
@@ -11,7 +12,8 @@ from novelty_ros.learning.model import Model
 from novelty_ros.tracking.frame_record import FrameRecord
 from novelty_ros.types.arrays import Flags
 from novelty_ros.types.box import Detection
-from novelty_ros.types.embeddings import View
+from novelty_ros.types.embeddings import Cutout, View
+from novelty_ros.types.mask import Mask
 from novelty_ros.types.scene import Blindness
 
 
@@ -40,6 +42,11 @@ class InferenceRequest:
     def searches(self) -> bool:
         """Whether a search is due, and some part of the frame needs it."""
         return self.detect and (self.changed is None or bool(self.changed.any()))
+
+    @cached_property
+    def settled_cutouts(self) -> dict[Mask | None, Cutout | None]:
+        """The latest cutout of each settled object, by its mask."""
+        return {one.detection.mask: one.cutout for one in self.tracked if one.is_settled}
 
 
 class InferenceResult(NamedTuple):

@@ -145,7 +145,7 @@ class CameraPipeline:
         changed, settled = None, set[Track]()
         if self._scheduler.has_detected():
             changed, settled = self._changes.search_scope(
-                self._frame.image, self._tracker.in_view, self._scheduler.reusable_view
+                self._frame.image, self._tracker.in_view, self._scheduler.keeps_outline
             )
         tracked = [
             TrackedBox(
@@ -154,6 +154,7 @@ class CameraPipeline:
                 self._scheduler.reusable_view(track),
                 self._scheduler.embedded_box(track),
                 is_settled=track in settled,
+                cutout=view.cutout if (view := self._scheduler.last_view(track)) else None,
             )
             for track in self._tracker.in_view
         ]

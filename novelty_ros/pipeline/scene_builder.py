@@ -76,8 +76,10 @@ class SceneBuilder:
 
     def _object(self, track: Track, frame: Frame, newcomers: set[int]) -> SceneObject:
         detection = track.last.detection
-        # An object that was swapped in must not carry the old label until the next inference.
-        swapped = self._scheduler.changed_suddenly(track) and track.has_changed_colour(frame.image)
+        # A box whose object was swapped or taken must not keep its label until the next inference.
+        swapped = self._scheduler.has_lost_known_object(track) or (
+            self._scheduler.changed_suddenly(track) and track.has_changed_colour(frame.image)
+        )
         moves = self._settings.regions.has_object_boxes
         velocity, speed_error = track.pixel_velocity() if moves else (None, 0.0)
         return SceneObject(

@@ -13,10 +13,12 @@ from novelty_ros.detection.zones import Zone
 from novelty_ros.io.frame import RecordedFrame
 from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.models.engine import InferenceEngine
+from novelty_ros.models.request import InferenceResult
 from novelty_ros.pipeline.inline import InlineRunner
 from novelty_ros.tracking.scheduling.changes import ChangeMap, cells_of
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import PATCH_DIMENSIONS
+from novelty_ros.types.mask import Mask
 
 FPS = 30
 NOISE = np.random.default_rng(0).integers(0, 5, (7, 200, 640, 3), np.uint8)
@@ -39,7 +41,7 @@ class ChangedPartsSearch:
         changed, image = self.request.changed, Box.around(self.request.frame.image)
         settled = [tracked.detection for tracked in self.request.tracked if tracked.is_settled]
         return settled + [
-            found
+            replace(found, mask=Mask.filling(found.box, self.request.frame.image.shape))
             for found in named
             if (changed is None or changed[cells_of(found.box, image, changed)].any())
             and all(found.box.iou(other.box) < 0.5 for other in settled)
@@ -135,6 +137,58 @@ def test_a_soft_shadow_is_no_change_but_a_faint_part_in_it_is():
     shaded[232:248, 288:304] -= 16
     rows, columns = np.nonzero(changes.changed(shaded))
     assert (rows.min(), rows.max(), columns.min(), columns.max()) == (28, 31, 35, 38)
+
+
+def test_a_highlight_on_an_unchanged_object_is_no_change_but_a_faint_part_on_it_is():
+    changes, table = ChangeMap(), np.full((480, 640, 3), 180, np.uint8)
+    table[160:320, 160:320], table[200:208, 200:208] = 100, 190
+    board = Detection(Box(160, 160, 160, 160))
+    changes.record_search(table, None)
+    table[200:208, 200:208] = 230
+    assert changes.changed(table).any()
+    assert not changes.changed(table, [board]).any()
+    table[264:280, 264:280] = 116
+    assert changes.changed(table, [board]).sum() == 4 * 4
+
+
+def test_an_edge_that_trembles_is_no_change_but_a_part_at_it_is():
+    changes, table = ChangeMap(), np.full((480, 640, 3), 220, np.uint8)
+    table[:240] = 60
+    changes.record_search(table, None)
+    table[239, :200] = 220
+    assert not changes.changed(table).any()
+    table[240:248, 400:408] = 180
+    assert changes.changed(table).sum() == 3 * 3
+
+
+@pytest.mark.parametrize(("kind", "searches"), [(0, 0), (2, 1)], ids=["known", "unknown"])
+def test_an_old_view_is_renewed_without_a_search_only_for_a_known_object(kind, searches):
+    camera = CountingCamera("objects", fps=10)
+    for _ in range(10):
+        camera.labels(Part(50, kind))
+    before = camera.work.copy()
+    for number in range(10, 70):
+        image = cv2.add(frame(0, [Part(50, kind)]).image, (8, 8, 8, 0))
+        camera.runner.process(RecordedFrame(ns(number / 10), 0, image.copy))
+    assert camera.work - before == Counter(embeddings=1, detections=searches)
+
+
+def test_a_box_that_its_object_has_left_is_pending_though_its_colours_are_the_same():
+    def show(number, pattern):
+        image = frame(0, []).image
+        image[80:120, 50:80] = (128 + 60 * pattern[..., None]).astype(np.uint8)
+        return replace(frame(number / FPS, []), image=image)
+
+    camera, stripes = DrawnCamera(regions="objects"), np.sin(np.indices((40, 30)) / 3)
+    camera.pipeline.model = learned([(name, view(n)) for n, name in enumerate(["red", "blue"])])
+    camera.pipeline.step(show(0, stripes[0]))
+    request = camera.pipeline.request()
+    camera.pipeline.apply(request, InferenceResult([(Part(50, score=0.9).detection, view(0))]))
+    nouns = []
+    for number in range(1, 12):
+        camera.pipeline.step(show(number, stripes[int(number >= 5)]))
+        nouns += [found.noun for found in camera.objects]
+    assert (nouns[:4], nouns[5:]) == (["red"] * 4, ["pending"] * 6)
 
 
 @pytest.mark.parametrize("step", [1, 3])

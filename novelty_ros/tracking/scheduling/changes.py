@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from novelty_ros.config.tuning.scheduling import ChangeTuning
 from novelty_ros.tracking.scheduling.thumbnail import coarse_size
 from novelty_ros.tracking.track import Track
-from novelty_ros.types.arrays import Flags, Floats, Pixels
+from novelty_ros.types.arrays import Doubles, Flags, Floats, Pixels
 from novelty_ros.types.box import Box, Detection
-from novelty_ros.types.embeddings import View
 
 
 class ChangeMap:
@@ -30,29 +29,37 @@ class ChangeMap:
         """Have the next search cover the whole frame."""
         self._searched = None
 
-    def changed(self, image: Pixels) -> Flags | None:
-        """Return the cells that need a search, or None if all do."""
-        samples = self._sample(image)
+    def changed(self, image: Pixels, unchanged: Sequence[Detection] = ()) -> Flags | None:
+        """Return the cells that need a search, or None if all do.
+
+        `unchanged` are the objects whose thumbnails show no change. Their highlights may flicker.
+        """
+        tuning, samples = self._tuning, self._sample(image)
         if self._searched is None or self._searched.shape != samples.shape:
             return None
-        differs, _ = self._compare(self._searched, samples)
-        kernel = np.ones((2 * self._tuning.margin_cells + 1,) * 2, np.uint8)
+        on_objects = np.zeros(coarse_size(image, tuning.side_cells)[::-1], bool)
+        for found in unchanged:
+            on_objects |= _cells_under(found, Box.around(image), on_objects)
+        contrast_share = np.where(on_objects, tuning.object_contrast_share, tuning.contrast_share)
+        differs, _ = self._compare(self._searched, samples, contrast_share)
+        kernel = np.ones((2 * tuning.margin_cells + 1,) * 2, np.uint8)
         return np.asarray(cv2.dilate(differs.astype(np.uint8), kernel) > 0)
 
     def search_scope(
-        self, image: Pixels, tracks: Sequence[Track], reusable_view: Callable[[Track], View | None]
+        self, image: Pixels, tracks: Sequence[Track], keeps_outline: Callable[[Track], bool]
     ) -> tuple[Flags | None, set[Track]]:
         """Return the cells that a search has to cover, or None for all, and the settled tracks."""
-        if (changed := self.changed(image)) is None:
+        # An object that the last search missed has no score.
+        valid = {t: t.last.detection for t in tracks if t.last.detection.score and keeps_outline(t)}
+        unchanged = [found for found in valid.values() if not found.in_background]
+        if (changed := self.changed(image, unchanged)) is None:
             return None, set()
         scope, settled = changed.copy(), set()
         for track in tracks:
             found = track.last.detection
             cells = _cells_under(found, Box.around(image), changed)
             tolerated = self._tuning.max_background_share * found.in_background
-            # An object that the last search missed has no score.
-            is_valid = found.score and reusable_view(track)
-            if is_valid and changed[cells].sum() <= tolerated * cells.sum():
+            if track in valid and changed[cells].sum() <= tolerated * cells.sum():
                 settled.add(track)
             else:
                 scope |= cells  # An object is searched for as a whole.
@@ -67,7 +74,7 @@ class ChangeMap:
         if changed is None:
             self._searched = samples
         elif searched is not None and searched.shape == samples.shape:
-            _, has_shifted = self._compare(searched, samples)
+            _, has_shifted = self._compare(searched, samples, self._tuning.contrast_share)
             side = self._tuning.samples_per_cell
             is_new = has_shifted | changed.repeat(side, 0).repeat(side, 1)
             # The others take on the present lighting, or there would be a seam between the two.
@@ -75,9 +82,11 @@ class ChangeMap:
             relit = cv2.multiply(searched, cv2.resize(gains, samples.shape[1::-1]), dtype=cv2.CV_8U)
             self._searched = np.where(is_new[..., None], samples, relit)
 
-    def _compare(self, searched: Pixels, samples: Pixels) -> tuple[Flags, bool]:
+    def _compare(
+        self, searched: Pixels, samples: Pixels, contrast_share: Doubles | float
+    ) -> tuple[Flags, bool]:
         """Return the cells that differ, and whether a shift of the picture explains the others."""
-        in_place = self._differences(searched, samples)
+        in_place = self._differences(searched, samples, contrast_share)
         if not in_place.any():
             return in_place, False
         greys = [
@@ -86,7 +95,7 @@ class ChangeMap:
         shift, _ = cv2.phaseCorrelate(greys[0], greys[1])
         motion, size = np.column_stack([np.eye(2), shift]), samples.shape[1::-1]
         shifted = cv2.warpAffine(searched, motion, size, borderMode=cv2.BORDER_REPLICATE)
-        differs = self._differences(shifted, samples)
+        differs = self._differences(shifted, samples, contrast_share)
         if differs.sum() > self._tuning.max_unexplained_share * in_place.sum():
             return in_place, False
         seen = cv2.warpAffine(
@@ -94,12 +103,19 @@ class ChangeMap:
         )
         return differs | (self._cell_means(seen) < 1), True
 
-    def _differences(self, before: NDArray[Any], after: Pixels) -> Flags:
-        """Return the cells that differ by more than a soft shadow or a new exposure explains."""
+    def _differences(
+        self, before: NDArray[Any], after: Pixels, contrast_share: Doubles | float
+    ) -> Flags:
+        """Return the cells that differ by more than a soft shadow or a new exposure explains.
+
+        Edges and highlights flicker more than a plain surface does, so a cell may also differ by
+        `contrast_share` of the contrast that it has in both images.
+        """
         old, new = self._cell_means(before), self._cell_means(after)
         relit = old * self._gains(old, new, ignored=np.zeros(old.shape[:2], bool))
         differences = np.minimum(np.abs(new - old).max(axis=2), np.abs(new - relit).max(axis=2))
-        return np.asarray(differences > self._tuning.noise_level)
+        contrast = np.minimum(_local_contrast(old), _local_contrast(new))
+        return np.asarray(differences > self._tuning.noise_level + contrast_share * contrast)
 
     def _gains(self, old: Floats, new: Floats, ignored: Flags) -> Floats:
         """Return the smooth factor by which the lighting has changed in each cell and channel."""
@@ -116,6 +132,12 @@ class ChangeMap:
     def _sample(self, image: Pixels) -> Pixels:
         cells = coarse_size(image, self._tuning.side_cells)
         return np.asarray(cv2.resize(image, [self._tuning.samples_per_cell * n for n in cells]))
+
+
+def _local_contrast(cells: Floats) -> Floats:
+    """Return the range of grey levels among each cell and its neighbours, (rows, columns)."""
+    ranges = cv2.morphologyEx(cells, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    return np.asarray(ranges.max(axis=2), np.float32)
 
 
 def cells_of(box: Box, image: Box, cells: Flags) -> tuple[slice, slice]:

@@ -58,6 +58,11 @@ class ReembedTrigger:
         self._sudden_change_frame: int = previous._sudden_change_frame if previous else 0
         """A frame's number. On a live camera, it may be later than the frame that was embedded."""
         self._was_missed = False
+        self.shows_something_else = False
+        """Whether the box has come to rest on pixels that differ as much as another object's.
+
+        That is how a box looks that optical flow has left behind, when its object was taken away.
+        """
 
     def update(self, track: Track, image: Pixels, occluders: Sequence[Box]) -> None:
         """Compare the track's box in the latest image with the embedded and the previous frame."""
@@ -90,6 +95,9 @@ class ReembedTrigger:
 
         step_threshold, self._drift_threshold = self._thresholds(track, step)
         has_drifted = self._drift > self._tuning.other_object_difference
+        self.shows_something_else = has_drifted and (
+            self.shows_something_else or self._rests(track, step)
+        )
         recoloured = has_drifted and track.has_changed_colour(image)
         if (is_consecutive and step > step_threshold) or recoloured:
             self._sudden_change_frame = number
@@ -128,10 +136,13 @@ class ReembedTrigger:
             return elapsed >= tuning.identical_interval_ns
         if self.is_still:
             return elapsed >= tuning.still_interval_ns
-        if self.changed_suddenly or self._was_missed:
+        if self.changed_suddenly or self.shows_something_else or self._was_missed:
             return True
         interval = tuning.changing_interval_ns if self.has_changed else tuning.moving_interval_ns
         return elapsed >= interval
+
+    def _rests(self, track: Track, step: float) -> bool:
+        return step < self._tuning.max_resting_step and is_stationary(track, self._tuning)
 
     def _thresholds(self, track: Track, step: float) -> tuple[float, float]:
         """Return the step and the drift above which the box may show another object."""
@@ -143,7 +154,7 @@ class ReembedTrigger:
         if self._steps:
             usual = tuning.usual_step_factor * sorted(self._steps)[-2:][0]
         if is_stationary(track, tuning):
-            drift = tuning.resting_drift if step < tuning.max_resting_step else other_object
+            drift = tuning.resting_drift if self._rests(track, step) else other_object
             return min(max(usual, noise), other_object), drift
         previous_drift = self._tolerated_drift / tuning.tolerated_drift_factor
         return (

@@ -33,6 +33,7 @@ class InferenceScheduler:
         self._in_view: Sequence[Track] = ()
         self._last_request: FrameTime | None = None
         self._detected_ids: set[int] = set()
+        self._known_ids: set[int] = set()
         self._labels: Counter[str | None] | None = None
         self._needs_confirmation = False
         self._has_new_labels = False
@@ -115,6 +116,20 @@ class InferenceScheduler:
             else None
         )
 
+    def keeps_outline(self, track: Track) -> bool:
+        """Return whether the track itself gives no reason to search for its object again.
+
+        A known object that stands where it was found needs only a new embedding when its view
+        gets old. An unknown one is searched for, since it may have been a shadow that has faded.
+        """
+        if self.reusable_view(track):
+            return True
+        trigger, found = self._triggers.get(track.id), track.last.detection
+        if not (trigger and found.mask and track.id in self._known_ids):
+            return False
+        has_moved = has_box_changed(found.mask.box, found.box, self._tuning.min_unchanged_box_iou)
+        return not (has_moved or trigger.shows_something_else or trigger.uncertain)
+
     def embedded_box(self, track: Track) -> Box | None:
         """Return the box that was embedded, if it still shows the same pixels."""
         return self._triggers[track.id].embedded_box if track.id in self._triggers else None
@@ -122,6 +137,11 @@ class InferenceScheduler:
     def changed_suddenly(self, track: Track) -> bool:
         """Return whether the track has changed suddenly since it was embedded, as in a swap."""
         return track.id in self._triggers and self._triggers[track.id].changed_suddenly
+
+    def has_lost_known_object(self, track: Track) -> bool:
+        """Return whether a known object's box has come to rest on pixels that are not its own."""
+        trigger = self._triggers.get(track.id)
+        return bool(trigger and trigger.shows_something_else and track.id in self._known_ids)
 
     def is_uncertain(self, track: Track) -> bool:
         """Return whether the track's latest view needs a second look."""
@@ -173,6 +193,7 @@ class InferenceScheduler:
             triggers[track.id] = trigger
             trigger.uncertain = track in uncertain and not (previous and previous.uncertain)
         self._triggers, self._last_request = triggers, time
+        self._known_ids = {track.id for track, label in labels.items() if label}
         if detected or not self._detection:
             counts = Counter(labels.values())
             is_news = self._labels is not None and counts != self._labels
