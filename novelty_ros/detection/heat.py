@@ -31,15 +31,17 @@ class HeatMap:
         """`features` is the window's patch map, (rows, columns, PATCH_DIMENSIONS)."""
         self._features, self._tuning = features, tuning
         shape, patches = features.shape[:2], features.reshape(-1, features.shape[2])
-        self.familiarity = bank.background_similarity(patches).reshape(shape)
+        self.background_similarity = bank.background_similarity(patches).reshape(shape)
         """The similarity to the taught background."""
         on_border = np.ones(shape, bool)
         on_border[1:-1, 1:-1] = False
         to_border = np.sort(features @ features[on_border].T, axis=2)
-        self.surface = to_border[..., -1 - int(tuning.border_share * on_border.sum())]
+        self.border_similarity = to_border[..., -1 - int(tuning.border_share * on_border.sum())]
         """The similarity to the window's border, which mostly shows the table, floor or wall."""
         similarity = bank.label_similarity(patches).reshape(*shape, len(bank.objects))
-        self.by_label = similarity - np.maximum(self.familiarity, self.surface)[..., None]
+        self.by_label = (
+            similarity - np.maximum(self.background_similarity, self.border_similarity)[..., None]
+        )
         """Each label's heat, (rows, columns, labels). It is positive where the label fits best."""
         self.heat = self.by_label.max(axis=2, initial=-1)
         self.best_label = self.by_label.argmax(axis=2) if bank.objects else np.zeros(shape, int)
@@ -58,8 +60,8 @@ class HeatMap:
         """Yield the box around each hot area that has a searched patch, in units of patches."""
         for number, (rows, columns) in enumerate(ndimage.find_objects(self._blobs), start=1):
             blob, tuning = self._blobs == number, self._tuning
-            is_clear = self.heat[blob].max() > tuning.min_blob_heat
-            if is_clear and blob.sum() >= tuning.min_blob_patches and searched[blob].any():
+            is_hot = self.heat[blob].max() > tuning.min_blob_heat
+            if is_hot and blob.sum() >= tuning.min_blob_patches and searched[blob].any():
                 width, height = columns.stop - columns.start, rows.stop - rows.start
                 yield Box(columns.start, rows.start, width, height)
 
@@ -77,8 +79,12 @@ class HeatMap:
         A patch deserves a prompt if it is not background, and either its feature differs from the
         border's or it has a spot of another colour.
         """
-        wanted = self._unlike_the_surface() & (self.familiarity < self._tuning.familiar_similarity)
-        priority = 1 - np.maximum(self.surface, self.familiarity) + self.spots.contrast
+        wanted = self._unlike_the_surface() & (
+            self.background_similarity < self._tuning.min_background_similarity
+        )
+        priority = (
+            1 - np.maximum(self.border_similarity, self.background_similarity) + self.spots.contrast
+        )
         priority += self.spots.boxes[..., 2] > 0  # A small spot by itself is most likely a part.
         return np.asarray(priority * wanted, np.float32)
 
@@ -87,17 +93,20 @@ class HeatMap:
         return np.asarray(self._unlike_the_surface() | (self.heat > self._tuning.min_heat), bool)
 
     def _unlike_the_surface(self) -> Flags:
-        is_unlike = self.surface < self._tuning.surface_similarity
+        is_unlike = self.border_similarity < self._tuning.surface_similarity
         return np.asarray(is_unlike | (self.spots.contrast > 0), bool)
 
     @cached_property
     def is_known_place(self) -> bool:
         """Whether most of the window shows taught background."""
-        return bool(np.median(self.familiarity) > self._tuning.familiar_similarity)
+        return bool(np.median(self.background_similarity) > self._tuning.min_background_similarity)
 
-    def is_familiar(self, coverage: Floats) -> bool:
+    def is_background(self, coverage: Floats) -> bool:
         """Return whether a mask shows taught background."""
-        return mean_within(self.familiarity, coverage) > self._tuning.familiar_similarity
+        return (
+            mean_within(self.background_similarity, coverage)
+            > self._tuning.min_background_similarity
+        )
 
     def completeness(self, coverage: Floats, label: int) -> float:
         """Return the share that a mask covers of the label's hot areas that it lies in."""
@@ -112,9 +121,9 @@ class HeatMap:
         they also resemble the border more than they differ from their surroundings.
         """
         tuning, contrast = self._tuning, self._contrast(coverage)
-        if self.is_familiar(coverage) or contrast < tuning.min_contrast:
+        if self.is_background(coverage) or contrast < tuning.min_contrast:
             return False
-        excess = mean_within(self.surface, coverage) - contrast
+        excess = mean_within(self.border_similarity, coverage) - contrast
         if excess > tuning.max_surface_over_contrast and not self.is_known_place:
             return False
         is_distinct = contrast > tuning.min_lighting_contrast
@@ -129,7 +138,7 @@ class HeatMap:
         if self.is_known_place:
             return float(coverage.sum())
         limits = self._tuning.surface_similarity, self._tuning.sure_surface_similarity
-        weights = np.interp(self.surface, limits, (1, 0.05))
+        weights = np.interp(self.border_similarity, limits, (1, 0.05))
         return float((weights * coverage).sum()) * self._contrast(coverage) ** 2
 
     def _contrast(self, coverage: Floats) -> float:

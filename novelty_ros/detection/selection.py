@@ -31,8 +31,8 @@ class Proposal:
     """Whether it matches so well that no other mask of its object needs to be judged."""
     salience: float = 0.0
     """How well it would do as an untaught object, if it would at all. A whole beats its parts."""
-    is_clear: bool = False
-    """Whether it is a good mask inside the frame that the detector has named."""
+    is_confirmed: bool = False
+    """Whether the detector confirms it: it is a good mask inside the frame, and has a class."""
     resembles: str | None = None
     """The label whose patches it resembles, if as a whole it is no clear match for any."""
     ruled_out: frozenset[str] = frozenset()
@@ -61,8 +61,9 @@ def select(
         )
     )
     taught = sorted(allowed, key=lambda p: -p.rank)
-    clear = [p.mask for p in proposals if p.is_clear and p.salience]
-    others = [p for p in proposals if p.salience and not (p.label or _holds(p.mask, clear, tuning))]
+    confirmed = [p.mask for p in proposals if p.is_confirmed and p.salience]
+    untaught = [p for p in proposals if p.salience and not p.label]
+    others = [p for p in untaught if not _holds(p.mask, confirmed, tuning)]
     others = [p for p in others if not _joins_objects(p, others, tuning)]
     kept: list[Proposal] = []
     for proposal in taught + sorted(others, key=lambda p: -p.salience):

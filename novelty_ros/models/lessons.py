@@ -103,10 +103,8 @@ class LessonMaker:
         heat = photo.heat(PatchBank())
         for mask, _ in photo.masks(inner, tuning.selection.min_unknown_quality):
             fills = mask.box.iou(inner) > MIN_CROP_FILL and mask.box.count_edges_touching(whole) < 2
-            is_backdrop = (
-                mean_within(heat.surface, photo.coverage(mask)) > tuning.heat.surface_similarity
-            )
-            if fills and not is_backdrop:
+            border_similarity = mean_within(heat.border_similarity, photo.coverage(mask))
+            if fills and border_similarity <= tuning.heat.surface_similarity:
                 return mask
         named = [found for found in self.detector.detect(photo.image) if not found.low_confidence]
         found = Search(photo, None).run(named)

@@ -110,9 +110,9 @@ class Proposals:
             return proposal
         heats = np.tensordot(coverage, heat.by_label, 2) / coverage.sum()
         hottest = int(heats.argmax())
-        promise = float(self._promise(proposal, self._completeness(mask, hottest)).max())
+        rank = float(self._prior_rank(proposal, self._completeness(mask, hottest)).max())
         is_hot = heats[hottest] > self._tuning.selection.min_part_heat
-        return replace(proposal, rank=promise, resembles=labels[hottest] if is_hot else None)
+        return replace(proposal, rank=rank, resembles=labels[hottest] if is_hot else None)
 
     def _judge_waiting(self) -> None:
         waiting, self._waiting = self._waiting, []
@@ -126,13 +126,13 @@ class Proposals:
         tuning, (_, heat, coverage) = self._tuning.selection, self._places[proposal.mask]
         if not (self._model and self._labels):
             return False
-        # A label that was taught from crops is often not hot, so any clear object is compared too.
-        is_clear = proposal.salience and not all(self._model.patches.sizes)
+        # A label that was taught from crops is often not hot, so any salient mask is compared too.
+        may_match_crops = proposal.salience and not all(self._model.patches.sizes)
         is_hot = proposal.salience or mean_within(heat.heat, coverage) >= tuning.min_mean_heat
         best = proposal.rank + tuning.max_match_gain
         rivals = (other.mask for other in self._judged if other.label and other.rank > best)
-        is_promising = is_clear or (is_hot and proposal.rank >= tuning.min_promise)
-        return bool(is_promising) and not overlaps(proposal.mask, rivals, tuning)
+        is_candidate = may_match_crops or (is_hot and proposal.rank >= tuning.min_prior_rank)
+        return bool(is_candidate) and not overlaps(proposal.mask, rivals, tuning)
 
     def _touching_parts(self, whole: Proposal) -> list[Proposal]:
         """Return two objects that a mask has joined, or none if it shows a single one.
@@ -177,7 +177,7 @@ class Proposals:
             return proposal
         # The detector helps to divide a scene, unless the background already does. At the frame's
         # edge, its box is only a guess at what lies outside.
-        is_clear = (
+        is_confirmed = (
             is_named
             and quality >= tuning.decisive_quality
             and not (heat.is_known_place or mask.box.count_edges_touching(window.frame))
@@ -185,8 +185,8 @@ class Proposals:
         salience = (
             heat.salience(coverage) * quality**tuning.salience_quality_power * window.box.area
         )
-        factor = tuning.named_factor if is_clear else 1
-        return replace(proposal, salience=salience * factor, is_clear=is_clear)
+        factor = tuning.named_factor if is_confirmed else 1
+        return replace(proposal, salience=salience * factor, is_confirmed=is_confirmed)
 
     def _as_taught(self, proposal: Proposal) -> Proposal:
         """Return the proposal with its label and its rank, if it matches a label."""
@@ -212,13 +212,13 @@ class Proposals:
         return replace(
             proposal,
             label=recognition.label,
-            rank=float(self._promise(proposal, completeness)[label]) + match,
+            rank=float(self._prior_rank(proposal, completeness)[label]) + match,
             novelty=novelty,
             size_ratio=cutout.size / (model.patches.sizes[label] or cutout.size),
             is_decisive=is_decisive,
         )
 
-    def _promise(self, proposal: Proposal, completeness: float) -> Doubles:
+    def _prior_rank(self, proposal: Proposal, completeness: float) -> Doubles:
         """Return a mask's rank for each label, apart from how well its cutout matches."""
         assert self._model
         tuning, (window, heat, coverage) = self._tuning.selection, self._places[proposal.mask]

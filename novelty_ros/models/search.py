@@ -88,7 +88,7 @@ class Search:
     def shows_background(self, tracked: Detection) -> bool:
         """Return whether taught background is where the tracker has an object."""
         mask = tracked.current_mask
-        return bool(mask and mask.area and self._heat.is_familiar(self._frame.coverage(mask)))
+        return bool(mask and mask.area and self._heat.is_background(self._frame.coverage(mask)))
 
     def cutout(self, mask: Mask) -> Cutout:
         """Return the cutout of any mask of the frame. Its `mask` field is left empty."""

@@ -151,7 +151,7 @@ class HeatTuning:
     """Similarity to the border below which a patch stands out."""
     sure_surface_similarity: float = 0.7
     """Similarity to the border above which a patch adds almost nothing to a mask's salience."""
-    familiar_similarity: float = 0.69
+    min_background_similarity: float = 0.69
     """Similarity to the taught background above which a patch is a part of that background."""
     min_contrast: float = 0.2
     """Cosine distance from the patches around it that an untaught object needs."""
@@ -189,8 +189,8 @@ class SelectionTuning:
     """Area, in patches, from which the measured completeness counts in full."""
     smallness_weight: float = 1.2
     """Weight of the logarithm of how much smaller the mask is than its label's typical size."""
-    min_promise: float = 2.5
-    """A mask is compared with the labels only if its rank without its novelty is at least this."""
+    min_prior_rank: float = 2.5
+    """Rank, apart from its novelty, that a mask needs in order to be compared with the labels."""
     max_match_gain: float = 0.8
     """What a low novelty may add to that rank. A mask that is beaten even so is not compared."""
     decisive_quality: float = 0.88
@@ -210,7 +210,7 @@ class SelectionTuning:
     salience_quality_power: float = 3
     """An untaught mask's salience is multiplied by its quality to this power."""
     named_factor: float = 1.5
-    """Factor on the salience of a clear mask inside the frame that the detector has named."""
+    """Factor on the salience of a good mask inside the frame that the detector has named."""
     same_box_iou: float = 0.5
     """IoU above which two boxes show the same object."""
     same_piece_iou: float = 0.85
