@@ -23,7 +23,9 @@ from novelty_ros.store.opening import open_existing
 
 def audit(
     store: StoreOption,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a suspect.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one line of JSON for each suspect.")
+    ] = False,
     all_aside: Annotated[
         bool, typer.Option("--set-aside", help="And stop learning from all of them.")
     ] = False,

@@ -100,7 +100,7 @@ def undo(
         list[str] | None, typer.Argument(help="Such as 7, or 12-40. By default the latest.")
     ] = None,
     self_taught: Annotated[
-        bool, typer.Option("--self-taught", help="All that it has taught itself.")
+        bool, typer.Option("--self-taught", help="Undo every self-taught lesson.")
     ] = False,
 ) -> None:
     """Take back lessons, a forget or a rename."""
@@ -147,7 +147,9 @@ def merge(
 def backup(
     file: Annotated[Path, typer.Argument(help="The backup's file.")],
     store: StoreOption,
-    replace: Annotated[bool, typer.Option("--replace", help="The file may exist.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite the file if it exists.")
+    ] = False,
 ) -> None:
     """Write a checked copy of the store, even while the learner runs."""
     labels = backups.back_up(store, file, replace=replace)

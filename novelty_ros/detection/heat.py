@@ -29,10 +29,10 @@ class HeatMap:
         self, pixels: Pixels, features: Floats, bank: PatchBank, tuning: HeatTuning
     ) -> None:
         """`features` is the window's patch map, (rows, columns, PATCH_DIMENSIONS)."""
-        self._features, self._tuning = features, tuning
+        self._features, self._bank, self._tuning = features, bank, tuning
         shape, patches = features.shape[:2], features.reshape(-1, features.shape[2])
         self.background_similarity = bank.background_similarity(patches).reshape(shape)
-        """The similarity to the taught background."""
+        """The similarity to the taught background. It is high for any thing of a common kind."""
         on_border = np.ones(shape, bool)
         on_border[1:-1, 1:-1] = False
         to_border = np.sort(features @ features[on_border].T, axis=2)
@@ -79,9 +79,12 @@ class HeatMap:
         A patch deserves a prompt if it is not background, and either its feature differs from the
         border's or it has a spot of another colour.
         """
-        wanted = self._unlike_the_surface() & (
-            self.background_similarity < self._tuning.min_background_similarity
+        tuning, distance = self._tuning, self._background_distance
+        is_background = (distance < self._bank.tuning.same_thing_distance) | (
+            (self.background_similarity > tuning.min_background_similarity)
+            & (distance < tuning.max_distance_ratio * np.median(distance))
         )
+        wanted = self._unlike_the_surface() & ~is_background
         priority = (
             1 - np.maximum(self.border_similarity, self.background_similarity) + self.spots.contrast
         )
@@ -102,11 +105,27 @@ class HeatMap:
         return bool(np.median(self.background_similarity) > self._tuning.min_background_similarity)
 
     def is_background(self, coverage: Floats) -> bool:
-        """Return whether a mask shows taught background."""
-        return (
-            mean_within(self.background_similarity, coverage)
-            > self._tuning.min_background_similarity
-        )
+        """Return whether a mask shows taught background.
+
+        A very close match is the taught thing itself. A looser one may be that thing from another
+        viewpoint, or another thing of its kind. A new viewpoint makes the whole window match less
+        well, so a distinct object must match about as well as the rest of the window does.
+        """
+        tuning, distance = self._tuning, mean_within(self._background_distance, coverage)
+        if distance < self._bank.tuning.same_thing_distance:
+            return True
+        if mean_within(self.background_similarity, coverage) <= tuning.min_background_similarity:
+            return False
+        rest = self._background_distance[coverage == 0]
+        if not rest.size or self._contrast(coverage) < tuning.min_distinct_contrast:
+            return True
+        return distance < tuning.max_distance_ratio * float(np.median(rest))
+
+    @cached_property
+    def _background_distance(self) -> Floats:
+        """The cosine distance to the one nearest patch of the taught background, or 1 with none."""
+        patches = self._features.reshape(-1, self._features.shape[2])
+        return self._bank.background_distance(patches).reshape(self.heat.shape)
 
     def completeness(self, coverage: Floats, label: int) -> float:
         """Return the share that a mask covers of the label's hot areas that it lies in."""

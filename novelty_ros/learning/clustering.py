@@ -109,13 +109,16 @@ class UnknownClusters:
         raise NoveltyError(f"there is no group {group}; read one off novelty/contact_sheet")
 
     def set_model(self, model: Model | None) -> None:
-        """Use this model from now on, and mark the groups that it knows."""
+        """Use this model from now on, and mark the groups that it knows or has as background."""
         if model is self._model:
             return
         self._model = model
         usable = model if model and model.space == self.space else None
         for group in self._groups:
-            group.known = recognise_views(usable, group.views).state is State.KNOWN
+            group.known = usable is not None and (
+                recognise_views(usable, group.views).state is State.KNOWN
+                or usable.is_in_background_picture(group.views)
+            )
 
     def add(self, sighting: Sighting, now: int) -> list[Announcement]:
         """Cluster a frame's unknown views, and return the groups that this announces.

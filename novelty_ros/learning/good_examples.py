@@ -46,4 +46,4 @@ def _varied(examples: Sequence[Example], count: int) -> Sequence[Example]:
     if len(examples) <= count:
         return examples
     embeddings = np.stack([example.embedding for example in examples])
-    return [examples[row] for row in farthest_point_sample(embeddings, medoid(embeddings), count)]
+    return [examples[row] for row in farthest_point_sample(embeddings, [medoid(embeddings)], count)]

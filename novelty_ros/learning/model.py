@@ -194,6 +194,17 @@ class Model:
         matches = background_matches(views, self.background, self.space.radius, self.tuning)
         return np.asarray(matches.any(axis=1))
 
+    def is_in_background_picture(self, views: Sequence[View]) -> bool:
+        """Return whether an object's views show a thing that is in a taught background picture."""
+        bank = self.patches
+        matches = [
+            view.cutout is not None
+            and bank.background_distance(view.cutout.patches).mean()
+            < bank.tuning.same_thing_distance
+            for view in views
+        ]
+        return bool(np.mean(matches) >= self.tuning.min_background_share)
+
     def recognise(self, embeddings: Floats, patches: PatchEvidence | None = None) -> Recognition:
         """Classify an object from one view, (dimensions,), or several, (views, dimensions)."""
         views = np.atleast_2d(embeddings)

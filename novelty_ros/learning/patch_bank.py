@@ -78,6 +78,16 @@ class PatchBank:
         """Return how much each patch resembles the background, or 0 if none was taught."""
         return self._similarity(patches, self.background)
 
+    def background_distance(self, patches: Floats) -> Floats:
+        """Return each patch's cosine distance to the nearest background patch, or 1 with none."""
+        return np.asarray(1 - (patches @ self.background.T).max(axis=1, initial=0))
+
+    def has_more_background_than(self, other: "PatchBank") -> bool:
+        """Return whether this bank has a background patch that the other one lacks."""
+        return self is not other and not (
+            set(map(bytes, self.background)) <= set(map(bytes, other.background))
+        )
+
     def evidence(self, patches: Floats, tuning: RecognitionTuning) -> PatchEvidence:
         """Return what an object's patches say against each label.
 
@@ -109,11 +119,17 @@ def prototypes(patches: Floats, count: int) -> Floats:
     """
     if len(patches) <= count:
         return patches
-    centres = patches[farthest_point_sample(patches, medoid(patches), count)]
+    centres = patches[farthest_point_sample(patches, [medoid(patches)], count)]
     for _ in range(KMEANS_ITERATIONS):
         members = np.eye(len(centres), dtype=np.float32)[(patches @ centres.T).argmax(axis=1)]
         centres = unit_length(members[:, members.any(axis=0)].T @ patches)
     return centres
+
+
+def with_outliers(centres: Floats, patches: Floats, count: int) -> Floats:
+    """Return the centres, and up to `count` of the patches that they describe worst."""
+    rows, total = np.vstack([centres, patches]), min(len(centres) + count, len(patches))
+    return rows[farthest_point_sample(rows, range(len(centres)), total)]
 
 
 def most_varied(scenes: Sequence[Floats], max_patches: int) -> tuple[Floats, ...]:

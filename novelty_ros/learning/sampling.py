@@ -1,5 +1,7 @@
 """Choose typical and varied rows among unit-length vectors, (rows, dimensions)."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from novelty_ros.types.arrays import Floats
@@ -11,16 +13,17 @@ def medoid(rows: Floats) -> int:
 
 
 def farthest_point_sample(
-    rows: Floats, first: int, count: int, min_distance: float = 0
+    rows: Floats, first: Sequence[int], count: int, min_distance: float = 0
 ) -> list[int]:
     """Return up to `count` indices: `first`, and then each time the farthest row from those chosen.
 
     The sampling stops early if every other row is within `min_distance` of a chosen one.
     """
-    chosen, similarity = [first], np.full(len(rows), -np.inf, rows.dtype)
+    chosen = list(first)
+    similarity = (rows @ rows[chosen].T).max(axis=1, initial=-np.inf)
     while len(chosen) < min(count, len(rows)):
         similarity = np.maximum(similarity, rows @ rows[chosen[-1]])
-        similarity[chosen[-1]] = np.inf
+        similarity[chosen] = np.inf
         farthest = int(similarity.argmin())
         if (
             min_distance

@@ -66,7 +66,7 @@ def varied_views(views: list[View], radius: float, tuning: ViewSelectionTuning) 
     """Return a diverse subset that starts with the latest view, and has no near copies."""
     embeddings = np.stack([view.embedding for view in views])
     count, min_distance = tuning.max_views_per_lesson, tuning.duplicate_distance * radius
-    return [views[index] for index in farthest_point_sample(embeddings, 0, count, min_distance)]
+    return [views[index] for index in farthest_point_sample(embeddings, [0], count, min_distance)]
 
 
 def without_background(sightings: list[Sighting], model: Model | None) -> list[Sighting]:

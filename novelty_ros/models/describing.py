@@ -10,7 +10,7 @@ import numpy as np
 from novelty_ros.detection.cropping import crop_box
 from novelty_ros.detection.selection import is_surface
 from novelty_ros.detection.zoom import is_cut_off
-from novelty_ros.learning.patch_bank import NO_PATCHES, prototypes
+from novelty_ros.learning.patch_bank import NO_PATCHES, prototypes, with_outliers
 from novelty_ros.models.window import Window
 from novelty_ros.types.arrays import Floats, Pixels
 from novelty_ros.types.box import Box, Point
@@ -72,8 +72,13 @@ def cutout_of_photo(photo: Window, mask: Mask, margin: float) -> Cutout:
     return Cutout(networks.embedder.embed(photo.image, mask), patches)
 
 
-def background_patches(frame: Window, boxes: Sequence[Box], object_side: float) -> Floats:
-    """Return typical patches outside the boxes, from close enough for objects of that side."""
+def background_patches(
+    frame: Window, boxes: Sequence[Box], object_side: float, max_outliers: int = 0
+) -> Floats:
+    """Return typical patches outside the boxes, from close enough for objects of that side.
+
+    Up to `max_outliers` of the frame's patches that those describe worst are added.
+    """
     tuning, outside = frame.networks.tuning.cutout, [NO_PATCHES]
     for window in _windows_for(frame, frame.frame, object_side):
         is_free = np.ones(window.features.shape[:2], bool)
@@ -82,7 +87,8 @@ def background_patches(frame: Window, boxes: Sequence[Box], object_side: float) 
         count = (
             tuning.background_prototypes if window is frame else tuning.zoomed_background_prototypes
         )
-        outside.append(prototypes(window.features[is_free], count))
+        patches, outliers = window.features[is_free], max_outliers if window is frame else 0
+        outside.append(with_outliers(prototypes(patches, count), patches, outliers))
     return np.vstack(outside)
 
 

@@ -104,7 +104,10 @@ class InferenceEngine:
             return None
         settled = [tracked.detection for tracked in request.tracked if tracked.is_settled]
         unsettled = [tracked.detection for tracked in request.tracked if not tracked.is_settled]
-        frame = Window(self.networks, request.frame.image, changed=_to_examine(request))
+        # Stand-ins shift all features, so a background picture would no longer match closely.
+        exact = bool(request.model and len(request.model.patches.background))
+        image, changed = request.frame.image, _to_examine(request)
+        frame = Window(self.networks, image, changed=changed, exact_features=exact)
         return Search(frame, request.model, settled, unsettled)
 
     def _plan_all(

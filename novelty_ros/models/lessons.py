@@ -61,7 +61,10 @@ class LessonMaker:
             mask = describing.mask_in_box(frame, box)
             views.append(self._view(image, box, mask, describing.cutout_in_scene(frame, mask)))
         side = math.sqrt(min([size**2 * frame.frame.area, *(box.area for box in boxes)]))
-        patches = describing.background_patches(frame, [*boxes, *ignored], side)
+        # A data set's pictures complement each other. A place may have only one, which must then
+        # describe even its small things.
+        outliers = 0 if boxes else self.networks.tuning.max_background_outliers
+        patches = describing.background_patches(frame, [*boxes, *ignored], side, outliers)
         stored = shrink_to_fit(image, MAX_SCENE_SIDE_PX)
         scale = max(stored.shape[:2]) / max(image.shape[:2])
         scaled = tuple(Box(*(scale * side for side in box)) for box in [*boxes, *ignored])

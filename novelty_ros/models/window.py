@@ -55,7 +55,8 @@ class SearchNetworks:
 class Window:
     """A rectangle of a frame, by default all of it. Boxes, points and masks are the frame's.
 
-    `changed` is a mask of the frame. If it is given, the networks look closely only there.
+    `changed` is a mask of the frame. If it is given, the networks look closely only there. With
+    `exact_features`, the patch network still computes every patch of this window.
     """
 
     def __init__(
@@ -65,7 +66,10 @@ class Window:
         box: Box | None = None,
         patch_count: int = 0,
         changed: Mask | None = None,
+        *,
+        exact_features: bool = False,
     ) -> None:
+        self._exact_features = exact_features
         self._patch_count = patch_count or networks.tuning.cutout.window_patches
         self.networks, self.image, self.frame = networks, image, Box.around(image)
         self.box, self._changed = box or self.frame, changed
@@ -86,7 +90,8 @@ class Window:
     @cached_property
     def features(self) -> Floats:
         """The patch map, (rows, columns, PATCH_DIMENSIONS)."""
-        chosen = stand_ins(self.changed_patches, self.networks.tuning.grid)
+        grid = self.networks.tuning.grid
+        chosen = None if self._exact_features else stand_ins(self.changed_patches, grid)
         return self.networks.patches.patch_map(self._pixels, self._patch_count, chosen)
 
     @cached_property

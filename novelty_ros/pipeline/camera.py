@@ -201,6 +201,7 @@ class CameraPipeline:
             self._too_many_found = Blindness(result.refusal) if result.refusal else None
             self.classes = result.classes
             self._changes.record_search(frame.image, request.changed)
+            self._classifier.record_search(request.model)
         if record.observations is None:
             detections = [detection for detection, _ in result.found]
             self._tracker.set_detections(

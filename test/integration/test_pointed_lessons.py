@@ -1,10 +1,13 @@
 """Pointing, "not this" and background scenes with the real networks, in Python and in replay."""
 
+from itertools import islice
+
 import pytest
 from samples import save
 from table import PLACES, table
 
 from novelty_ros import NoveltyError, Recogniser
+from novelty_ros.io.inputs import open_recording
 
 
 def names(robot, image):
@@ -35,6 +38,17 @@ def test_the_python_api(tmp_path, novelty):
                 robot.teach("disc", example, **place)
         assert novelty("store", "undo", mistake, background, "--store", store)[0] == 0
         assert names(robot, look_alike) == ["bar", "disc"]
+
+
+def test_people_in_a_background_picture_do_not_hide_other_people(tmp_path, footage):
+    frames = islice(open_recording(footage / "vtest.avi").frames, 0, 286, 285)
+    taught, later = (frame.decode() for frame in frames)
+    with Recogniser(tmp_path / "lessons.db") as robot:
+        robot.teach_background(taught)
+        assert robot.find(taught) == []
+        found = robot.find(later)
+    assert sum(one.detected == "person" for one in found) >= 5
+    assert all(one.box.top < 380 for one in found), "the things on the lawn are background"
 
 
 def test_a_scenario(tmp_path, novelty):

@@ -1,10 +1,12 @@
 import gc
 import math
 import weakref
+from dataclasses import replace
 
 import pytest
 from drawn_camera import WALL, DrawnCamera, Part, frame
 from samples import learned, ns, view
+from scene_lessons import patches
 
 from novelty_ros.config.tuning.pipeline import PipelineTuning
 from novelty_ros.config.tuning.scheduling import ReembedTriggerTuning, SchedulerTuning
@@ -12,6 +14,7 @@ from novelty_ros.config.tuning.tracking import AssociationTuning, TrackerTuning
 from novelty_ros.detection.zones import Zone
 from novelty_ros.errors import BrokenFrameError
 from novelty_ros.io.frame import Frame
+from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import View
 from novelty_ros.types.scene import State
@@ -66,6 +69,19 @@ def test_background_is_left_out_and_hides_nothing_else():
         (350, State.UNKNOWN),
     ]
     assert camera.pipeline.scene().taught == ()
+
+
+def test_after_a_background_scene_an_unknown_object_is_pending_until_it_is_searched_again():
+    camera, parts = DrawnCamera(regions="objects"), (Part(50), Part(150, 1))
+    model = taught(camera, ("mug", view(0))).pipeline.model
+    camera.process(0, *parts)
+    finish_older_search = camera.step(0.1, *parts)
+    camera.pipeline.model = replace(model, patches=PatchBank(background=patches(0)))
+    assert [found.noun for found in finish_older_search()] == ["mug", "pending"]
+    assert camera.pipeline.needs_inference()
+    assert [found.noun for found in camera.process(0.2, *parts)] == ["mug", "unknown"]
+    camera.pipeline.model = model
+    assert [found.noun for found in camera.objects] == ["mug", "unknown"]
 
 
 def test_the_later_lesson_decides_whether_a_thing_is_background():

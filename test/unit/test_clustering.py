@@ -4,10 +4,12 @@ from itertools import count
 import numpy as np
 import pytest
 from samples import SPACE, encoded, learned, ns, scene, view
+from scene_lessons import outlined, patches
 
 from novelty_ros.config.tuning.learning import ClusteringTuning
 from novelty_ros.errors import NoveltyError
 from novelty_ros.learning.clustering import UnknownClusters
+from novelty_ros.learning.patch_bank import PatchBank
 from novelty_ros.pipeline.unnamed import unnamed_ids
 from novelty_ros.store import unknown_groups
 from novelty_ros.store.lessons import Store
@@ -66,6 +68,18 @@ def test_only_what_the_scene_and_the_learner_both_call_unknown_is_grouped():
     assert watcher.see({1: 0, 2: 1}, turned=0.1) == []
     named = Sighting(0, "", "", SPACE, {1: view(2)})
     assert not any(watcher.unknowns.add(named, ns(second)) for second in range(9))
+
+
+def test_a_background_scene_takes_the_groups_that_it_shows_off_the_sheet():
+    watcher, model = Watcher(), learned([("mug", view(9))])
+    for tick in range(15):
+        views = {thing: outlined(thing) for thing in (1, 2)}
+        sighting = Sighting(0, "", "", SPACE, views, unknown=frozenset(views))
+        watcher.unknowns.add(sighting, ns(tick / 10))
+    watcher.unknowns.set_model(replace(model, patches=PatchBank(background=patches(1))))
+    assert watcher.waiting == [2]
+    watcher.unknowns.set_model(model)
+    assert watcher.waiting == [1, 2]
 
 
 def test_at_the_cap_the_least_seen_group_goes():

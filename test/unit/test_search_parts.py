@@ -6,7 +6,7 @@ import pytest
 from novelty_ros.config.tuning.search import PatchBankTuning, SearchTuning, SelectionTuning
 from novelty_ros.detection.selection import Proposal, is_surface, select, with_classes
 from novelty_ros.detection.zoom import closer_windows, is_cut_off
-from novelty_ros.learning.patch_bank import PatchBank, most_varied, prototypes
+from novelty_ros.learning.patch_bank import PatchBank, most_varied, prototypes, with_outliers
 from novelty_ros.types.box import Box, Detection
 from novelty_ros.types.embeddings import PATCH_DIMENSIONS, Cutout, unit_length
 from novelty_ros.types.mask import Mask
@@ -95,6 +95,13 @@ def test_many_pictures_of_one_place_do_not_push_out_the_only_one_of_another():
     for seed in range(50):
         scenes = most_varied([*scenes, patches(0, 10, seed)], 40)
     assert sorted(int(scene[0].argmax()) for scene in scenes) == [0, 0, 0, 1]
+
+
+def test_outliers_describe_the_small_things_that_the_centres_miss():
+    wall, scene = patches(0, 1), np.vstack([patches(0, 50), patches(1, 2), patches(2, 1)])
+    assert sorted(with_outliers(wall, scene, 2).argmax(axis=1)) == [0, 1, 2]
+    assert with_outliers(wall, scene, 0).tolist() == wall.tolist()
+    assert len(with_outliers(scene[:0], scene[:0], 2)) == 0
 
 
 def test_the_bank_is_bounded_and_a_taught_object_leaves_the_background():

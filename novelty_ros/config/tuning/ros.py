@@ -61,7 +61,7 @@ class ThrottleTuning:
 
 @dataclass(frozen=True)
 class NodeTuning:
-    """The values that all three nodes share."""
+    """The values that all nodes share."""
 
     diagnostics_period_s: float = 1.0
     """Time between two regular reports on /diagnostics."""

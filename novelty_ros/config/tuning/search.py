@@ -73,6 +73,8 @@ class PatchBankTuning:
     """Number of background patches in the model. The most similar pictures make room for others."""
     neighbours: int = 3
     """A patch's similarity to a set of patches is its mean cosine to this many nearest ones."""
+    same_thing_distance: float = 0.13
+    """Patches within this cosine distance of a background patch show that very thing."""
     override_similarity: float = 0.92
     """A background patch that is this similar to a taught object's patch is not background."""
 
@@ -152,7 +154,11 @@ class HeatTuning:
     sure_surface_similarity: float = 0.7
     """Similarity to the border above which a patch adds almost nothing to a mask's salience."""
     min_background_similarity: float = 0.69
-    """Similarity to the taught background above which a patch is a part of that background."""
+    """Similarity to the taught background above which a patch is of a kind that occurs there."""
+    min_distinct_contrast: float = 0.35
+    """Cosine distance from the patches around it above which a mask needs a closer match."""
+    max_distance_ratio: float = 1.3
+    """Such a mask may be this many times as far from the background as the rest of the window."""
     min_contrast: float = 0.2
     """Cosine distance from the patches around it that an untaught object needs."""
     min_lighting_contrast: float = 0.45
@@ -279,6 +285,8 @@ class SearchTuning:
     """A mask's fragments are dropped if they are smaller than this fraction of the largest."""
     covered_share: float = 0.15
     """A patch needs no prompt once a good mask covers this fraction of it."""
+    max_background_outliers: int = 64
+    """Number of patches, besides its k-means centres, that a picture of background alone keeps."""
     cutout: CutoutTuning = CutoutTuning()
     grid: PatchGridTuning = PatchGridTuning()
     zoom: ZoomTuning = ZoomTuning()
