@@ -14,7 +14,11 @@ import typer
 
 from novelty_ros.cli.terminal import say
 from novelty_ros.errors import NoveltyError
-from novelty_ros.threads import leave_the_cores_to_torch, share_the_processor
+from novelty_ros.library_limits import (
+    leave_the_cores_to_torch,
+    limit_kernel_caches,
+    share_the_processor,
+)
 
 COMMANDS = {
     "serve": "Watch a camera or a recording, and teach and check it from a browser.",
@@ -58,6 +62,7 @@ def main(arguments: list[str] | None = None) -> None:
     leave_the_cores_to_torch()
     if requested == "serve":
         share_the_processor()
+        limit_kernel_caches()
     app = build_app(loaded=[requested])
     try:
         app(arguments, prog_name="novelty")

@@ -6,7 +6,7 @@ import signal
 import sys
 from importlib import import_module
 
-from novelty_ros.threads import share_the_processor
+from novelty_ros.library_limits import limit_kernel_caches, share_the_processor
 
 
 def run(name: str) -> None:
@@ -14,6 +14,7 @@ def run(name: str) -> None:
     # Importing and loading take seconds and leave nothing to save, so Ctrl-C may simply end them.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     share_the_processor()
+    limit_kernel_caches()
     # Scanning torch's million objects for garbage would add a second to the start and to the exit.
     gc.disable()
     atexit.register(gc.freeze)

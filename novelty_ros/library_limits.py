@@ -1,4 +1,4 @@
-"""How many threads the numerical libraries get. Set these before importing the libraries."""
+"""Limits on the numerical libraries' threads and caches. Set them before importing those."""
 
 import os
 
@@ -15,3 +15,11 @@ def share_the_processor() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", str(max(len(os.sched_getaffinity(0)) // 2, 1)))
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     leave_the_cores_to_torch()
+
+
+def limit_kernel_caches() -> None:
+    """Keep a long-running program's memory from growing, unless the user has chosen the limits."""
+    # torch and oneDNN each keep compiled kernels for 1,024 tensor shapes. A search of what has
+    # changed has new shapes almost every time, and those kernels would take up to a gigabyte.
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")
