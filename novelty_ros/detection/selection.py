@@ -144,17 +144,19 @@ def halves(mask: Mask) -> Iterator[tuple[Box, Box]]:
 
 
 def is_surface(mask: Mask, tuning: SelectionTuning, *, is_named: bool = False) -> bool:
-    """Return whether a mask is a table, a wall or a rim: very large, or spanning the frame.
+    """Return whether a mask is a table, a wall or a rim.
 
-    A close person or object does that too. So if the detector has named the mask, it must also
-    reach three of the frame's edges.
+    Such a mask is very large, spans the frame, or is a sliver at its edge. A close person or object
+    spans the frame too. So if the detector has named the mask, it must reach three of the edges.
     """
     height, width = mask.image_shape
     left, top, right, bottom = mask.box.edges_touching(Box(0, 0, width, height))
     if is_named and left + top + right + bottom < 3:
         return False
     spans = (left and right) or (top and bottom)
-    return spans or mask.area > tuning.max_unknown_area * width * height
+    box, rim = mask.box, tuning.max_rim_width * max(width, height)
+    is_sliver = min(box.right, box.bottom, width - box.left, height - box.top) < rim
+    return spans or is_sliver or mask.area > tuning.max_unknown_area * width * height
 
 
 def with_classes(

@@ -77,6 +77,12 @@ def test_a_mask_that_spans_the_frame_is_a_surface_unless_it_is_a_named_person():
     assert [is_surface(m, TUNING, is_named=True) for m in (standing, table)] == [0, 1]
 
 
+def test_a_sliver_at_the_edge_is_a_rim_but_a_thing_that_reaches_in_is_not():
+    slivers = [(0, 200, 10, 50), (630, 200, 10, 50), (200, 0, 50, 10), (200, 470, 50, 10)]
+    assert all(is_surface(mask(*box), TUNING) for box in slivers)
+    assert not any(is_surface(mask(*box), TUNING) for box in [(0, 200, 20, 50), (9, 200, 10, 50)])
+
+
 @pytest.mark.parametrize("frame", [Box(0, 0, 800, 600), Box(0, 0, 1920, 1080)])
 def test_every_small_object_lies_whole_in_one_of_the_closer_windows(frame):
     assert not closer_windows(frame, frame, 120, SearchTuning())

@@ -229,6 +229,8 @@ class SelectionTuning:
     """Area, in patches, that it needs."""
     max_unknown_area: float = 0.5
     """Fraction of the frame above which an untaught mask is a surface."""
+    max_rim_width: float = 0.02
+    """An untaught mask must reach farther into the frame than this fraction of its longer side."""
 
 
 @dataclass(frozen=True)
