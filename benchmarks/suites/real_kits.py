@@ -83,6 +83,7 @@ SUITE = Suite(
     (VERDICTS,),
     datasets=(scenes.FOLDER,),
     tuned=f"{scenes.TUNING} But the check for parts that touch was made for three of these test "
-    "pictures of snacks. Without it, 35 of the 40 were `ok`.",
+    "pictures of snacks. Without it, 35 of the 40 were `ok`. The limit for matching the "
+    "background was chosen on `dev.json`, after a stricter one had failed six of these screws.",
     has_tuning_split=True,
 )

@@ -157,7 +157,7 @@ class HeatTuning:
     """Similarity to the taught background above which a patch is of a kind that occurs there."""
     min_distinct_contrast: float = 0.35
     """Cosine distance from the patches around it above which a mask needs a closer match."""
-    max_distance_ratio: float = 1.3
+    max_distance_ratio: float = 2.2
     """Such a mask may be this many times as far from the background as the rest of the window."""
     min_contrast: float = 0.2
     """Cosine distance from the patches around it that an untaught object needs."""
