@@ -20,6 +20,6 @@ def share_the_processor() -> None:
 def limit_kernel_caches() -> None:
     """Keep a long-running program's memory from growing, unless the user has chosen the limits."""
     # torch and oneDNN each keep compiled kernels for 1,024 tensor shapes. A search of what has
-    # changed has new shapes almost every time, and those kernels would take up to a gigabyte.
+    # changed has new shapes almost every time, and those kernels would take hundreds of megabytes.
     os.environ.setdefault("LRU_CACHE_CAPACITY", "128")
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128")

@@ -109,7 +109,7 @@ class HeatMap:
 
         A very close match is the taught thing itself. A looser one may be that thing from another
         viewpoint, or another thing of its kind. A new viewpoint makes the whole window match less
-        well, so a distinct object must match about as well as the rest of the window does.
+        well, so a distinct object's distance is compared with that of the rest of the window.
         """
         tuning, distance = self._tuning, mean_within(self._background_distance, coverage)
         if distance < self._bank.tuning.same_thing_distance:

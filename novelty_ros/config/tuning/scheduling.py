@@ -56,9 +56,9 @@ class ChangeTuning:
     noise_level: int = DetectionTriggerTuning.noise_level
     """A cell that differs by no more than this many grey levels has not changed."""
     contrast_share: float = 0.1
-    """Share of the contrast around a cell by which it may differ besides, as a camera shakes."""
+    """Share of a cell's local contrast that is added to that level, because edges flicker."""
     object_contrast_share: float = 0.5
-    """The same on an object whose thumbnail shows no change. Its highlights follow the light."""
+    """The share on an object whose thumbnail is unchanged, because its highlights flicker more."""
     max_gain: float = 1.35
     """Factor by which a cell may become lighter or darker through lighting alone."""
     lighting_sigma_cells: float = 2

@@ -61,7 +61,7 @@ class ReembedTrigger:
         self.shows_something_else = False
         """Whether the box has come to rest on pixels that differ as much as another object's.
 
-        That is how a box looks that optical flow has left behind, when its object was taken away.
+        This happens when the object is taken away, and optical flow leaves its box behind.
         """
 
     def update(self, track: Track, image: Pixels, occluders: Sequence[Box]) -> None:
